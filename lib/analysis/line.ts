@@ -1,0 +1,43 @@
+/** One finished line. Its text has no escape sequences, and control characters are escaped. */
+export interface Line {
+  /** Only ever rises on its port. */
+  number: number;
+  /** When it arrived, in milliseconds since 1970. */
+  time: number;
+  text: string;
+  /** Written by the server (`[TX] …`, `[RST] …`, `[GAP] …`), not by the device. */
+  marker: boolean;
+}
+
+/** Lines that arrived together, in one string, so that one regex pass can look at them all. */
+export interface LineBatch {
+  /** The number of the first line. The others follow without a hole. */
+  first: number;
+  count: number;
+  time: number;
+  /** Every line ends in `\n`. */
+  text: string;
+  /** The same lines with their colour (SGR) sequences, when they had any. */
+  styled?: string;
+  marker: boolean;
+}
+
+export function linesOf(batch: LineBatch): Line[] {
+  const { first, time, marker } = batch;
+  return batch.text.split("\n", batch.count)
+    .map((text, index) => ({ number: first + index, time, text, marker }));
+}
+
+/** How many line ends lie in `text[from, to)`. */
+export function countLines(text: string, from: number = 0, to: number = text.length): number {
+  let count = 0;
+  for (let at = text.indexOf("\n", from); at >= 0 && at < to; at = text.indexOf("\n", at + 1)) {
+    count++;
+  }
+  return count;
+}
+
+/** Device text as every reply shows it: behind a bar, so it cannot pass for the server's words. */
+export function quoted(text: string, lead: string | number = ""): string {
+  return lead === "" ? `| ${text}` : `${lead} | ${text}`;
+}
