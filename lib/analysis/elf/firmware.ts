@@ -1,0 +1,21 @@
+export interface SourceLocation {
+  function?: string;
+  file?: string;
+  line?: number;
+}
+
+/** What an ELF file knows about the addresses in a crash. No method throws. */
+export interface Firmware {
+  /** `arm`, `riscv`, `xtensa`, or the name of another processor. */
+  readonly machine: string;
+  /** Why lookups give less than function, file and line: a stripped or damaged file, say. */
+  readonly note?: string;
+  /** Of the whole file, in hex. */
+  sha256(): string;
+  isCode(address: bigint): boolean;
+  /**
+   * The innermost inlined frame first, then its callers; empty when nothing is known.
+   * The caller moves a return address back into the call instruction.
+   */
+  locate(address: bigint): SourceLocation[];
+}

@@ -1,0 +1,32 @@
+import type { Firmware } from "../analysis/elf/firmware.ts";
+import type { SimulatedFirmware } from "../serial/simulated_firmware.ts";
+import { esp32Firmware } from "./esp32.ts";
+import { zephyrFirmware } from "./zephyr.ts";
+
+/** The boards that `--demo` adds. */
+export const DEMO_PORTS: { path: string; alias: string }[] = [
+  { path: "sim://esp32", alias: "PUMP-ESP" },
+  { path: "sim://zephyr", alias: "PUMP-NRF" },
+];
+
+/** The firmware behind each `sim://NAME`. */
+export class Simulations {
+  readonly #symbols = new Map<string, Firmware>();
+  readonly #boards = new Map<string, SimulatedFirmware>(Object.entries<SimulatedFirmware>({
+    esp32: esp32Firmware("0".repeat(64)),
+    zephyr: zephyrFirmware,
+    loopback: (uart) => (bytes) => uart.print(bytes.slice()),
+  }));
+
+  firmware(name: string): SimulatedFirmware {
+    const firmware = this.#boards.get(name);
+    if (firmware) return firmware;
+    const paths = [...this.#boards.keys()].map((known) => `sim://${known}`).join(", ");
+    throw new Error(`No simulated board is named ${JSON.stringify(name)}. Use one of ${paths}.`);
+  }
+
+  /** What the board's ELF file holds, if it has one. */
+  symbols(name: string): Firmware | undefined {
+    return this.#symbols.get(name);
+  }
+}
