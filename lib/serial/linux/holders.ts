@@ -1,0 +1,65 @@
+import { setImmediate } from "node:timers/promises";
+import { escapeControls } from "../../common/text.ts";
+import type { SystemFiles } from "../system_files.ts";
+
+export interface Holder {
+  pid: number;
+  name: string;
+  /** It has an advisory lock on the port. */
+  locks: boolean;
+  /** It is waiting in `read` on the port right now. */
+  reads: boolean;
+  /** It is the board's end of a pseudo-terminal, which often keeps our end open too. */
+  isFarEnd: boolean;
+}
+
+const SLICE_MS = 4;
+const MOST_NAMED = 3;
+const READ_SYSCALL = Deno.build.arch === "aarch64" ? 63 : 0;
+
+export function processIds(files: SystemFiles): number[] {
+  return files.list("/proc").map(Number).filter(Number.isInteger);
+}
+
+export function processName(files: SystemFiles, pid: number): string {
+  return escapeControls(files.readText(`/proc/${pid}/comm`)?.trim() ?? "a process");
+}
+
+/** The processes that have a node open. Those of other users are only visible to root. */
+export async function findHolders(files: SystemFiles, node: string): Promise<Holder[]> {
+  const ptyIndex = /^\/dev\/pts\/(\d+)$/.exec(node)?.[1];
+  const descriptors: { pid: number; fd: number }[] = [];
+  const masters = new Set<number>();
+  let sliceEnd = performance.now() + SLICE_MS;
+  for (const pid of processIds(files)) {
+    for (const fd of files.list(`/proc/${pid}/fd`)) {
+      const target = files.readLink(`/proc/${pid}/fd/${fd}`);
+      if (target === node) descriptors.push({ pid, fd: Number(fd) });
+      else if (ptyIndex && target?.endsWith("/ptmx") && !masters.has(pid)) {
+        const details = files.readText(`/proc/${pid}/fdinfo/${fd}`);
+        if (details?.includes(`tty-index:\t${ptyIndex}\n`)) masters.add(pid);
+      }
+    }
+    if (performance.now() < sliceEnd) continue;
+    await setImmediate();
+    sliceEnd = performance.now() + SLICE_MS;
+  }
+  // A child of the far end that inherited the descriptor has it under the same number.
+  const farEndFds = descriptors.filter(({ pid }) => masters.has(pid)).map(({ fd }) => fd);
+  return descriptors.map(({ pid, fd }) => {
+    const syscall = files.readText(`/proc/${pid}/syscall`) ?? "";
+    return {
+      pid,
+      name: processName(files, pid),
+      locks: /^lock:/m.test(files.readText(`/proc/${pid}/fdinfo/${fd}`) ?? ""),
+      reads: syscall.startsWith(`${READ_SYSCALL} 0x${fd.toString(16)} `),
+      isFarEnd: masters.has(pid) || farEndFds.includes(fd),
+    };
+  });
+}
+
+export function nameHolders(holders: Holder[]): string {
+  const names = [...new Set(holders.map(({ name, pid }) => `${name} (PID ${pid})`))];
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+  return names.slice(0, MOST_NAMED).join(", ") + more;
+}

@@ -1,0 +1,42 @@
+import { busyError, missingError, notAPortError } from "../open_errors.ts";
+import type { Libc } from "../posix/libc.ts";
+import type { Terminal } from "../posix/open_terminal.ts";
+import { SerialError } from "../serial_like.ts";
+import { explainDenied, isPseudoTerminal, isSerialTerminal } from "./device_nodes.ts";
+import { findHolders, nameHolders } from "./holders.ts";
+import type { LinuxFiles } from "./libc_files.ts";
+
+const TIOCGEXCL = 0x80045440;
+
+/**
+ * Refuses a port that is missing, no port, or visibly held, without opening it: on Linux even a
+ * second open raises DTR and RTS, in the middle of whatever its holder is doing.
+ */
+export async function inspectTerminal(
+  libc: Libc,
+  files: LinuxFiles,
+  path: string,
+): Promise<Terminal> {
+  const node = files.status(path);
+  if (node === undefined) throw missingError(path);
+  if (node === "denied") throw new SerialError("denied", explainDenied(files, path));
+  if (!isSerialTerminal(files, node)) throw notAPortError(path);
+
+  const holders = await findHolders(files, files.realPath(path) ?? path);
+  // Emulators and bridges keep a pseudo-terminal open without using it, so there only use counts.
+  const users = holders.filter(({ locks, reads }) => locks || reads || !isPseudoTerminal(node));
+  if (users.length > 0) throw busyError(path, nameHolders(users));
+
+  const others = holders.filter(({ isFarEnd }) => !isFarEnd);
+  return {
+    path,
+    holder: nameHolders(others) || `another program ("sudo fuser -v ${path}" names it)`,
+    explainDenied: () => explainDenied(files, path),
+    isClaimed(fd): boolean {
+      const exclusive = new Int32Array(1);
+      libc.ioctl(fd, TIOCGEXCL, exclusive);
+      // On a pseudo-terminal the flag outlives a holder that was killed.
+      return exclusive[0] !== 0 && (others.length > 0 || !isPseudoTerminal(node));
+    },
+  };
+}

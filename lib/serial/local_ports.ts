@@ -1,0 +1,14 @@
+import type { Connector } from "./connection.ts";
+import type { SerialHost } from "./serial_host.ts";
+
+/** One operating system's share of `SerialHost`. It is never given a URL. */
+export interface LocalPorts extends Omit<SerialHost, "create" | "close"> {
+  connector(path: string): Connector;
+  close?(): Promise<void>;
+}
+
+/** Makes a value on first use. A failure is not kept, so the next use tries again. */
+export function lazily<Value>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => value ??= make();
+}

@@ -1,0 +1,19 @@
+import { SerialError } from "./serial_like.ts";
+
+export function missingError(path: string): SerialError {
+  return new SerialError(
+    "missing",
+    `${path} does not exist. Check the cable, and list the serial ports to see their names.`,
+  );
+}
+
+export function notAPortError(path: string): SerialError {
+  return new SerialError(
+    "not_a_port",
+    `${path} is not a serial port. List the serial ports to see their names.`,
+  );
+}
+
+export function busyError(path: string, holder: string): SerialError {
+  return new SerialError("busy", `${path} is busy: it is held by ${holder}. Close it there first.`);
+}

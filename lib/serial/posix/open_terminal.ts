@@ -1,0 +1,90 @@
+import { messageOf } from "../../common/errors.ts";
+import { type Addon, addonOptions, type AddonPort } from "../addon.ts";
+import { type Connection, type LineSettings, settingsError } from "../connection.ts";
+import type { Inbox } from "../inbox.ts";
+import { busyError, missingError, notAPortError } from "../open_errors.ts";
+import { SerialError } from "../serial_like.ts";
+import type { Posix } from "./descriptor_io.ts";
+import { ERRNO, type Result } from "./libc.ts";
+import { LOCK, PosixConnection } from "./posix_connection.ts";
+
+export interface Terminal {
+  path: string;
+  /** Who may be holding it, for the error when it turns out to be locked. */
+  holder: string;
+  /** Whether the lock of its holder is one that did not stop our `open`, as happens to root. */
+  isClaimed?(fd: number): boolean;
+  explainDenied(): string;
+}
+
+/**
+ * The addon rewrites a port's settings before it tries the lock, which would garble the holder's
+ * session. So a descriptor of our own tries the lock first. It stays open until the addon has one,
+ * or its close would drop DTR and the waiting input.
+ */
+export async function openTerminal(
+  posix: Posix,
+  addon: Addon,
+  terminal: Terminal,
+  settings: LineSettings,
+  inbox: Inbox,
+): Promise<Connection> {
+  const { libc, dialect } = posix;
+  const { path } = terminal;
+  const probe = libc.open(path, dialect.openFlags);
+  if (probe < 0) throw openError(posix, terminal, probe);
+  let port: AddonPort;
+  try {
+    if (libc.flock(probe, LOCK.TRY_EXCLUSIVE) === -dialect.wouldBlock) {
+      throw busyError(path, terminal.holder);
+    }
+    if (terminal.isClaimed?.(probe)) throw busyError(path, terminal.holder);
+    // At once, because a fresh terminal echoes what the board says back to it.
+    const configured = dialect.configure(libc, probe, settings);
+    if (configured === -ERRNO.INVAL) throw settingsError(path, settings, libc.describe(configured));
+    if (configured < 0) throw openError(posix, terminal, configured);
+    libc.flock(probe, LOCK.RELEASE);
+    const baudRate = dialect.addonBaudRate(settings.baudRate);
+    const options = { ...addonOptions(path, settings), baudRate, hupcl: false };
+    port = await addon.open(options).catch((error) => {
+      throw addonError(terminal, settings, messageOf(error));
+    });
+  } finally {
+    libc.close(probe);
+  }
+  const connection = new PosixConnection(posix, path, port, inbox);
+  try {
+    await connection.start(settings);
+  } catch (error) {
+    await connection.close();
+    throw error;
+  }
+  return connection;
+}
+
+function openError({ libc }: Posix, terminal: Terminal, failure: Result): SerialError {
+  switch (-failure) {
+    case ERRNO.NOENT:
+      return missingError(terminal.path);
+    case ERRNO.ACCES:
+    case ERRNO.PERM:
+      return new SerialError("denied", terminal.explainDenied());
+    case ERRNO.BUSY:
+      return busyError(terminal.path, terminal.holder);
+    case ERRNO.NOTTY:
+      return notAPortError(terminal.path);
+    default:
+      return unresponsiveError(terminal.path, libc.describe(failure));
+  }
+}
+
+/** The addon's errors have no code. They only arise when the port changed hands since the probe. */
+function addonError(terminal: Terminal, settings: LineSettings, message: string): SerialError {
+  if (/lock|busy/i.test(message)) return busyError(terminal.path, terminal.holder);
+  if (/baud|IOSSIOSPEED/.test(message)) return settingsError(terminal.path, settings, message);
+  return unresponsiveError(terminal.path, message);
+}
+
+function unresponsiveError(path: string, cause: string): SerialError {
+  return new SerialError("missing", `${path} cannot be opened (${cause}). Plug it in again.`);
+}

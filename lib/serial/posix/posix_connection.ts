@@ -1,0 +1,144 @@
+import type { AddonPort } from "../addon.ts";
+import {
+  type Connection,
+  inputSignalsOf,
+  type LineSettings,
+  lostError,
+  noLinesError,
+  settingsError,
+} from "../connection.ts";
+import type { Inbox } from "../inbox.ts";
+import { SerialError, type SerialInputSignals, type SerialOutputSignals } from "../serial_like.ts";
+import { type Posix, readWaiting, writeSome } from "./descriptor_io.ts";
+import { ERRNO, type Result } from "./libc.ts";
+
+/** The `TIOCM_` bits, which are the same on Linux and macOS. */
+const OUTPUT_BITS = [["dataTerminalReady", 0x2], ["requestToSend", 0x4]] as const;
+const INPUT_BITS = {
+  clearToSend: 0x20,
+  dataCarrierDetect: 0x40,
+  ringIndicator: 0x80,
+  dataSetReady: 0x100,
+};
+export const LOCK = { TRY_EXCLUSIVE: 2 | 4, RELEASE: 8 };
+const LAST_READ_BYTES = 64 * 1024;
+
+/** A terminal that the addon has opened and locked. Bytes and lines go through libc. */
+export class PosixConnection implements Connection {
+  readonly #posix: Posix;
+  readonly #path: string;
+  readonly #port: AddonPort;
+  readonly #fd: number;
+  readonly #inbox: Inbox;
+  #inBreak = false;
+  #closing = false;
+
+  constructor(posix: Posix, path: string, port: AddonPort, inbox: Inbox) {
+    this.#posix = posix;
+    this.#path = path;
+    this.#port = port;
+    this.#fd = port.fd!;
+    this.#inbox = inbox;
+  }
+
+  async start(settings: LineSettings): Promise<void> {
+    // The addon's lock is advisory: without this, a plain `cat` could still take bytes.
+    this.#posix.libc.ioctl(this.#fd, this.#posix.dialect.requests.TIOCEXCL);
+    this.reconfigure(settings);
+    this.#listen();
+    // Opening has raised both already, unless a program left the port hung up or a line down.
+    await this.setSignals({ dataTerminalReady: true, requestToSend: true }).catch(() => {});
+  }
+
+  async write(bytes: Uint8Array, signal: AbortSignal): Promise<number> {
+    const count = await writeSome(this.#posix, this.#fd, bytes, signal);
+    if (count < 0) throw lostError(this.#path, this.#posix.libc.describe(count));
+    return count;
+  }
+
+  unsentBytes(): number {
+    const count = new Int32Array(1);
+    this.#posix.libc.ioctl(this.#fd, this.#posix.dialect.requests.TIOCOUTQ, count);
+    return count[0];
+  }
+
+  discardOutput(): void {
+    this.#posix.dialect.discardOutput(this.#posix.libc, this.#fd);
+  }
+
+  /** Not the addon's `set`, which always sends a break request too: that resets DAPLink targets. */
+  async setSignals(signals: SerialOutputSignals): Promise<void> {
+    const { TIOCMSET, TIOCSBRK, TIOCCBRK } = this.#posix.dialect.requests;
+    const named = OUTPUT_BITS.filter(([line]) => signals[line] !== undefined);
+    if (named.length > 0) {
+      const lines = await this.#readLines();
+      for (const [line, bit] of named) lines[0] = signals[line] ? lines[0] | bit : lines[0] & ~bit;
+      await this.#control(TIOCMSET, lines);
+    }
+    if (signals.break === undefined) return;
+    // Linux sends all output before a break, and would wait for ever on a stalled port.
+    if (signals.break && this.unsentBytes() > 0) this.discardOutput();
+    await this.#control(signals.break ? TIOCSBRK : TIOCCBRK);
+    this.#inBreak = signals.break;
+  }
+
+  async getSignals(): Promise<SerialInputSignals> {
+    return inputSignalsOf((await this.#readLines())[0], INPUT_BITS);
+  }
+
+  reconfigure(settings: LineSettings): void {
+    const { libc, dialect } = this.#posix;
+    const result = dialect.configure(libc, this.#fd, settings);
+    if (result === -ERRNO.IO) throw lostError(this.#path, libc.describe(result));
+    if (result < 0) throw settingsError(this.#path, settings, libc.describe(result));
+  }
+
+  async close(): Promise<void> {
+    const { libc, dialect, poller } = this.#posix;
+    this.#closing = true;
+    await poller.forget(this.#fd);
+    if (this.#inBreak) await libc.ioctlOffThread(this.#fd, dialect.requests.TIOCCBRK);
+    this.#inbox.push(readWaiting(this.#posix, this.#fd, new Uint8Array(LAST_READ_BYTES)).bytes);
+    libc.ioctl(this.#fd, dialect.requests.TIOCNXCL);
+    // A child process that is between fork and exec shares the lock, and would keep it.
+    libc.flock(this.#fd, LOCK.RELEASE);
+    await this.#port.close();
+  }
+
+  #listen(): void {
+    if (this.#closing) return;
+    const { poller } = this.#posix;
+    poller.watch(this.#fd, {
+      onReadable: (scratch) => {
+        const { bytes, hangUp } = readWaiting(this.#posix, this.#fd, scratch);
+        this.#inbox.push(bytes);
+        if (!hangUp && !this.#inbox.full) return;
+        poller.watch(this.#fd, { onReadable: undefined });
+        if (hangUp) this.#inbox.end(lostError(this.#path, hangUp));
+        else this.#inbox.onRoom(() => this.#listen());
+      },
+    });
+  }
+
+  async #readLines(): Promise<Int32Array> {
+    const lines = new Int32Array(1);
+    await this.#control(this.#posix.dialect.requests.TIOCMGET, lines);
+    return lines;
+  }
+
+  async #control(request: number, argument?: Int32Array): Promise<void> {
+    const result = await this.#posix.libc.ioctlOffThread(this.#fd, request, argument);
+    if (result < 0) throw this.#controlError(result);
+  }
+
+  #controlError(failure: Result): SerialError {
+    const { libc, dialect } = this.#posix;
+    if (failure === -ERRNO.NOTTY || failure === -ERRNO.INVAL) {
+      return noLinesError(this.#path, "Use the board's reset button or a command.");
+    }
+    const cause = libc.describe(failure);
+    const hungUp = libc.ioctl(this.#fd, dialect.requests.TIOCOUTQ, new Int32Array(1)) < 0;
+    if (hungUp) return lostError(this.#path, cause);
+    return new SerialError("unsupported", `${this.#path} refused a line request (${cause}).`);
+  }
+}

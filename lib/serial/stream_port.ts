@@ -1,0 +1,192 @@
+import { delay } from "../common/time.ts";
+import type { Connection, Connector, LineSettings } from "./connection.ts";
+import { settlesWithin } from "./deadline.ts";
+import { Inbox } from "./inbox.ts";
+import {
+  SerialError,
+  type SerialInputSignals,
+  type SerialLike,
+  type SerialOptions,
+  type SerialOutputSignals,
+  type SerialPortInfo,
+} from "./serial_like.ts";
+
+const MAX_BAUD_RATE = 2 ** 31 - 1;
+const DRAIN_CHECK_MS = 2;
+/** How long output may go on leaving at close before the rest is discarded. */
+const LINGER_MS = 200;
+/** A driver that takes longer goes on closing in the background. */
+const CLOSE_LIMIT_MS = 1000;
+
+interface Session {
+  connection: Connection;
+  inbox: Inbox;
+  closed: AbortController;
+  writable?: WritableStream<Uint8Array>;
+  lastWrite: Promise<unknown>;
+  lastControl: Promise<unknown>;
+}
+
+/** The states and streams of `SerialLike`, the same for every kind of connection. */
+export class StreamPort implements SerialLike {
+  readonly #info: SerialPortInfo;
+  readonly #connect: Connector;
+  #session?: Session;
+  #opening?: Promise<void>;
+  #closing?: Promise<void>;
+  #lastInbox?: Inbox;
+  #bytesWritten = 0;
+
+  constructor(info: SerialPortInfo, connect: Connector) {
+    this.#info = info;
+    this.#connect = connect;
+  }
+
+  get readable(): ReadableStream<Uint8Array> | null {
+    return this.#session?.inbox.readable ?? null;
+  }
+
+  get writable(): WritableStream<Uint8Array> | null {
+    const session = this.#session;
+    return session ? session.writable ??= this.#createWritable(session) : null;
+  }
+
+  get connected(): boolean {
+    return !this.#lastInbox?.loss;
+  }
+
+  get bytesWritten(): number {
+    return this.#bytesWritten;
+  }
+
+  getInfo(): SerialPortInfo {
+    return { ...this.#info };
+  }
+
+  async open(options: SerialOptions): Promise<void> {
+    if (this.#session || this.#opening) throw this.#stateError("already open");
+    this.#opening = this.#start(completeSettings(options), this.#closing);
+    try {
+      await this.#opening;
+    } finally {
+      this.#opening = undefined;
+    }
+  }
+
+  close(): Promise<void> {
+    const stopping = this.#opening?.then(() => this.#stop(), () => {}) ?? this.#stop();
+    const closing = Promise.all([this.#closing, settlesWithin(CLOSE_LIMIT_MS, stopping)]);
+    return this.#closing = closing.then(() => {});
+  }
+
+  setSignals(signals: SerialOutputSignals): Promise<void> {
+    return this.#control((connection) => connection.setSignals(signals));
+  }
+
+  getSignals(): Promise<SerialInputSignals> {
+    return this.#control((connection) => connection.getSignals());
+  }
+
+  reconfigure(options: SerialOptions): Promise<void> {
+    return this.#control((connection) => connection.reconfigure(completeSettings(options)));
+  }
+
+  async drain(signal: AbortSignal): Promise<void> {
+    const session = this.#session;
+    signal.throwIfAborted();
+    while (this.#usable(session).connection.unsentBytes() > 0) await delay(DRAIN_CHECK_MS, signal);
+  }
+
+  async #start(settings: LineSettings, earlierClose?: Promise<void>): Promise<void> {
+    await earlierClose;
+    const inbox = new Inbox();
+    const connection = await this.#connect(settings, inbox);
+    const idle = Promise.resolve();
+    const closed = new AbortController();
+    this.#session = { connection, inbox, closed, lastWrite: idle, lastControl: idle };
+    this.#lastInbox = inbox;
+  }
+
+  async #stop(): Promise<void> {
+    if (!this.#session) return;
+    const { connection, inbox, closed, lastWrite, lastControl } = this.#session;
+    this.#session = undefined;
+    closed.abort(new SerialError("lost", `${this.#info.path} was closed.`));
+    try {
+      await Promise.all([lastWrite, lastControl]);
+      const deadline = performance.now() + LINGER_MS;
+      while (!inbox.loss && connection.unsentBytes() > 0 && performance.now() < deadline) {
+        await delay(DRAIN_CHECK_MS);
+      }
+      // The OS would wait 30 s for a board that never takes the rest.
+      if (connection.unsentBytes() > 0) connection.discardOutput();
+      await connection.close();
+    } finally {
+      inbox.end();
+    }
+  }
+
+  #stateError(state: string): DOMException {
+    return new DOMException(`${this.#info.path} is ${state}.`, "InvalidStateError");
+  }
+
+  #usable(session: Session | undefined): Session {
+    if (!session) throw this.#stateError("not open");
+    session.closed.signal.throwIfAborted();
+    if (session.inbox.loss) throw session.inbox.loss;
+    return session;
+  }
+
+  async #control<Result>(
+    call: (connection: Connection) => Result | Promise<Result>,
+  ): Promise<Result> {
+    const session = this.#usable(this.#session);
+    const result = session.lastControl.then(() => call(this.#usable(session).connection));
+    session.lastControl = result.catch(() => {});
+    return await result;
+  }
+
+  #createWritable(session: Session): WritableStream<Uint8Array> {
+    let stopped: AbortSignal;
+    const retire = (): void => {
+      if (session.writable === stream) session.writable = undefined;
+    };
+    const stream = new WritableStream<Uint8Array>({
+      // The sink's own `abort` would wait for the stalled write that it is meant to stop.
+      start: ({ signal }) => {
+        stopped = AbortSignal.any([signal, session.closed.signal]);
+        signal.addEventListener("abort", () => {
+          retire();
+          if (!session.closed.signal.aborted) session.connection.discardOutput();
+        });
+      },
+      write: (bytes) => {
+        const written = session.lastWrite.then(() => this.#writeAll(session, bytes, stopped));
+        session.lastWrite = written.catch(retire);
+        return written;
+      },
+      close: retire,
+    });
+    return stream;
+  }
+
+  async #writeAll(session: Session, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    for (let offset = 0; offset < bytes.length;) {
+      signal.throwIfAborted();
+      const taken = await this.#usable(session).connection.write(bytes.subarray(offset), signal);
+      offset += taken;
+      this.#bytesWritten += taken;
+    }
+  }
+}
+
+function completeSettings(options: SerialOptions): LineSettings {
+  const { baudRate, dataBits = 8, stopBits = 1, parity = "none", flowControl = "none" } = options;
+  if (!Number.isInteger(baudRate) || baudRate < 1 || baudRate > MAX_BAUD_RATE) {
+    throw new SerialError(
+      "unsupported",
+      `${baudRate} is not a baud rate. Give a positive whole number, such as 115200.`,
+    );
+  }
+  return { baudRate, dataBits, stopBits, parity, flowControl };
+}

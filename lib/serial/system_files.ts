@@ -1,0 +1,26 @@
+import { isGranted } from "./permissions.ts";
+
+/** Reads of `/dev`, `/sys` and `/proc`, where entries vanish at any time. None of them throws. */
+export interface SystemFiles {
+  list(folder: string): string[];
+  readText(path: string): string | undefined;
+  readLink(path: string): string | undefined;
+  realPath(path: string): string | undefined;
+}
+
+function attempt<Result>(path: string, read: (path: string) => Result): Result | undefined {
+  try {
+    return isGranted({ name: "read", path }) ? read(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Through Deno's own calls. What its sandbox refuses looks absent. */
+export const DENO_FILES: SystemFiles = {
+  list: (folder) =>
+    attempt(folder, () => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [],
+  readText: (path) => attempt(path, Deno.readTextFileSync),
+  readLink: (path) => attempt(path, Deno.readLinkSync),
+  realPath: (path) => attempt(path, Deno.realPathSync),
+};
