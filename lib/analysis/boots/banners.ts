@@ -1,0 +1,103 @@
+import type { Boot } from "./boot.ts";
+import { esp32Reset, esp8266Reset } from "./reset_causes.ts";
+
+export type BootFacts = Partial<Pick<Boot, "cause" | "deepSleep" | "downloadMode">>;
+
+export interface Banner {
+  /** Literal text, one piece of which is in every such line. Only lines with a hint are read. */
+  hints: readonly string[];
+  pattern: RegExp;
+  /** A banner goes on with the current boot if its stage is later than the last one seen. */
+  stage: number;
+  /** It never begins a boot, and tells what stage the current one is at. */
+  within?: boolean;
+  /** A command that prints this banner without a reboot. */
+  reprintedBy?: RegExp;
+  /** It is printed whenever a program gives way to the prompt. */
+  greetsPrompt?: boolean;
+  facts?: (match: RegExpExecArray) => BootFacts;
+}
+
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+const READS_KERNEL_LOG = /\b(?:dmesg|journalctl|logread|cat|grep|head|tail|less|more|strings)\b/;
+
+/** The first row that matches a line counts. */
+export const BANNERS: readonly Banner[] = [
+  {
+    hints: ["rst cause"],
+    pattern: /rst cause:? ?(\d+), ?boot mode:? ?\((\d)/,
+    stage: 1,
+    facts: ([, cause, mode]) => esp8266Reset(Number(cause), Number(mode)),
+  },
+  {
+    hints: ["),boot:0x"],
+    pattern: /rst:0x([0-9a-f]{1,2}) \((\w+)\),boot:0x[0-9a-f]+ ?(.*)/,
+    stage: 2,
+    facts: ([, code, name, mode]) => esp32Reset(code, name, mode),
+  },
+  {
+    // The dates of the ESP32's two ROMs. Later chips name themselves.
+    hints: ["ESP-ROM:", ...MONTHS.slice(5, 7).map((month) => `ets ${month} `)],
+    pattern: /ESP-ROM:esp|ets Ju[nl] [ \d]?\d 20\d\d \d\d:/,
+    stage: 1,
+  },
+  {
+    hints: ["or download"],
+    pattern: /^waiting for download$/,
+    stage: 3,
+    within: true,
+    facts: () => ({ downloadMode: true }),
+  },
+  { hints: ["2nd stage"], pattern: /boot: ESP-IDF \S+ 2nd stage bootloader/, stage: 3 },
+  {
+    hints: ["U-Boot TPL", "U-Boot SPL"],
+    pattern: /U-Boot TPL \d{4}\.\d\d\S* \(/,
+    stage: 1,
+  },
+  { hints: [], pattern: /U-Boot SPL \d{4}\.\d\d\S* \(/, stage: 2 },
+  { hints: ["Booting Trusted"], pattern: /NOTICE: +Booting Trusted Firmware/, stage: 1 },
+  { hints: ["OpenSBI v"], pattern: /^OpenSBI v\d/, stage: 3 },
+  {
+    hints: ["U-Boot 2", "U-Boot 1"],
+    pattern: /U-Boot (?:\d{4}\.\d\d|1\.\d\.\d)\S*(?: \(|$)/,
+    stage: 4,
+    reprintedBy: /\bver(?:s(?:i(?:on?)?)?)?\b|\b(?:printenv|env print|strings|grep|cat)\b/,
+  },
+  {
+    hints: ["Booting Linux"],
+    pattern: /Booting Linux on physical CPU/,
+    stage: 5,
+    reprintedBy: READS_KERNEL_LOG,
+  },
+  {
+    hints: ["Linux version"],
+    pattern: /(?:^|\] ?|>)Linux version \d+\.\d+/,
+    stage: 6,
+    reprintedBy: READS_KERNEL_LOG,
+  },
+  { hints: ["** Booting"], pattern: /\*\*\* Booting MCUboot /, stage: 4 },
+  // An older MCUboot prints Zephyr's banner, and the application then prints it again.
+  {
+    hints: ["first image slot"],
+    pattern: /Jumping to the first image slot/,
+    stage: 4,
+    within: true,
+  },
+  {
+    hints: [],
+    pattern: /\*\*\* Booting (?:Zephyr OS|nRF Connect SDK|\S.* v?\d.* \*\*\*)/,
+    stage: 6,
+  },
+  {
+    hints: ["soft reboot"],
+    pattern: /(?:^|MPY: |PYB: |>>> )soft reboot$/,
+    stage: 0,
+    facts: () => ({ cause: "soft reboot" }),
+  },
+  {
+    hints: ["MicroPython ", "CircuitPython "],
+    pattern: /(?:MicroPython|Adafruit CircuitPython) \S+ on \d{4}-\d\d-\d\d;/,
+    stage: 7,
+    greetsPrompt: true,
+  },
+];

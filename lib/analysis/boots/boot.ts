@@ -1,0 +1,13 @@
+export interface Boot {
+  /** From 1 on each port. */
+  number: number;
+  /** The number of its first line. */
+  line: number;
+  time: number;
+  /** The server's words. A later stage may add them. */
+  cause?: string;
+  deepSleep: boolean;
+  downloadMode: boolean;
+  /** The host reset the board, or sent a command that does. */
+  requested: boolean;
+}

@@ -1,0 +1,114 @@
+import type { Line } from "../line.ts";
+import type { Banner } from "./banners.ts";
+import type { Boot } from "./boot.ts";
+
+export type BootEvent =
+  | { type: "boot"; boot: Boot }
+  | { type: "stage"; boot: Boot; line: number };
+
+const MAX_BOOTS = 1000;
+/** A banner that comes later than this after a reset by the host belongs to another boot. */
+const FIRST_BANNER_MS = 10_000;
+/** How long a command explains a banner that it prints, and a reboot that it asks for. */
+const REPRINT_MS = 3000;
+const SHUTDOWN_MS = 120_000;
+
+const NO_BANNER_YET = -1;
+const OVER = Infinity;
+const BY_HOST = "reset by the host";
+const ASKS_FOR_REBOOT = /\b(?:reboot|reset|restart|AT\+RST)\b|\\x04/i;
+const LEAVES_PROGRAM = /\\x0[23]/;
+const ANNOUNCES_SLEEP = /\b(?:enter|going|go to|start)[^\n]{0,20}(?:deep.?sleep|system off)/i;
+
+/** Numbers the boots of one port, and tells a later stage from a new boot. */
+export class BootTracker {
+  readonly boots: Boot[] = [];
+  #stage = OVER;
+  #resetPending = false;
+  #promptExpected = false;
+  #crashed = false;
+  #sent: { text: string; time: number; reprinted: Set<Banner> } | undefined;
+
+  get current(): Boot | undefined {
+    return this.boots.at(-1);
+  }
+
+  /** The next line that the board prints begins a boot, banner or not. */
+  get resetPending(): boolean {
+    return this.#resetPending;
+  }
+
+  noteReset(): void {
+    this.#resetPending = true;
+  }
+
+  noteGap(): void {
+    this.#promptExpected = false;
+  }
+
+  noteSent(text: string, time: number): void {
+    this.#sent = { text, time, reprinted: new Set() };
+    this.#promptExpected = LEAVES_PROGRAM.test(text);
+  }
+
+  /** After a fatal crash every banner begins a boot. After any other, Python shows its prompt. */
+  noteCrash(fatal: boolean): void {
+    if (fatal) [this.#stage, this.#crashed] = [OVER, true];
+    else this.#promptExpected = true;
+  }
+
+  beginAfterReset(line: Line): BootEvent {
+    this.#stage = NO_BANNER_YET;
+    return { type: "boot", boot: this.#begin(line, "") };
+  }
+
+  /** `before` is the text that came just before the line. */
+  read(banner: Banner, match: RegExpExecArray, line: Line, before: string): BootEvent | undefined {
+    if (!this.#resetPending && this.#isReprint(banner, line.time)) return undefined;
+    const current = this.#resetPending ? undefined : this.current;
+    const late = current && this.#stage === NO_BANNER_YET &&
+      line.time - current.time > FIRST_BANNER_MS;
+    const goesOn = current && (banner.within || (banner.stage > this.#stage && !late));
+    if (!goesOn && !this.#resetPending) {
+      if (banner.within && !banner.facts) return undefined;
+      if (banner.greetsPrompt && this.#promptExpected) return undefined;
+    }
+    const boot = goesOn ? current : this.#begin(line, before);
+    const { cause, ...flags } = banner.facts?.(match) ?? {};
+    Object.assign(boot, flags);
+    if (cause) boot.cause = boot.cause === BY_HOST ? `${BY_HOST}, seen as ${cause}` : cause;
+    this.#stage = banner.stage;
+    if (banner.greetsPrompt) this.#promptExpected = false;
+    return goesOn ? { type: "stage", boot, line: line.number } : { type: "boot", boot };
+  }
+
+  #isReprint(banner: Banner, time: number): boolean {
+    const sent = this.#sent;
+    if (!sent || time - sent.time > REPRINT_MS || sent.reprinted.has(banner)) return false;
+    if (!banner.reprintedBy?.test(sent.text) || ASKS_FOR_REBOOT.test(sent.text)) return false;
+    sent.reprinted.add(banner);
+    return true;
+  }
+
+  #begin(line: Line, before: string): Boot {
+    const sent = this.#sent;
+    const asked = sent !== undefined && line.time - sent.time < SHUTDOWN_MS &&
+      ASKS_FOR_REBOOT.test(sent.text);
+    const requested = this.#resetPending || (asked && !this.#crashed);
+    const boot: Boot = {
+      number: (this.current?.number ?? 0) + 1,
+      line: line.number,
+      time: line.time,
+      deepSleep: !requested && !this.#crashed && ANNOUNCES_SLEEP.test(before),
+      downloadMode: false,
+      requested,
+    };
+    if (this.#resetPending) boot.cause = BY_HOST;
+    else if (this.#crashed) boot.cause = "restart after a crash";
+    else if (requested) boot.cause = "reboot command";
+    this.#resetPending = this.#promptExpected = this.#crashed = false;
+    this.#sent = undefined;
+    if (this.boots.push(boot) > MAX_BOOTS) this.boots.shift();
+    return boot;
+  }
+}

@@ -1,0 +1,64 @@
+export type Machine = "arm" | "riscv" | "xtensa";
+
+/** How an address relates to the code that ran. */
+export type AddressKind =
+  /** The instruction itself, or a call that the firmware has already stepped back to. */
+  | "exact"
+  /** Just after a call. */
+  | "return"
+  /** A word on the stack, which may be a return address. */
+  | "guess";
+
+/** One frame as the firmware printed it. Names are device text. */
+export interface Frame {
+  /** `0x` and at least eight hex digits. */
+  address?: string;
+  kind?: AddressKind;
+  /** The register that held the address, in the server's spelling. */
+  register?: string;
+  /** The address to look up, where the dump has a better one than `address`. */
+  lookup?: string;
+  function?: string;
+  file?: string;
+  line?: number;
+}
+
+/** What the lines of one record say. */
+export interface Diagnosis {
+  platform: string;
+  /** False when the board goes on: a Python traceback, a watchdog warning, an oops. */
+  fatal: boolean;
+  /** The server's words. It holds no device text. */
+  cause: string;
+  /** Device text: the line that says most. */
+  message?: string;
+  /** Innermost first. */
+  frames: Frame[];
+  /** The firmware said that it could not follow the stack to its end. */
+  corrupted: boolean;
+  /** Set only when the dump leaves no doubt. */
+  machine?: Machine;
+  /** The start of the ELF file's SHA-256, as the firmware printed it. */
+  elfHash?: string;
+  /** Equal for repeats of one crash. */
+  signature: string;
+}
+
+/** Plain data, safe for JSON. */
+export interface Crash extends Diagnosis {
+  /** From 1 on each port. */
+  number: number;
+  firstLine: number;
+  lastLine: number;
+  time: number;
+  /** The number of the boot that crashed, or 0 before the first boot that was seen. */
+  boot: number;
+  /** Device text: the start of the record. */
+  lines: string[];
+}
+
+/** Repeats of one crash together, oldest first within a group, the latest group first. */
+export function groupCrashes(crashes: readonly Crash[]): Crash[][] {
+  return [...Map.groupBy(crashes, (crash) => crash.signature).values()]
+    .sort((a, b) => b[b.length - 1].number - a[a.length - 1].number);
+}

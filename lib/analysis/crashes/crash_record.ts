@@ -1,0 +1,146 @@
+import { detached } from "../detached.ts";
+import { isAtLeast, statedLevelOf } from "../levels.ts";
+import type { Line } from "../line.ts";
+import type { Crash } from "./crash.ts";
+import type { CrashFormat, Headline } from "./crash_format.ts";
+import { diagnose } from "./diagnose.ts";
+import { CRASH_FORMATS } from "./formats.ts";
+
+/** A record ends here even if its lines keep coming. */
+const MAX_LINES = 600;
+/** Room for a backtrace of a hundred frames. */
+const MAX_LINE_LENGTH = 2400;
+const KEPT_LINES = 60;
+const KEPT_LINE_LENGTH = 300;
+
+export interface FoundHeadline {
+  format: CrashFormat;
+  headline: Headline;
+  /** Where it starts in its line. */
+  index: number;
+}
+
+export function headlineIn(text: string): FoundHeadline | undefined {
+  const start = text.slice(0, MAX_LINE_LENGTH);
+  for (const format of CRASH_FORMATS) {
+    for (const headline of format.headlines) {
+      if (!headline.hints.some((hint) => start.includes(hint))) continue;
+      const index = start.search(headline.pattern);
+      if (index >= 0) return { format, headline, index };
+    }
+  }
+  return undefined;
+}
+
+/** `unproven`: the text may only mention a crash. `harmless`: the format says that it is none. */
+export type Verdict = "crash" | "unproven" | "harmless";
+
+/** The lines of one crash, while they arrive. */
+export class CrashRecord {
+  readonly #first: Pick<Line, "number" | "time">;
+  readonly #boot: number;
+  readonly #formats: CrashFormat[];
+  readonly #headlines: Headline[];
+  /** Without blank lines, and without other tasks' lines that came in between. */
+  readonly #lines: string[] = [];
+  #lastLine = 0;
+  #lastTime = 0;
+  #needsFrames: boolean;
+  #strangers = 0;
+  #seen = 0;
+  #ended: boolean;
+
+  constructor(line: Line, { format, headline, index }: FoundHeadline, boot: number) {
+    this.#first = { number: line.number, time: line.time };
+    this.#boot = boot;
+    this.#formats = [format];
+    this.#headlines = [headline];
+    // An info line may quote a headline, but a real crash may also cut into such a line.
+    const level = statedLevelOf(line.text.slice(0, index));
+    this.#needsFrames = headline.needsFrames || (!!level && !isAtLeast(level, "warning"));
+    this.#ended = headline.alone ?? false;
+    this.#keep(line);
+  }
+
+  get lastTime(): number {
+    return this.#lastTime;
+  }
+
+  get isOver(): boolean {
+    return this.#ended || this.#seen >= MAX_LINES || this.#strangers >= this.#format.patience;
+  }
+
+  get #format(): CrashFormat {
+    return this.#formats[this.#formats.length - 1];
+  }
+
+  /** Whether a headline is a later part of this record, and not the start of the next. */
+  goesOnWith({ format, headline }: FoundHeadline, text: string): boolean {
+    if (this.#ended) return false;
+    if (format !== this.#format && format.platform !== this.#format.handsOverTo) {
+      return !!headline.needsFrames && this.wants(text);
+    }
+    return headline.repeats ||
+      this.#headlines.every((earlier) => (earlier.part ?? 0) < (headline.part ?? 0));
+  }
+
+  wants(text: string): boolean {
+    if (this.#ended || text === "") return false;
+    const { body, end, messageFollows } = this.#format;
+    const start = text.slice(0, MAX_LINE_LENGTH);
+    return body.test(start) || !!end?.test(start) ||
+      (this.#strangers === 0 && !!messageFollows?.test(this.#lines[this.#lines.length - 1]));
+  }
+
+  /** Says whether the line belongs. A headline must be one that the record `goesOnWith`. */
+  add(line: Line, found?: FoundHeadline): boolean {
+    this.#seen++;
+    if (!found && !this.wants(line.text)) {
+      if (line.text !== "") this.#strangers++;
+      return false;
+    }
+    if (found?.format.platform === this.#format.handsOverTo && found) {
+      this.#formats.push(found.format);
+    }
+    if (found?.format === this.#format) {
+      this.#headlines.push(found.headline);
+      this.#needsFrames &&= !!found.headline.needsFrames;
+    }
+    this.#keep(line);
+    return true;
+  }
+
+  replaceLast(line: Line): void {
+    this.#lines.pop();
+    this.#ended = this.#headlines[0].alone ?? false;
+    this.#keep(line);
+  }
+
+  toCrash(number: number): { crash: Crash; verdict: Verdict } {
+    const lines = this.#lines;
+    const crash: Crash = {
+      number,
+      firstLine: this.#first.number,
+      lastLine: this.#lastLine,
+      time: this.#first.time,
+      boot: this.#boot,
+      ...diagnose(lines, this.#formats, this.#headlines),
+      lines: lines.slice(0, KEPT_LINES).map((text) =>
+        text.length > KEPT_LINE_LENGTH ? detached(`${text.slice(0, KEPT_LINE_LENGTH)}…`) : text
+      ),
+    };
+    const { harmless } = this.#format;
+    if (harmless && lines.some((text) => harmless.test(text))) {
+      return { crash, verdict: "harmless" };
+    }
+    return { crash, verdict: this.#needsFrames && !crash.frames.length ? "unproven" : "crash" };
+  }
+
+  #keep(line: Line): void {
+    const text = detached(line.text.slice(0, MAX_LINE_LENGTH));
+    if (this.#lines.push(text) > 1 && this.#format.end?.test(text)) this.#ended = true;
+    this.#lastLine = line.number;
+    this.#lastTime = line.time;
+    this.#strangers = 0;
+  }
+}

@@ -1,0 +1,136 @@
+import { shorten } from "../../common/text.ts";
+import { templateOf } from "../similar_lines.ts";
+import type { Diagnosis, Frame, Machine } from "./crash.ts";
+import type { CrashFormat, FrameRule, Headline } from "./crash_format.ts";
+import { explainRegisters, hex, type Registers } from "./fault_registers.ts";
+
+const MAX_FRAMES = 64;
+const MAX_MESSAGE_BYTES = 300;
+const MAX_NAME_BYTES = 200;
+const FRAMES_IN_SIGNATURE = 4;
+
+/** `PC : 0x400d2a13`, `epc1=0x40201b3e`, `r14/lr:  0x0001a2c5`, `LR [R14] = 8000f19`, `pc 0x1f0`. */
+const REGISTER =
+  /\b([a-z][a-z0-9]{1,8})\)?(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x)([0-9a-f]{1,16})\b(?!\.\d)/gi;
+const ELF_HASH = /ELF file SHA256: *([0-9a-f]{6,64})/i;
+
+/** Registers that only one architecture has. */
+const MACHINES: readonly (readonly [register: string, machine: Machine])[] = [
+  ["mepc", "riscv"],
+  ["exccause", "xtensa"],
+  ["xpsr", "arm"],
+  ["cfsr", "arm"],
+];
+
+function firstMatch(lines: readonly string[], pattern?: RegExp): RegExpExecArray | undefined {
+  for (const line of pattern ? lines : []) {
+    const match = pattern?.exec(line);
+    if (match) return match;
+  }
+  return undefined;
+}
+
+/** The first value of each register counts: a second dump is another core's. */
+function readRegisters(lines: readonly string[], formats: readonly CrashFormat[]): Registers {
+  const registers = new Map<string, bigint>();
+  for (const [name, pattern, radix] of formats.flatMap((format) => format.registers ?? [])) {
+    const digits = firstMatch(lines, pattern)?.[1];
+    if (digits) registers.set(name, BigInt(radix === 10 ? digits : `0x${digits}`));
+  }
+  for (const [, name, digits] of lines.join("\n;").matchAll(REGISTER)) {
+    const key = name.toLowerCase();
+    if (!registers.has(key)) registers.set(key, BigInt(`0x${digits}`));
+  }
+  return registers;
+}
+
+function frameOf(groups: Record<string, string | undefined>, rule: FrameRule): Frame {
+  const frame: Frame = {};
+  if (groups.address) frame.address = hex(BigInt(`0x${groups.address}`));
+  if (groups.address) frame.kind = rule.kind ?? "exact";
+  if (groups.function) frame.function = shorten(groups.function, MAX_NAME_BYTES);
+  if (groups.file) frame.file = shorten(groups.file, MAX_NAME_BYTES);
+  if (groups.line) frame.line = Number(groups.line);
+  if (groups.unsure) frame.kind = "guess";
+  return frame;
+}
+
+function framesByRule(rule: FrameRule, lines: readonly string[], registers: Registers): Frame[] {
+  const { pattern, within, after, until } = rule;
+  if (!pattern) {
+    const register = rule.registers?.find((name) => registers.has(name));
+    const value = register === undefined ? undefined : registers.get(register);
+    return value === undefined
+      ? []
+      : [{ address: hex(value), kind: rule.kind ?? "exact", register }];
+  }
+  const start = after ? lines.findIndex((line) => after.test(line)) : 0;
+  const frames: Frame[] = [];
+  for (const line of start < 0 ? [] : lines.slice(start)) {
+    if (frames.length > 0 && until?.test(line)) break;
+    if (within && !within.test(line)) continue;
+    for (const match of line.matchAll(pattern)) frames.push(frameOf(match.groups ?? {}, rule));
+  }
+  return rule.outermostFirst ? frames.reverse() : frames;
+}
+
+function readFrames(format: CrashFormat, lines: readonly string[], registers: Registers): Frame[] {
+  const frames: Frame[] = [];
+  for (const rule of format.frames) {
+    const earlier = new Set(frames.map((frame) => frame.address ?? frame.function));
+    const found = framesByRule(rule, lines, registers);
+    frames.push(...found.filter((frame) => !earlier.has(frame.address ?? frame.function)));
+    if (rule.complete && found.length > 0) break;
+  }
+  // ESP-IDF steps every frame back by one call instruction, the faulting one too.
+  const [top] = frames;
+  const pc = registers.get("pc");
+  if (top?.address && pc === BigInt(top.address) + 3n) top.lookup = hex(pc);
+  return frames;
+}
+
+function readMessage(lines: readonly string[], { message, messageFollows }: CrashFormat): string {
+  const index = Math.max(0, message ? lines.findIndex((line) => message.test(line)) : 0);
+  const count = messageFollows?.test(lines[index]) ? 2 : 1;
+  return shorten(lines.slice(index, index + count).join(" "), MAX_MESSAGE_BYTES);
+}
+
+/** Reads a record. The first format and the first headline are those of its first line. */
+export function diagnose(
+  lines: readonly string[],
+  formats: readonly CrashFormat[],
+  headlines: readonly Headline[],
+): Diagnosis {
+  const [format] = formats;
+  const registers = readRegisters(lines, formats);
+  const exact = format.causes?.find(([pattern]) => firstMatch(lines, pattern));
+  const trap = exact ? exact[2] === "trap" : headlines[0].trap;
+  const details = new Set([
+    ...(format.details ?? []).filter(([pattern]) => firstMatch(lines, pattern)).map((row) =>
+      row[1]
+    ),
+    ...(trap ? explainRegisters(registers) : []),
+  ]);
+  const kind = exact?.[1] ?? headlines[0].cause;
+  const frames = formats.flatMap((each) => readFrames(each, lines, registers)).slice(0, MAX_FRAMES);
+  const message = readMessage(lines, format);
+  const places = frames.filter((frame) => frame.kind !== "guess").slice(0, FRAMES_IN_SIGNATURE)
+    .map((frame) => frame.address ?? `${frame.function}@${frame.file}:${frame.line}`);
+  const machine = format.machine ?? MACHINES.find(([name]) => registers.has(name))?.[1];
+  const elfHash = firstMatch(lines, ELF_HASH)?.[1].toLowerCase();
+  return {
+    platform: format.platform,
+    fatal: headlines.some((headline) => !headline.survivable) ||
+      formats.some((each) => firstMatch(lines, each.fatal)),
+    cause: details.size > 0 ? `${kind}: ${[...details].join("; ")}` : kind,
+    message,
+    frames,
+    corrupted: lines.some((line) => line.includes("<-CORRUPTED")),
+    ...(machine && { machine }),
+    // A build that embeds no hash prints zeros.
+    ...(elfHash && /[^0]/.test(elfHash) && { elfHash }),
+    // Where there are frames, the headline adds only noise: the core, a cut-off line before it.
+    signature: [kind, ...places, places.length && !format.message ? "" : templateOf(message)]
+      .join(" "),
+  };
+}

@@ -1,0 +1,21 @@
+import type { CrashFormat } from "./crash_format.ts";
+import { CORTEX_M, MBED, NRF5 } from "./platforms/cortex_m.ts";
+import { ESP32 } from "./platforms/esp32.ts";
+import { ESP8266 } from "./platforms/esp8266.ts";
+import { PYTHON, RUST } from "./platforms/languages.ts";
+import { LINUX, U_BOOT } from "./platforms/linux.ts";
+import { ZEPHYR } from "./platforms/zephyr.ts";
+
+/** The first headline that matches a line counts, so the loosest format comes last. */
+export const CRASH_FORMATS: readonly CrashFormat[] = [
+  ESP32,
+  ESP8266,
+  ZEPHYR,
+  MBED,
+  NRF5,
+  LINUX,
+  U_BOOT,
+  PYTHON,
+  RUST,
+  CORTEX_M,
+];

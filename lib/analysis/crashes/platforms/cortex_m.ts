@@ -1,0 +1,118 @@
+import { anyOf, type CrashFormat, type FrameRule } from "../crash_format.ts";
+
+const REGISTER_LINE = new RegExp(
+  String
+    .raw`\b(?:r\d{1,2}|[mp]?sp|lr|pc|x?psr|[a-z]{1,2}fsr|[a-z]{1,3}far|mmar|shcsr|cpuid|exc_ret\w*)` +
+    String.raw`(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x)[0-9a-f]+\b`,
+  "i",
+);
+
+const PC_AND_LR: readonly FrameRule[] = [
+  { registers: ["pc", "r15"] },
+  { registers: ["lr", "r14"], kind: "return" },
+];
+
+const FAULT_NAMES: CrashFormat["causes"] = [
+  [/hard[ _]?fault/i, "HardFault", "trap"],
+  [/mem[ _]?manage/i, "MemManage fault", "trap"],
+  [/bus[ _]?fault/i, "BusFault", "trap"],
+  [/usage[ _]?fault/i, "UsageFault", "trap"],
+];
+
+const FAULT = "(?:(?:hard|bus|usage)[ _]?fault|memmanage(?:[ _]?fault)?)";
+const FAULT_HINTS = ["Hard", "Bus", "Usage"].flatMap((kind) => [
+  `${kind}Fault`,
+  `${kind} Fault`,
+  `${kind} fault`,
+  `${kind.toUpperCase()} FAULT`,
+  `${kind.toUpperCase()}FAULT`,
+]).concat("MemManage", "hard fault", "Hardfault", "hardfault");
+
+/** A handler that someone wrote for their own firmware: a fault's name, then registers. */
+export const CORTEX_M: CrashFormat = {
+  platform: "Cortex-M",
+  machine: "arm",
+  headlines: [
+    {
+      hints: FAULT_HINTS,
+      pattern: new RegExp(
+        `^\\W*${FAULT}(?:[ _](?:handler|detected|occurred|exception))?[^\\w?]*$|\\*\\*\\* ${FAULT} \\*`,
+        "i",
+      ),
+      cause: "fault",
+    },
+    {
+      hints: FAULT_HINTS,
+      pattern: new RegExp(FAULT, "i"),
+      cause: "fault",
+      repeats: true,
+      needsFrames: true,
+    },
+  ],
+  body: REGISTER_LINE,
+  patience: 4,
+  end: /\b(?:halted|halting|rebooting|resetting)\b/i,
+  causes: FAULT_NAMES,
+  frames: PC_AND_LR,
+};
+
+export const MBED: CrashFormat = {
+  platform: "Mbed OS",
+  machine: "arm",
+  headlines: [
+    { hints: ["++ MbedOS"], pattern: /\+\+ MbedOS Fault Handler \+\+/, cause: "fault", trap: true },
+    { hints: ["++ MbedOS"], pattern: /\+\+ MbedOS Error Info \+\+/, cause: "fatal error", part: 1 },
+  ],
+  body: anyOf(
+    /\b(?:R ?\d{1,2}|[MP]?SP|LR|PC|xPSR|CPUID|\w{1,2}FSR|\w{1,2}FAR|SHCSR) *: [0-9A-F]{8}/,
+    /FaultType:|Context:|\b(?:Mode|Priv|Stack) *: \w|-- MbedOS Fault Handler --|Threads? Info/,
+    /Error (?:Status|Message|Value):|Location: |File: |Current Thread:|For more info, visit|StackMem:/,
+  ),
+  patience: 5,
+  end: /-- MbedOS Error Info --/,
+  message: /FaultType:|Error Message:/,
+  causes: [
+    ...FAULT_NAMES,
+    [/Error Message:.*Stack overflow/i, "stack overflow"],
+    [/Error Status: 0x80FF0144/, "assertion failed"],
+    [/Error Message:.*out of memory/i, "out of memory"],
+  ],
+  frames: [
+    { pattern: /File: ?(?<file>\S+)\+(?<line>\d+)/g },
+    PC_AND_LR[0],
+    { ...PC_AND_LR[1], complete: true },
+    { registers: ["location"], kind: "return" },
+  ],
+};
+
+/** The nRF5 SDK, which came before the nRF Connect SDK. */
+export const NRF5: CrashFormat = {
+  platform: "nRF5 SDK",
+  machine: "arm",
+  headlines: [
+    {
+      hints: ["Received a fault"],
+      pattern: /Received a fault! id: 0x/,
+      cause: "fault",
+      alone: true,
+    },
+    {
+      hints: ["<error> app: "],
+      pattern: /<error> app: ERROR \d+ \[.*\] at /,
+      cause: "error check failed",
+    },
+    {
+      hints: ["<error> app: "],
+      pattern: /<error> app: ASSERTION FAILED at /,
+      cause: "assertion failed",
+    },
+    { hints: ["<error> app: "], pattern: /<error> app: Fatal error$/, cause: "fatal error" },
+  ],
+  body: /PC at: 0x/,
+  patience: 2,
+  end: /End of error report|System reset/,
+  frames: [
+    { pattern: / at (?<file>\S+):(?<line>\d+)/g },
+    { pattern: /(?:PC at|pc): 0x(?!0+\b)(?<address>[0-9A-Fa-f]{1,8})/g },
+  ],
+};

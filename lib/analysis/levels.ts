@@ -1,0 +1,125 @@
+export type Level = "error" | "warning" | "info" | "debug";
+
+const SEVERITY: Record<Level, number> = { debug: 0, info: 1, warning: 2, error: 3 };
+
+const LEVEL_NAMES: Record<Level, string> = {
+  error: "e f err error fatal crit critical alert emerg 0 1 2 3",
+  warning: "w wrn warn warning 4",
+  info: "i c inf info notice 5 6",
+  debug: "d v dbg debug trace verbose 7",
+};
+
+const LEVEL_BY_NAME = new Map(
+  Object.entries(LEVEL_NAMES).flatMap(([level, names]) =>
+    names.split(" ").map((name) => [name, level as Level])
+  ),
+);
+
+const NAME = "FATAL|CRITICAL|CRIT|ERROR|ERR|WARNING|WARN|WRN|NOTICE|INFO|INF|DEBUG|DBG|TRACE";
+const TAG = String.raw`(?<tag>[\w.\-/]{1,32})`;
+/** What may stand before a format that starts a line: times, brackets, a prompt. */
+const LEAD = String.raw`^(?:[\d\s:.,/>\[\]-]|(?<=\d)[TZ]|\w+:~\$ ){0,48}?`;
+
+/** Formats that state their level. The one that starts first in a line counts. */
+const FORMATS: readonly RegExp[] = [
+  // ESP-IDF
+  new RegExp(String.raw`(?<![A-Za-z])(?<level>[EWIDV]) \([\d:. -]{1,23}\) (?:${TAG}:)?`),
+  // Arduino-ESP32, ESPHome
+  new RegExp(String.raw`\[(?<level>[EWIDVC])\](?:\[${TAG}[:\]]|(?= ))`),
+  // Zephyr, nRF5 SDK
+  new RegExp(`<(?<level>err|wrn|inf|dbg|error|warning|info|debug)> (?:${TAG}:)?`),
+  // Raw printk
+  new RegExp(String.raw`^<(?<level>[0-7])>(?:\[[ \d.]+\] )?(?:${TAG}:)?`),
+  // Rust's log, Mbed's trace and many more
+  new RegExp(String.raw`\[ ?(?<level>${NAME}) {0,2}\](?:[ \[]${TAG} *[:\]])?`, "i"),
+  // Zephyr's minimal mode
+  new RegExp(`${LEAD}(?<level>[EWID]): `),
+  // esp-println, Python's logging, Trusted Firmware
+  new RegExp(`${LEAD}(?<level>${NAME})(?::${TAG}:|:| +-? ?(?![ =]))`),
+];
+
+const PLAIN_TAG = /^(?:\[[ \d:.,]+\] ?)?(?:\[([A-Za-z][\w.-]{0,31})\]|([A-Za-z][\w.-]{0,31}): )/;
+
+const CRASH_WORDING = new RegExp([
+  "Guru Meditation Error|abort\\(\\) was called|CORRUPT HEAP|Stack smashing|Stack canary",
+  "Brownout detector was|watchdog got triggered|Soft WDT reset|^Exception \\(\\d+\\)",
+  "Kernel panic|Unable to handle kernel|\\bOops:|\\bBUG:|Segmentation fault|Synchronous Abort",
+  "Traceback \\(most recent|panicked at|= PANIC =|\\b[A-Z]\\w*(?:Error|Exception)(?::|$)",
+  "\\*\\*\\* (?:[A-Z]+ FAULT|[A-Za-z]+Fault)|MbedOS Fault Handler|^(?:data|prefetch) abort",
+  "Stack overflow|Abort called",
+].join("|"));
+
+const ERROR_WORDING =
+  /\b(?:err(?:ors?)?|fail(?:s|ed|ures?)?|fatal|cannot|can't|could not|couldn't|unable to|timed out)\b/i;
+const WARNING_WORDING = /\b(?:warn(?:ings?)?|deprecated)\b/i;
+
+const TROUBLE = "(?:err(?:ors?)?|fail(?:s|ed|ures?)?|warn(?:ings?)?|timed out)";
+/** Wording that names trouble only to say that there is none. */
+const ALL_CLEAR = new RegExp(
+  [
+    String.raw`\b(?:no|not|zero|without|(?<![\w.:=#-])(?<![a-z] )0) (?:fatal )?${TROUBLE}\b`,
+    String.raw`\b0 (?:errors|failures|warnings|failed(?= *(?:$|[,;.)])))`,
+    String.raw`\b${TROUBLE}(?:[ _](?:count|code|rate|status))?"?(?: ?[=:] *| )` +
+    String
+      .raw`"?(?:(?:0x)?0+(?:\.0+)?(?!\w|\.\d)|(?:none|false|null|ok|ESP_OK)"?(?= *(?:$|[,;})])))`,
+    String
+      .raw`\b${TROUBLE}[ -](?:handlers?|handling|callback|correction|free|safe|led|threshold)\b`,
+  ].join("|"),
+  "gi",
+);
+
+const SUCCESS_WORDING =
+  /\b(?:ok|success(?:ful(?:ly)?)?|succeeded|pass(?:ed)?|done|ready|connected|completed?|got ip)\b/i;
+const NEGATION = /\b(?:not|never|no|waiting|until)\b|n't\b/i;
+
+function explicitFormat(text: string): Record<string, string | undefined> | undefined {
+  let first: RegExpExecArray | undefined;
+  for (const format of FORMATS) {
+    const match = format.exec(text);
+    if (match && (!first || match.index < first.index)) first = match;
+    if (first?.index === 0) break;
+  }
+  return first?.groups;
+}
+
+/** The level that the line's own format states, if it has one. */
+export function statedLevelOf(text: string): Level | undefined {
+  const name = explicitFormat(text)?.level;
+  return name === undefined ? undefined : LEVEL_BY_NAME.get(name.toLowerCase());
+}
+
+export function levelOf(text: string): Level | undefined {
+  const stated = statedLevelOf(text);
+  if (stated) return stated;
+  if (CRASH_WORDING.test(text)) return "error";
+  if (!ERROR_WORDING.test(text) && !WARNING_WORDING.test(text)) return undefined;
+  const claims = text.replace(ALL_CLEAR, " ");
+  const warningAt = claims.search(WARNING_WORDING);
+  const errorAt = claims.search(ERROR_WORDING);
+  if (warningAt >= 0 && (errorAt < 0 || warningAt < errorAt)) return "warning";
+  return errorAt >= 0 ? "error" : undefined;
+}
+
+/** Whether a line that differs only in its numbers could have another level (`errors=0`). */
+export function levelDependsOnNumbers(text: string): boolean {
+  if (/^<\d+>/.test(text)) return true;
+  return (ERROR_WORDING.test(text) || WARNING_WORDING.test(text)) && !explicitFormat(text);
+}
+
+/** A line with no level counts as info. */
+export function isAtLeast(level: Level | undefined, minimum: Level): boolean {
+  return SEVERITY[level ?? "info"] >= SEVERITY[minimum];
+}
+
+/** The module that a line says it came from. */
+export function tagOf(text: string): string | undefined {
+  const format = explicitFormat(text);
+  if (format) return format.tag;
+  const match = PLAIN_TAG.exec(text);
+  const tag = match?.[1] ?? match?.[2];
+  return tag && !LEVEL_BY_NAME.has(tag.toLowerCase()) ? tag : undefined;
+}
+
+export function isSuccess(text: string): boolean {
+  return SUCCESS_WORDING.test(text) && !NEGATION.test(text) && !isAtLeast(levelOf(text), "warning");
+}
