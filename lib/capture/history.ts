@@ -1,0 +1,141 @@
+import { join } from "node:path";
+import { countLines, type LineBatch } from "../analysis/line.ts";
+import { formatDay } from "../common/time.ts";
+import { BatchWriter } from "./batch_writer.ts";
+import { decodeSegment, encodeBatch, formatSegmentName, segmentHeader } from "./history_format.ts";
+import { type LineBlock, sliceLines } from "./line_block.ts";
+import type { LogFolder, Segment } from "./log_folder.ts";
+
+interface OpenSegment {
+  segment: Segment;
+  header: string;
+  /** The number that its next line must have, since a line's place gives its number. */
+  next: number;
+}
+
+/** One port's lines on disk. */
+export class History {
+  readonly writer: BatchWriter = new BatchWriter((batches) => this.#save(batches));
+  readonly path: string;
+  readonly segments: readonly Segment[];
+  readonly #folder: LogFolder;
+  readonly #port: string;
+  #open: OpenSegment | undefined;
+  /** Paging and context read one segment many times in a row. */
+  #lastRead: WeakRef<{ segment: Segment; bytes: number; content: string }> | undefined;
+
+  constructor(folder: LogFolder, port: string) {
+    this.#folder = folder;
+    this.#port = port;
+    this.path = join(folder.path, port);
+    this.segments = folder.segmentsOf(port);
+  }
+
+  /** The number of the newest stored line, so that numbers go on from earlier runs. */
+  async resume(): Promise<number> {
+    await this.writer.flush();
+    this.#closeSegment();
+    await this.#folder.survey(this.#port);
+    const newest = this.segments.at(-1);
+    if (!newest) return 0;
+    const { text } = decodeSegment(await this.#read(newest), newest.first, 0, Infinity);
+    // A segment with no whole line still holds its name.
+    return newest.first + Math.max(1, countLines(text)) - 1;
+  }
+
+  /** What is stored of the lines `from` to `to`, oldest first. */
+  async *blocks(from: number, to: number): AsyncGenerator<LineBlock> {
+    await this.writer.flush();
+    const segments = [...this.segments];
+    for (const [index, segment] of segments.entries()) {
+      const end = (segments[index + 1]?.first ?? Infinity) - 1;
+      if (segment.first > to) return;
+      if (end < from) continue;
+      const content = await this.#read(segment);
+      const block = decodeSegment(content, segment.first, from, end <= to ? Infinity : to);
+      if (block.text !== "") yield block;
+    }
+  }
+
+  async #read(segment: Segment): Promise<string> {
+    const cached = this.#lastRead?.deref();
+    const { bytes } = segment;
+    if (cached?.segment === segment && cached.bytes === bytes) return cached.content;
+    // A file that was removed meanwhile shows as lost lines.
+    const content = await Deno.readTextFile(segment.path).catch(() => "");
+    this.#lastRead = new WeakRef({ segment, bytes, content });
+    return content;
+  }
+
+  async #save(batches: LineBatch[]): Promise<void> {
+    try {
+      while (batches.length > 0) {
+        if (!this.#accepts(batches[0], 0)) await this.#startSegment(batches[0]);
+        const open = this.#open!;
+        let text = "";
+        let taken = 0;
+        do {
+          this.#splitOversized(batches, taken);
+          text += encodeBatch(batches[taken]);
+          open.next += batches[taken].count;
+        } while (++taken < batches.length && this.#accepts(batches[taken], text.length));
+        await this.#append(open.segment, text);
+        batches.splice(0, taken);
+      }
+    } catch (error) {
+      this.#closeSegment();
+      throw error;
+    }
+  }
+
+  /** Keeps one batch from overshooting a small size limit. */
+  #splitOversized(batches: LineBatch[], index: number): void {
+    while (batches[index].count > 1 && batches[index].text.length > this.#folder.segmentBytes / 2) {
+      const batch = batches[index];
+      const count = batch.count >> 1;
+      const text = sliceLines(batch.text, 0, count);
+      const rest = { first: batch.first + count, count: batch.count - count };
+      batches.splice(index, 1, { ...batch, count, text }, {
+        ...batch,
+        ...rest,
+        text: batch.text.slice(text.length),
+      });
+    }
+  }
+
+  #accepts(batch: LineBatch, unwritten: number): boolean {
+    const open = this.#open;
+    return open?.next === batch.first && open.header === segmentHeader(batch.time) &&
+      open.segment.bytes + unwritten < this.#folder.segmentBytes;
+  }
+
+  async #startSegment({ first, time }: LineBatch): Promise<void> {
+    this.#closeSegment();
+    const name = { day: formatDay(time), first };
+    const path = join(this.path, formatSegmentName(name));
+    const header = segmentHeader(time);
+    await Deno.mkdir(this.path, { recursive: true, mode: 0o700 });
+    try {
+      await Deno.writeTextFile(path, header, { createNew: true, mode: 0o600 });
+    } catch (error) {
+      // A full disk would otherwise gain an empty file at every try.
+      if (!(error instanceof Deno.errors.AlreadyExists)) await Deno.remove(path).catch(() => {});
+      throw error;
+    }
+    const segment = { ...name, path, bytes: 0, active: true };
+    this.#folder.segmentsOf(this.#port).push(segment);
+    this.#open = { segment, header, next: first };
+    await this.#folder.grow(segment, header.length);
+  }
+
+  async #append(segment: Segment, text: string): Promise<void> {
+    const bytes = new TextEncoder().encode(text);
+    await Deno.writeFile(segment.path, bytes, { append: true, create: false });
+    await this.#folder.grow(segment, bytes.length);
+  }
+
+  #closeSegment(): void {
+    if (this.#open) this.#open.segment.active = false;
+    this.#open = undefined;
+  }
+}

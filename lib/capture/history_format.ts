@@ -1,0 +1,80 @@
+/** Format 1 of the stored logs, as docs/logs.md describes it. Every later release must read it. */
+import type { LineBatch } from "../analysis/line.ts";
+import { formatDay, formatTimeOfDay } from "../common/time.ts";
+import { type LineBlock, sliceLines } from "./line_block.ts";
+
+export const SIGNATURE = "# uartlens log ";
+/** The length of `HH:MM:SS.mmm | `. */
+const MARGIN = 15;
+
+export interface SegmentName {
+  day: string;
+  /** The number of its first line. */
+  first: number;
+}
+
+export function formatSegmentName({ day, first }: SegmentName): string {
+  return `${day}.${String(first).padStart(12, "0")}.log`;
+}
+
+export function parseSegmentName(name: string): SegmentName | undefined {
+  const match = /^(\d{4}-\d\d-\d\d)\.(\d{12,})\.log$/.exec(name);
+  return match ? { day: match[1], first: Number(match[2]) } : undefined;
+}
+
+/** Lines share a segment only while this stays the same: one day, one offset from UTC. */
+export function segmentHeader(time: number): string {
+  const minutes = -new Date(time).getTimezoneOffset();
+  const offset = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+  return `${SIGNATURE}1 ${formatDay(time)} UTC${minutes < 0 ? "-" : "+"}${offset}\n`;
+}
+
+export function prefixLines(text: string, prefix: string): string {
+  return `${prefix}${text.slice(0, -1).replaceAll("\n", `\n${prefix}`)}\n`;
+}
+
+export function encodeBatch({ text, time, marker }: LineBatch): string {
+  return prefixLines(text, `${formatTimeOfDay(time)} ${marker ? "*" : "|"} `);
+}
+
+/** The lines `from` to `to` of a segment. A last line that a kill cut short is left out. */
+export function decodeSegment(content: string, first: number, from: number, to: number): LineBlock {
+  const header = /^# uartlens log 1 (\S+) UTC(\S+)\n/.exec(content);
+  const body = header ? content.slice(header[0].length, content.lastIndexOf("\n") + 1) : "";
+  const midnight = Date.parse(`${header?.[1]}T00:00:00${header?.[2]}`);
+  from = Math.max(from, first);
+  const text = sliceLines(body, from - first, to - from + 1);
+  const field = (offset: number, length: number): number => +text.slice(offset, offset + length);
+  const block: LineBlock = {
+    first: from,
+    text,
+    margin: MARGIN,
+    timeAt: (at) =>
+      midnight + ((field(at, 2) * 60 + field(at + 3, 2)) * 60 + field(at + 6, 2)) * 1000 +
+      field(at + 9, 3),
+    isMarkerAt: (at) => text[at + MARGIN - 2] === "*",
+    batches: () => batchesOf(block),
+  };
+  return block;
+}
+
+function* batchesOf(block: LineBlock): Generator<LineBatch> {
+  const { text } = block;
+  for (let start = 0, first = block.first; start < text.length;) {
+    const prefix = text.slice(start, start + MARGIN);
+    let end = start;
+    let count = 0;
+    do {
+      end = text.indexOf("\n", end) + 1;
+    } while (++count < 1000 && text.startsWith(prefix, end));
+    yield {
+      first,
+      count,
+      time: block.timeAt(start),
+      marker: block.isMarkerAt(start),
+      text: text.slice(Math.min(start + MARGIN, end - 1), end).replaceAll(`\n${prefix}`, "\n"),
+    };
+    first += count;
+    start = end;
+  }
+}

@@ -1,0 +1,33 @@
+import { dirname, extname } from "node:path";
+import type { LineBatch } from "../analysis/line.ts";
+import { formatDay, formatTimeOfDay } from "../common/time.ts";
+import { BatchWriter } from "./batch_writer.ts";
+import { prefixLines } from "./history_format.ts";
+
+/** Text that is safe as one file name on every OS. */
+export function fileNameFor(name: string): string {
+  return name.replace(/^\/dev\//, "").replace(/[^\p{L}\p{N}._-]+/gu, "_").replace(/^[._]+/, "")
+    .slice(-100) || "port";
+}
+
+/** The user's own copy of a port's log, which is never trimmed. */
+export class TeeFile {
+  readonly writer: BatchWriter = new BatchWriter((batches) => this.#save(batches));
+
+  /** `portName` is asked at each write, since a port may get its alias late. */
+  constructor(private readonly template: string, private readonly portName: () => string) {}
+
+  get path(): string {
+    const extension = extname(this.template);
+    const stem = this.template.slice(0, this.template.length - extension.length);
+    return `${stem}.${fileNameFor(this.portName())}${extension}`;
+  }
+
+  async #save(batches: LineBatch[]): Promise<void> {
+    const text = batches
+      .map(({ text, time }) => prefixLines(text, `[${formatDay(time)} ${formatTimeOfDay(time)}] `))
+      .join("");
+    await Deno.mkdir(dirname(this.template), { recursive: true });
+    await Deno.writeTextFile(this.path, text, { append: true, mode: 0o600 });
+  }
+}

@@ -1,0 +1,76 @@
+/** Parsers for the values that people type into settings. Each throws what it expected. */
+import { resolve } from "node:path";
+import { compilePattern } from "../analysis/pattern.ts";
+
+export interface PortSpec {
+  path: string;
+  baud?: number;
+}
+
+export const MAX_BAUD = 100_000_000;
+
+export function isOn(text: string): boolean {
+  return /^(1|true|yes|on)$/i.test(text);
+}
+
+export function isOff(text: string): boolean {
+  return /^(0|false|no|off)$/i.test(text);
+}
+
+export function parseSwitch(text: string): boolean {
+  if (!isOn(text) && !isOff(text)) throw new Error("expected on or off");
+  return isOn(text);
+}
+
+export function parseNumber(text: string, min: number, max: number): number {
+  const value = /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : NaN;
+  if (!(value >= min && value <= max)) throw new Error(`expected a number from ${min} to ${max}`);
+  return value;
+}
+
+export function parseInteger(text: string, min: number, max: number): number {
+  const value = /^\d+$/.test(text) ? Number(text) : NaN;
+  if (value >= min && value <= max) return value;
+  throw new Error(`expected a whole number from ${min} to ${max}`);
+}
+
+export function parseList(text: string, separator: string | RegExp = ","): string[] {
+  return text.split(separator).map((item) => item.trim()).filter((item) => item !== "");
+}
+
+export function parsePair(item: string, form: string): [string, string] {
+  const [, key, value] = /^([^=]*)=(.*)$/s.exec(item)?.map((part) => part.trim()) ?? [];
+  if (!key || !value) throw new Error(`expected ${form}, not "${item}"`);
+  return [key, value];
+}
+
+export function parsePortSpec(item: string): PortSpec {
+  const [, path, baud] = /^(.*?)\s*(?:@\s*([^@/]*))?$/s.exec(item) ?? [];
+  if (path === "") throw new Error("expected a port before the @");
+  const scheme = /^(\w+):\/\//.exec(path)?.[1].toLowerCase();
+  if (scheme && !["tcp", "socket", "rfc2217", "sim"].includes(scheme)) {
+    throw new Error(`expected tcp://, socket://, rfc2217:// or sim://, not ${scheme}://`);
+  }
+  return baud === undefined ? { path } : { path, baud: parseInteger(baud, 1, MAX_BAUD) };
+}
+
+/** Client configurations are not read by a shell, so `~` arrives as it was typed. */
+export function parsePath(text: string, home: string): string {
+  return resolve(text.replace(/^~(?=$|[\\/])/, () => home));
+}
+
+/** Commas separate regexes, except inside `{1,3}` and `[a,b]`. */
+export function parsePatternList(text: string): RegExp[] {
+  return parseList(text, /,(?![^{]*\}|[^[]*\])/)
+    .map((source) => compilePattern(source, { ignoreCase: true }));
+}
+
+/** Splits at spaces outside quotes. Backslashes stay, since Windows paths are full of them. */
+export function parseCommandLine(text: string): string[] {
+  const quotedPart = /"([^"]*)"|'([^']*)'/g;
+  if (/["']/.test(text.replace(quotedPart, ""))) throw new Error("a quote is not closed");
+  const words = text.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? [];
+  const operator = words.find((word) => /^(&&|\|\|?|;|[<>]+)$/.test(word));
+  if (operator) throw new Error(`it runs without a shell, so put "${operator}" in a script`);
+  return words.map((word) => word.replace(quotedPart, "$1$2"));
+}
