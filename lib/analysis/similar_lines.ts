@@ -88,18 +88,18 @@ class Range {
 /** Lines of one template, kept as a count and the range of each value. */
 export class SimilarLines {
   count = 1;
-  readonly #first: string;
+  readonly first: string;
   /** Made at the second line, because most templates never get one. */
   #ranges: Range[] | undefined;
 
   constructor(text: string) {
-    this.#first = detached(text);
+    this.first = detached(text);
   }
 
   /** A caller that has split the line already passes its `values`. */
   add(text: string, values: readonly string[] = splitValues(text).values): void {
     this.count++;
-    const ranges = this.#ranges ??= splitValues(this.#first).values.slice(0, MAX_RANGES)
+    const ranges = this.#ranges ??= splitValues(this.first).values.slice(0, MAX_RANGES)
       .map((value) => new Range(value));
     const shared = Math.min(ranges.length, values.length);
     for (let index = 0; index < shared; index++) ranges[index].add(values[index]);
@@ -108,8 +108,8 @@ export class SimilarLines {
   /** One line for them all, such as `adc: ch0={12..4095}`. */
   describe(): string {
     const ranges = this.#ranges;
-    if (!ranges) return this.#first;
+    if (!ranges) return this.first;
     let index = 0;
-    return this.#first.replace(VALUE, () => String(ranges[index++] ?? "{…}"));
+    return this.first.replace(VALUE, () => String(ranges[index++] ?? "{…}"));
   }
 }
