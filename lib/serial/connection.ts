@@ -15,9 +15,9 @@ export type LineSettings = Required<SerialOptions>;
 export interface Connection {
   /** Waits until the driver takes some of the bytes, and says how many. */
   write(bytes: Uint8Array, signal: AbortSignal): Promise<number>;
-  /** Bytes that the driver has taken and not yet sent. */
-  unsentBytes(): number;
-  discardOutput(): void;
+  /** Bytes that the driver has taken and not yet sent, where it can tell. */
+  unsentBytes?(): number;
+  discardOutput?(): void;
   setSignals(signals: SerialOutputSignals): void | Promise<void>;
   getSignals(): SerialInputSignals | Promise<SerialInputSignals>;
   reconfigure(settings: LineSettings): void | Promise<void>;
@@ -27,11 +27,28 @@ export interface Connection {
 /** Opens a port, and from then on puts what it receives, and its loss, into the inbox. */
 export type Connector = (settings: LineSettings, inbox: Inbox) => Promise<Connection>;
 
+/** Runs a new connection's set-up, and closes it again if that fails. */
+export async function started(
+  connection: Connection & { start(settings: LineSettings): void | Promise<void> },
+  settings: LineSettings,
+): Promise<Connection> {
+  try {
+    await connection.start(settings);
+  } catch (error) {
+    await connection.close();
+    throw error;
+  }
+  return connection;
+}
+
 export function lostError(path: string, cause: string): SerialError {
   return new SerialError("lost", `${path} was disconnected (${cause}).`);
 }
 
-export function noLinesError(path: string, nextStep: string): SerialError {
+export function noLinesError(
+  path: string,
+  nextStep: string = "Use the board's reset button or a command.",
+): SerialError {
   return new SerialError("unsupported", `${path} has no DTR or RTS lines. ${nextStep}`);
 }
 

@@ -2,9 +2,10 @@ import type { Connector } from "./connection.ts";
 import type { SerialHost } from "./serial_host.ts";
 
 /** One operating system's share of `SerialHost`. It is never given a URL. */
-export interface LocalPorts extends Omit<SerialHost, "create" | "close"> {
+export interface LocalPorts extends Omit<SerialHost, "create" | "diagnose" | "close"> {
   connector(path: string): Connector;
-  close?(): Promise<void>;
+  diagnose?: SerialHost["diagnose"];
+  close?(): void;
 }
 
 /** Makes a value on first use. A failure is not kept, so the next use tries again. */

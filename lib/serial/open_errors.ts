@@ -17,3 +17,7 @@ export function notAPortError(path: string): SerialError {
 export function busyError(path: string, holder: string): SerialError {
   return new SerialError("busy", `${path} is busy: it is held by ${holder}. Close it there first.`);
 }
+
+export function unresponsiveError(path: string, cause: string): SerialError {
+  return new SerialError("missing", `${path} cannot be opened (${cause}). Plug it in again.`);
+}

@@ -12,6 +12,10 @@ export function permissionError(purpose: string, flag: string): SerialError {
   );
 }
 
+export function hasFfi(): boolean {
+  return isGranted({ name: "ffi" });
+}
+
 export function requireFfi(): void {
-  if (!isGranted({ name: "ffi" })) throw permissionError("Using a local port", "--allow-ffi");
+  if (!hasFfi()) throw permissionError("Using a local port", "--allow-ffi");
 }

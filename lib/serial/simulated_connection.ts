@@ -26,13 +26,6 @@ export class SimulatedConnection implements Connection {
     return Promise.resolve(bytes.length);
   }
 
-  unsentBytes(): number {
-    return 0;
-  }
-
-  /** The firmware takes every byte at once, so none is ever waiting. */
-  discardOutput(): void {}
-
   setSignals(signals: SerialOutputSignals): void {
     const wasInReset = this.#inReset;
     this.#dtr = signals.dataTerminalReady ?? this.#dtr;

@@ -13,7 +13,7 @@ import {
 
 const MAX_BAUD_RATE = 2 ** 31 - 1;
 const DRAIN_CHECK_MS = 2;
-/** How long output may go on leaving at close before the rest is discarded. */
+/** How long output may go on leaving, at a close or a break, before the rest is discarded. */
 const LINGER_MS = 200;
 /** A driver that takes longer goes on closing in the background. */
 const CLOSE_LIMIT_MS = 1000;
@@ -80,7 +80,10 @@ export class StreamPort implements SerialLike {
   }
 
   setSignals(signals: SerialOutputSignals): Promise<void> {
-    return this.#control((connection) => connection.setSignals(signals));
+    return this.#control(async (connection) => {
+      if (signals.break) await finishOutput(connection);
+      await connection.setSignals(signals);
+    });
   }
 
   getSignals(): Promise<SerialInputSignals> {
@@ -94,7 +97,7 @@ export class StreamPort implements SerialLike {
   async drain(signal: AbortSignal): Promise<void> {
     const session = this.#session;
     signal.throwIfAborted();
-    while (this.#usable(session).connection.unsentBytes() > 0) await delay(DRAIN_CHECK_MS, signal);
+    while (this.#usable(session).connection.unsentBytes?.()) await delay(DRAIN_CHECK_MS, signal);
   }
 
   async #start(settings: LineSettings, earlierClose?: Promise<void>): Promise<void> {
@@ -114,12 +117,7 @@ export class StreamPort implements SerialLike {
     closed.abort(new SerialError("lost", `${this.#info.path} was closed.`));
     try {
       await Promise.all([lastWrite, lastControl]);
-      const deadline = performance.now() + LINGER_MS;
-      while (!inbox.loss && connection.unsentBytes() > 0 && performance.now() < deadline) {
-        await delay(DRAIN_CHECK_MS);
-      }
-      // The OS would wait 30 s for a board that never takes the rest.
-      if (connection.unsentBytes() > 0) connection.discardOutput();
+      await finishOutput(connection);
       await connection.close();
     } finally {
       inbox.end();
@@ -157,7 +155,7 @@ export class StreamPort implements SerialLike {
         stopped = AbortSignal.any([signal, session.closed.signal]);
         signal.addEventListener("abort", () => {
           retire();
-          if (!session.closed.signal.aborted) session.connection.discardOutput();
+          if (!session.closed.signal.aborted) session.connection.discardOutput?.();
         });
       },
       write: (bytes) => {
@@ -177,6 +175,15 @@ export class StreamPort implements SerialLike {
       offset += taken;
       this.#bytesWritten += taken;
     }
+  }
+}
+
+/** Before a close or a break the OS waits for unsent output, 30 s or for ever if it is stalled. */
+async function finishOutput(connection: Connection): Promise<void> {
+  const deadline = performance.now() + LINGER_MS;
+  while (connection.unsentBytes?.()) {
+    if (performance.now() > deadline) return connection.discardOutput?.();
+    await delay(DRAIN_CHECK_MS);
   }
 }
 

@@ -3,7 +3,7 @@ import { delay } from "../../lib/common/time.ts";
 import { lazily } from "../../lib/serial/local_ports.ts";
 import { readWaiting, writeSome } from "../../lib/serial/posix/descriptor_io.ts";
 import { loadLibc } from "../../lib/serial/posix/libc.ts";
-import { LINUX } from "../../lib/serial/posix/linux_dialect.ts";
+import { LINUX } from "../../lib/serial/linux/linux_dialect.ts";
 import { Poller } from "../../lib/serial/posix/poller.ts";
 
 const TIOCGPTN = 0x80045430;

@@ -2,9 +2,9 @@ import { resolve } from "node:path/posix";
 import { loadAddon } from "../addon.ts";
 import { expandGlob } from "../glob.ts";
 import { lazily, type LocalPorts } from "../local_ports.ts";
-import { isGranted } from "../permissions.ts";
+import { hasFfi } from "../permissions.ts";
 import { loadLibc } from "../posix/libc.ts";
-import { LINUX } from "../posix/linux_dialect.ts";
+import { LINUX } from "./linux_dialect.ts";
 import { openTerminal } from "../posix/open_terminal.ts";
 import { Poller } from "../posix/poller.ts";
 import { DENO_FILES } from "../system_files.ts";
@@ -18,12 +18,10 @@ export function createLinuxPorts(): LocalPorts {
   const libc = lazily(loadLibc);
   const files = lazily(() => loadLinuxFiles(libc()));
   const posix = lazily(() => ({ libc: libc(), dialect: LINUX, poller: new Poller(libc(), LINUX) }));
-  const hasFfi = (): boolean => isGranted({ name: "ffi" });
   return {
     list: () => Promise.resolve(listSysfsPorts(DENO_FILES)),
     normalize: (path) => path.startsWith("/") ? resolve(path) : path,
-    // Without FFI nothing can be known, so the path goes on to `open`, which names the flag.
-    resolve: (path) => hasFfi() ? libc().realPath(path) : path,
+    resolve: (path) => libc().realPath(path),
     expand: (glob) => Promise.resolve(expandGlob(hasFfi() ? files() : DENO_FILES, glob)),
     isTerminal(path): boolean {
       const node = files().status(path);

@@ -36,10 +36,12 @@ export const PATH_MAX = 4096;
 const QUICK_FAILURE_MS = 1000;
 
 const SYSTEMS = {
-  linux: { library: "libc.so.6", errno: "__errno_location", everyLibrary: 0n },
+  linux: { library: "libc.so.6", errno: "__errno_location", select: "select", everyLibrary: 0n },
   darwin: {
     library: "/usr/lib/libSystem.B.dylib",
     errno: "__error",
+    // The plain one refuses descriptors from 1024 up.
+    select: "select$DARWIN_EXTSN",
     everyLibrary: BigInt.asUintN(64, -2n),
   },
 };
@@ -58,6 +60,7 @@ const SYMBOLS = {
   ioctl: { type: "pointer" },
   poll: { parameters: ["buffer", "usize", "i32"], result: "i32", nonblocking: true },
   select: {
+    name: LIBC.select,
     parameters: ["i32", "buffer", "buffer", "pointer", "pointer"],
     result: "i32",
     nonblocking: true,

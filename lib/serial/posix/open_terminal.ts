@@ -1,8 +1,8 @@
 import { messageOf } from "../../common/errors.ts";
 import { type Addon, addonOptions, type AddonPort } from "../addon.ts";
-import { type Connection, type LineSettings, settingsError } from "../connection.ts";
+import { type Connection, type LineSettings, settingsError, started } from "../connection.ts";
 import type { Inbox } from "../inbox.ts";
-import { busyError, missingError, notAPortError } from "../open_errors.ts";
+import { busyError, missingError, notAPortError, unresponsiveError } from "../open_errors.ts";
 import { SerialError } from "../serial_like.ts";
 import type { Posix } from "./descriptor_io.ts";
 import { ERRNO, type Result } from "./libc.ts";
@@ -52,14 +52,7 @@ export async function openTerminal(
   } finally {
     libc.close(probe);
   }
-  const connection = new PosixConnection(posix, path, port, inbox);
-  try {
-    await connection.start(settings);
-  } catch (error) {
-    await connection.close();
-    throw error;
-  }
-  return connection;
+  return started(new PosixConnection(posix, path, port, inbox), settings);
 }
 
 function openError({ libc }: Posix, terminal: Terminal, failure: Result): SerialError {
@@ -83,8 +76,4 @@ function addonError(terminal: Terminal, settings: LineSettings, message: string)
   if (/lock|busy/i.test(message)) return busyError(terminal.path, terminal.holder);
   if (/baud|IOSSIOSPEED/.test(message)) return settingsError(terminal.path, settings, message);
   return unresponsiveError(terminal.path, message);
-}
-
-function unresponsiveError(path: string, cause: string): SerialError {
-  return new SerialError("missing", `${path} cannot be opened (${cause}). Plug it in again.`);
 }

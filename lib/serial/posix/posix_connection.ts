@@ -76,8 +76,6 @@ export class PosixConnection implements Connection {
       await this.#control(TIOCMSET, lines);
     }
     if (signals.break === undefined) return;
-    // Linux sends all output before a break, and would wait for ever on a stalled port.
-    if (signals.break && this.unsentBytes() > 0) this.discardOutput();
     await this.#control(signals.break ? TIOCSBRK : TIOCCBRK);
     this.#inBreak = signals.break;
   }
@@ -134,7 +132,7 @@ export class PosixConnection implements Connection {
   #controlError(failure: Result): SerialError {
     const { libc, dialect } = this.#posix;
     if (failure === -ERRNO.NOTTY || failure === -ERRNO.INVAL) {
-      return noLinesError(this.#path, "Use the board's reset button or a command.");
+      return noLinesError(this.#path);
     }
     const cause = libc.describe(failure);
     const hungUp = libc.ioctl(this.#fd, dialect.requests.TIOCOUTQ, new Int32Array(1)) < 0;

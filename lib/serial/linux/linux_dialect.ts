@@ -1,4 +1,4 @@
-import { type Dialect, termiosFlags } from "./dialect.ts";
+import { type Dialect, termiosFlags } from "../posix/dialect.ts";
 
 const TCFLSH = 0x540b;
 const TCOFLUSH = 1;

@@ -1,0 +1,56 @@
+import { resolve } from "node:path/posix";
+import type { Addon } from "../addon.ts";
+import { addonListing } from "../addon_listing.ts";
+import { expandGlob, matchesGlob } from "../glob.ts";
+import { lazily, type LocalPorts } from "../local_ports.ts";
+import { missingError, notAPortError } from "../open_errors.ts";
+import type { Libc } from "../posix/libc.ts";
+import { openTerminal } from "../posix/open_terminal.ts";
+import { Poller } from "../posix/poller.ts";
+import { DENO_FILES } from "../system_files.ts";
+import { DARWIN } from "./darwin_dialect.ts";
+
+const TERMINAL = /^\/dev\/(cu\.|tty\.|ttys\d)/;
+
+/** Each port has two nodes, and `tty.*` may wait for a carrier that no board sends. */
+function normalize(path: string): string {
+  return path.startsWith("/") ? resolve(path).replace(/^\/dev\/tty\./, "/dev/cu.") : path;
+}
+
+export function createDarwinPorts(
+  loadLibc: () => Libc,
+  loadAddon: () => Promise<Addon>,
+): LocalPorts {
+  const libc = lazily(loadLibc);
+  const poller = lazily(() => new Poller(libc(), DARWIN));
+  const list = addonListing(loadAddon, normalize);
+  const nodeOf = (path: string): string | undefined => {
+    const node = libc().realPath(normalize(path));
+    return node && normalize(node);
+  };
+  return {
+    list,
+    normalize,
+    resolve: nodeOf,
+    async expand(glob): Promise<string[]> {
+      // The listing still works where Deno's sandbox hides /dev.
+      const wanted = normalize(glob);
+      const listed = (await list()).map(({ path }) => path).filter((p) => matchesGlob(wanted, p));
+      return [...new Set([...expandGlob(DENO_FILES, wanted).map(normalize), ...listed])];
+    },
+    isTerminal: (path) => TERMINAL.test(nodeOf(path) ?? ""),
+    connector: (path) => async (settings, inbox) => {
+      const addon = await loadAddon();
+      const node = nodeOf(path);
+      if (!node) throw missingError(path);
+      if (!TERMINAL.test(node)) throw notAPortError(path);
+      const terminal = {
+        path: node,
+        holder: `another program ("lsof ${node}" names it)`,
+        explainDenied: () => `No permission to open ${node}. See its owner with "ls -l ${node}".`,
+      };
+      const posix = { libc: libc(), dialect: DARWIN, poller: poller() };
+      return openTerminal(posix, addon, terminal, settings, inbox);
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { messageOf } from "../../common/errors.ts";
+import { type Addon, addonOptions } from "../addon.ts";
+import { addonListing } from "../addon_listing.ts";
+import { type LineSettings, settingsError, started } from "../connection.ts";
+import { matchesGlob } from "../glob.ts";
+import { lazily, type LocalPorts } from "../local_ports.ts";
+import { busyError, missingError, notAPortError, unresponsiveError } from "../open_errors.ts";
+import type { SerialError } from "../serial_like.ts";
+import { CompletionPort } from "./completion_port.ts";
+import { type Kernel32, structure } from "./kernel32.ts";
+import { type Windows, WindowsConnection } from "./windows_connection.ts";
+
+/** `COM4`, or a null-modem driver's `CNCA0`. The addon copies at most nine characters. */
+const PORT_NAME = /^(COM|CNC[AB])\d{1,5}$/;
+const TARGET_BYTES = 1024;
+
+/** The addon adds `\\.\` itself. */
+function normalize(path: string): string {
+  const name = path.replace(/^[\\/]{2}[.?][\\/]/, "").replace(/:$/, "").toUpperCase();
+  return PORT_NAME.test(name) || /^COM[\d*?[\]!-]+$/.test(name) ? name : path;
+}
+
+export function createWindowsPorts(
+  loadKernel: () => Kernel32,
+  loadAddon: () => Promise<Addon>,
+): LocalPorts {
+  const kernel = lazily(loadKernel);
+  let windows: Windows | undefined;
+  const list = addonListing(loadAddon, normalize);
+  const resolve = (path: string): string | undefined => {
+    const name = normalize(path);
+    if (!PORT_NAME.test(name)) return undefined;
+    const text = new TextEncoder().encode(`${name}\0`);
+    return kernel().QueryDosDeviceA(text, structure(TARGET_BYTES), TARGET_BYTES) ? name : undefined;
+  };
+  return {
+    list,
+    normalize,
+    resolve,
+    expand: async (glob) =>
+      (await list()).map(({ path }) => path).filter((path) => matchesGlob(normalize(glob), path)),
+    isTerminal: (path) => resolve(path) !== undefined,
+    connector: (path) => async (settings, inbox) => {
+      if (!PORT_NAME.test(path)) throw notAPortError(path);
+      const addon = await loadAddon();
+      windows ??= { kernel: kernel(), completions: new CompletionPort(kernel()) };
+      // On Windows `hupcl` means "open with DTR on".
+      const options = { ...addonOptions(path, settings), hupcl: true };
+      const port = await addon.open(options).catch((error) => {
+        throw openError(path, settings, messageOf(error));
+      });
+      return started(new WindowsConnection(windows, path, port, inbox), settings);
+    },
+    close: () => windows?.completions.close(),
+  };
+}
+
+function openError(path: string, settings: LineSettings, message: string): SerialError {
+  if (message.includes("File not found")) return missingError(path);
+  // COM ports have no owners or groups: this is how Windows says that one is open elsewhere.
+  if (message.includes("Access denied")) {
+    return busyError(path, "another program, such as an IDE's serial monitor");
+  }
+  if (message.includes("SetCommState")) return settingsError(path, settings, message);
+  return unresponsiveError(path, message);
+}
