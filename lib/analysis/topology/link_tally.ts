@@ -1,0 +1,61 @@
+import type { MeshLink } from "./snapshot.ts";
+
+/** Running figures of one link, in constant space. */
+export class LinkTally {
+  #received = 0;
+  #lost = 0;
+  #lastTime = -Infinity;
+  #snr: number | undefined;
+  #rssi: { count: number; sum: number; min: number; max: number; last: number } | undefined;
+
+  get lastTime(): number {
+    return this.#lastTime;
+  }
+
+  /** Adds a packet: one that crossed, one that did not, or one whose fate no port saw. */
+  count(
+    fate: "received" | "lost" | "unknown",
+    time: number,
+    { rssi, snr }: { rssi?: number; snr?: number } = {},
+  ): void {
+    const packet = new LinkTally();
+    packet.#received = fate === "received" ? 1 : 0;
+    packet.#lost = fate === "lost" ? 1 : 0;
+    packet.#lastTime = time;
+    packet.#snr = snr;
+    if (rssi !== undefined) {
+      packet.#rssi = { count: 1, sum: rssi, min: rssi, max: rssi, last: rssi };
+    }
+    this.merge(packet);
+  }
+
+  merge(other: LinkTally): void {
+    const isNewer = other.#lastTime >= this.#lastTime;
+    const [mine, theirs] = [this.#rssi, other.#rssi];
+    this.#received += other.#received;
+    this.#lost += other.#lost;
+    this.#lastTime = Math.max(this.#lastTime, other.#lastTime);
+    this.#snr = isNewer ? other.#snr ?? this.#snr : this.#snr ?? other.#snr;
+    this.#rssi = mine && theirs
+      ? {
+        count: mine.count + theirs.count,
+        sum: mine.sum + theirs.sum,
+        min: Math.min(mine.min, theirs.min),
+        max: Math.max(mine.max, theirs.max),
+        last: isNewer ? theirs.last : mine.last,
+      }
+      : mine ?? theirs;
+  }
+
+  figures(): Omit<MeshLink, "from" | "to"> {
+    const rssi = this.#rssi;
+    return {
+      received: this.#received,
+      lost: this.#lost,
+      rssi: rssi &&
+        { last: rssi.last, mean: Math.round(rssi.sum / rssi.count), min: rssi.min, max: rssi.max },
+      snr: this.#snr,
+      lastTime: this.#lastTime,
+    };
+  }
+}

@@ -1,0 +1,6 @@
+profile: espnow # TX lines have no id: links only, no flows
+window_ms: 2000
+ids: mac
+rules:
+  - { match: 'wifi: ?mode : sta \((?<self>[0-9a-f:]{17})\)', emit: node }
+  - { match: 'Receive \d+th (?:broadcast|unicast) data from: (?<from>[0-9a-f:]{17})', emit: link }

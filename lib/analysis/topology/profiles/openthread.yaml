@@ -1,0 +1,33 @@
+profile: openthread # needs log level INFO; NOTE shows only failures
+window_ms: 5000
+ids: hex
+broadcast: [ffff]
+tx_after_rx: relay # a parent router logs Received then Sent for one datagram
+rules:
+  - { match: 'RLOC16 \w{4} -> (?!fffe)(?<self>[0-9a-f]{4})', emit: node }
+  - match: 'Sent IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4}).* to:(?<to>\w+)'
+    emit: tx
+    follow: &addr ['\ssrc:\[?(?<sip>[0-9a-f:]+)']
+    key: &k ["{sip}/{id}"]
+  - {
+      match: 'Failed to send IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4}).* to:(?<to>\w+).*error:(?<error>\w+)',
+      emit: fail,
+      follow: *addr,
+      key: *k,
+    }
+  # "from:" here is the mesh source when the frame was routed, so it is not used as the previous hop
+  - {
+      match: 'Received IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4})',
+      also: ['rss:(?<rssi>-?[\d.]+)'],
+      emit: rx,
+      follow: *addr,
+      key: *k,
+    }
+  - match: 'Received mesh frame, len:\d+, from:(?<from>\w+), msrc:(?<msrc>\w+), mdst:(?<mdst>\w+)'
+    also: ['rss:(?<rssi>-?[\d.]+)']
+    emit: heard
+    follow: ['\sIPv6 \w+ msg, chksum:(?<id>\w{4})', '\ssrc:\[?(?<sip>[0-9a-f:]+)']
+    key: *k
+  - match: 'Sent mesh frame, len:\d+, to:(?<to>\w+), msrc:(?<msrc>\w+), mdst:(?<mdst>\w+)'
+    emit: relay
+    join: [msrc, mdst] # this line has no checksum

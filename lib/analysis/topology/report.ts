@@ -1,0 +1,192 @@
+import { type Trace, traceFlow } from "./chain.ts";
+import type { Correlator } from "./correlator.ts";
+import { LinkTally } from "./link_tally.ts";
+import { portNodes, Roster } from "./roster.ts";
+import type { Sessions } from "./sessions.ts";
+import type { MeshLink, MeshRoute, NodeId, TopologySnapshot } from "./snapshot.ts";
+
+const RECENT_HOPS = 20;
+const MAX_LINKS = 200;
+const MAX_ROUTES = 200;
+const MAX_UNLINKED_NODES = 100;
+
+export interface ReportOptions {
+  /** How many of the newest chains to give. */
+  chains: number;
+  /** The ports of the roster: from a port's id to the name to show. */
+  names: Map<string, string>;
+}
+
+/** The ports alone, for a bench with no rules running. */
+export function reportPorts(sessions: Sessions, { names }: ReportOptions): TopologySnapshot {
+  return {
+    nodes: portNodes(sessions, names),
+    links: [],
+    routes: [],
+    hops: [],
+    chains: [],
+    totals: countStatuses([]),
+    forgotten: 0,
+    rules: [],
+  };
+}
+
+/** Derives all from the settled flows anew, because an id that came late can change any of it. */
+export function reportMesh(
+  correlator: Correlator,
+  sessions: Sessions,
+  now: number,
+  options: ReportOptions,
+): TopologySnapshot {
+  const roster = new Roster(correlator, sessions, options.names);
+  const traces = correlator.table.flows
+    .map((flow) => traceFlow(flow, correlator.profile, roster, now))
+    .sort((one, other) => one.chain.time - other.chain.time);
+  const habits = new Habits(traces);
+  for (const trace of traces) if (isLost(trace, habits)) trace.chain.status = "lost";
+
+  const all = traces.map(({ chain }) => chain);
+  const chains = all.slice(Math.max(0, all.length - options.chains));
+  const links = tallyLinks(correlator, roster, traces, habits);
+  const routes = tallyRoutes(traces, habits);
+  const hops = all.flatMap((chain) => chain.hops)
+    .sort((one, other) => one.time - other.time).slice(-RECENT_HOPS);
+  const shown = new Set([
+    ...[...links, ...routes, ...hops, ...chains.flatMap((chain) => chain.hops)]
+      .flatMap(({ from, to }) => [from, to]),
+    ...chains.flatMap(({ from, to }) => [from, ...to]),
+    ...[...roster.nodes.keys()].slice(-MAX_UNLINKED_NODES),
+  ]);
+  return {
+    nodes: [...roster.nodes.values()].filter(({ id, port }) => port !== undefined || shown.has(id)),
+    links,
+    routes,
+    hops,
+    chains,
+    totals: countStatuses(traces),
+    forgotten: correlator.table.forgotten,
+    rules: correlator.ruleCounts(),
+  };
+}
+
+/** Where the delivered messages of each sender and destination went. */
+class Habits {
+  readonly #byKind = new Map<string, { receivers: Set<NodeId>; hops: Map<NodeId, Set<NodeId>> }>();
+
+  constructor(traces: Trace[]) {
+    for (const trace of traces) {
+      if (trace.chain.status !== "delivered") continue;
+      const habit = this.#byKind.getOrInsertComputed(
+        kindOf(trace),
+        () => ({ receivers: new Set(), hops: new Map() }),
+      );
+      for (const node of trace.chain.to) habit.receivers.add(node);
+      for (const { from, to } of trace.chain.hops) habit.hops.getOrInsert(from, new Set()).add(to);
+    }
+  }
+
+  /** The destination or, where no line names one, those who got this sender's other messages. */
+  receivers(trace: Trace): NodeId[] {
+    if (trace.destination) return [trace.destination];
+    return [...this.#byKind.get(kindOf(trace))?.receivers ?? []];
+  }
+
+  nextHops(trace: Trace, node: NodeId): NodeId[] {
+    return [...this.#byKind.get(kindOf(trace))?.hops.get(node) ?? []];
+  }
+}
+
+function kindOf({ chain, destination }: Trace): string {
+  return `${chain.from}\n${chain.broadcast ? "*" : destination}`;
+}
+
+function isSilent(trace: Trace, node: NodeId): boolean {
+  return trace.isWatched(node) && !trace.steps.some((step) => step.node === node);
+}
+
+function isLost(trace: Trace, habits: Habits): boolean {
+  const { chain, steps, destination, missed } = trace;
+  if (chain.status !== "unconfirmed" || !steps.some(({ role }) => role === "tx")) return false;
+  if (!destination && !chain.broadcast && steps.some(({ event }) => event.fields.to)) {
+    return missed.length > 0 && chain.hops.every((hop) => hop.confirmed);
+  }
+  const expected = habits.receivers(trace);
+  return expected.length > 0 && expected.every((node) => isSilent(trace, node));
+}
+
+function tallyLinks(
+  correlator: Correlator,
+  roster: Roster,
+  traces: Trace[],
+  habits: Habits,
+): MeshLink[] {
+  const links = new Map<string, { from: NodeId; to: NodeId; tally: LinkTally }>();
+  const tallyOf = (from: NodeId, to: NodeId): LinkTally =>
+    links.getOrInsertComputed(`${from}\n${to}`, () => ({ from, to, tally: new LinkTally() })).tally;
+
+  for (const { session, from, to, tally } of correlator.sightings.values()) {
+    if (roster.isBroadcast(from) || roster.isBroadcast(to)) continue;
+    const [sender, receiver] = [from, to].map((id) =>
+      id ? roster.ofNeighbour(id, tally.lastTime, (nodes) => nodes) : roster.ofPort(session.port)
+    );
+    if (sender !== receiver) tallyOf(sender, receiver).merge(tally);
+  }
+  for (const trace of traces) {
+    for (const hop of trace.chain.hops) {
+      tallyOf(hop.from, hop.to).count(hop.confirmed ? "received" : "unknown", hop.time, hop);
+    }
+    for (const { from, to } of brokenLinks(trace, roster, habits)) {
+      tallyOf(from, to).count("lost", trace.chain.time);
+    }
+  }
+  return [...links.values()]
+    .sort((one, other) => other.tally.lastTime - one.tally.lastTime).slice(0, MAX_LINKS)
+    .sort(byEnds)
+    .map(({ from, to, tally }) => ({ from, to, ...tally.figures() }));
+}
+
+/** The next hop that a line names or, failing that, the only one that such messages have taken. */
+function brokenLinks(trace: Trace, roster: Roster, habits: Habits): { from: NodeId; to: NodeId }[] {
+  const { chain, steps, missed } = trace;
+  const refused = steps.flatMap(({ node, role, event: { fields: { to }, time } }) =>
+    role === "fail" && to && !roster.isBroadcast(to)
+      ? [{ from: node, to: roster.ofNeighbour(to, time, (nodes) => nodes) }]
+      : []
+  );
+  if (missed.length > 0) return missed;
+  if (refused.length > 0 || (chain.status !== "lost" && chain.status !== "failed")) return refused;
+  return [chain.from ?? [], chain.relays].flat().flatMap((from) => {
+    const next = habits.nextHops(trace, from);
+    const expected = chain.broadcast || next.length === 1 ? next : [];
+    return expected.filter((to) => isSilent(trace, to)).map((to) => ({ from, to }));
+  });
+}
+
+function tallyRoutes(traces: Trace[], habits: Habits): MeshRoute[] {
+  const routes = new Map<string, MeshRoute>();
+  for (const trace of traces) {
+    const { from, status, broadcast } = trace.chain;
+    if (!from || status === "pending" || status === "unconfirmed") continue;
+    const delivered = status === "delivered";
+    const receivers = delivered ? trace.chain.to : habits.receivers(trace);
+    if (!delivered && !broadcast && receivers.length > 1) continue;
+    for (const to of receivers) {
+      const route = routes.getOrInsert(`${from}\n${to}`, { from, to, delivered: 0, lost: 0 });
+      route[delivered ? "delivered" : "lost"]++;
+    }
+  }
+  return [...routes.values()].slice(-MAX_ROUTES).sort(byEnds);
+}
+
+/** Ports first, and in an order that stays put from one report to the next. */
+function byEnds(one: { from: NodeId; to: NodeId }, other: { from: NodeId; to: NodeId }): number {
+  const order = ({ from, to }: typeof one): string =>
+    [from, to].map((id) => id.startsWith("port:") ? id : `~${id}`).join("\n");
+  return order(one) < order(other) ? -1 : 1;
+}
+
+function countStatuses(traces: Trace[]): TopologySnapshot["totals"] {
+  const totals = { delivered: 0, failed: 0, lost: 0, unconfirmed: 0, pending: 0 };
+  for (const { chain } of traces) totals[chain.status]++;
+  return totals;
+}
