@@ -2,6 +2,7 @@ import { delay } from "../common/time.ts";
 import type { SimulatedUart } from "../serial/simulated_firmware.ts";
 
 const MAX_INPUT = 256;
+const MAX_TYPED_AHEAD = 4096;
 const CTRL_C = 0x03;
 const CR = 0x0d;
 const LF = 0x0a;
@@ -76,7 +77,7 @@ export class Shell {
   receive(bytes: Uint8Array): void {
     for (const byte of bytes) {
       if (this.#prompting) this.#press(byte);
-      else if (this.#typedAhead.length < MAX_INPUT) this.#typedAhead.push(byte);
+      else if (this.#typedAhead.length < MAX_TYPED_AHEAD) this.#typedAhead.push(byte);
     }
   }
 

@@ -1,21 +1,27 @@
 import type { Firmware } from "../analysis/elf/firmware.ts";
+import { parseFirmware } from "../analysis/elf/parse_firmware.ts";
 import type { SimulatedFirmware } from "../serial/simulated_firmware.ts";
 import { esp32Firmware } from "./esp32.ts";
+import { createMesh, MESH_PORTS } from "./mesh.ts";
+import { programImage } from "./program_image.ts";
+import { PUMP_PROGRAM } from "./pump_program.ts";
 import { zephyrFirmware } from "./zephyr.ts";
 
 /** The boards that `--demo` adds. */
 export const DEMO_PORTS: { path: string; alias: string }[] = [
   { path: "sim://esp32", alias: "PUMP-ESP" },
   { path: "sim://zephyr", alias: "PUMP-NRF" },
+  ...MESH_PORTS,
 ];
 
 /** The firmware behind each `sim://NAME`. */
 export class Simulations {
-  readonly #symbols = new Map<string, Firmware>();
+  readonly #pumpSymbols = parseFirmware(programImage(PUMP_PROGRAM));
   readonly #boards = new Map<string, SimulatedFirmware>(Object.entries<SimulatedFirmware>({
-    esp32: esp32Firmware("0".repeat(64)),
+    esp32: esp32Firmware(this.#pumpSymbols.sha256()),
     zephyr: zephyrFirmware,
     loopback: (uart) => (bytes) => uart.print(bytes.slice()),
+    ...createMesh(),
   }));
 
   firmware(name: string): SimulatedFirmware {
@@ -27,6 +33,6 @@ export class Simulations {
 
   /** What the board's ELF file holds, if it has one. */
   symbols(name: string): Firmware | undefined {
-    return this.#symbols.get(name);
+    return name === "esp32" ? this.#pumpSymbols : undefined;
   }
 }

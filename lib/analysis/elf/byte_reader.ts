@@ -89,9 +89,9 @@ export class ByteReader {
     return start;
   }
 
-  /** The string at `position`, cut at 16 KiB; empty if that is outside the bytes. */
-  stringAt(position: number): string {
-    const room = this.bytes.subarray(position, Math.min(this.end, position + MAX_STRING_BYTES));
+  /** The string at `position`, cut at `maxBytes`; empty if that is outside the bytes. */
+  stringAt(position: number, maxBytes: number = MAX_STRING_BYTES): string {
+    const room = this.bytes.subarray(position, Math.min(this.end, position + maxBytes));
     const length = room.indexOf(0);
     return UTF8.decode(length < 0 ? room : room.subarray(0, length));
   }

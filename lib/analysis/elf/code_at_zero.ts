@@ -1,11 +1,9 @@
 import { type Declaration, declarationOf } from "./declaration.ts";
 import type { Sequence } from "./dwarf_lines.ts";
-import { AT, type Unit } from "./dwarf_unit.ts";
+import type { Unit } from "./dwarf_unit.ts";
 import type { RangeIndex } from "./range_index.ts";
 import type { SymbolTable } from "./symbol_table.ts";
 import type { FunctionRange, UnitCode } from "./unit_code.ts";
-
-const LANG_ASSEMBLY = 0x8001;
 
 export interface CodeAtZero {
   code: UnitCode;
@@ -38,7 +36,7 @@ function claimsOf(code: UnitCode, names: string[], evidence: Evidence): CodeAtZe
   const { units, symbols, nextStart } = evidence;
   const sequences = code.lines.sequences.covering(0).filter(({ end }) => symbols.endsAt(end));
   const functions = code.functions.covering(0);
-  if (functions.length === 0 && code.unit.root.get(AT.language)?.number === LANG_ASSEMBLY) {
+  if (functions.length === 0 && code.isAssembly) {
     return sequences.filter(({ end }) => end <= nextStart).map((sequence) => ({ code, sequence }));
   }
   for (const owner of functions.filter(({ end }) => symbols.endsAt(end))) {

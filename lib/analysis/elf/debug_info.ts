@@ -10,6 +10,7 @@ import { covers, type Range, RangeIndex } from "./range_index.ts";
 import type { SymbolTable } from "./symbol_table.ts";
 import { type FunctionRange, UnitCode } from "./unit_code.ts";
 
+const MAX_UNITS = 100_000;
 const MAX_BAD_UNITS = 100;
 
 /** Finds source lines. Up front it reads only the first entry of each unit. */
@@ -63,7 +64,7 @@ export class DebugInfo {
     address: number,
     ownerOfZero?: FunctionRange,
   ): SourceLocation[] {
-    const owner = code.functions.covering(address)
+    const owner = code.isAssembly ? undefined : code.functions.covering(address)
       .findLast((each) => each.start > 0 || each === ownerOfZero);
     const calls = owner ? code.callsAt(owner, address) : [undefined];
     const row = code.lines.rowAt(sequence, address);
@@ -101,6 +102,7 @@ export class DebugInfo {
     const info = this.#sections.info.at(0);
     const units: Unit[] = [];
     for (let failures = 0; !info.done && failures < MAX_BAD_UNITS;) {
+      if (units.length === MAX_UNITS) throw new Error(`it has over ${MAX_UNITS} source files`);
       const unit = this.#attempt(() => new Unit(this.#sections, info));
       if (unit) units.push(unit);
       else failures++;

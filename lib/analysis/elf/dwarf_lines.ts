@@ -15,12 +15,13 @@ const OP = {
   fixedAdvancePc: 9,
 } as const;
 const EXTENDED = { endSequence: 1, setAddress: 2 } as const;
+const ROWS_PER_BOOKMARK = 128;
 
 /** A run of rows for adjacent code: one function, or one section of an object file. */
 export interface Sequence extends Range {
-  /** Where its opcodes begin. */
-  offset: number;
   firstLine: number;
+  /** A few of its rows, each with the offset of the opcode that follows it. */
+  bookmarks: (Row & { offset: number })[];
 }
 
 interface Row {
@@ -29,7 +30,7 @@ interface Row {
   line: number;
 }
 
-/** A unit's line table. Rows are not stored: a lookup replays the one sequence it needs. */
+/** A unit's line table. Few rows are stored: a lookup replays the short stretch it needs. */
 export class LineTable {
   readonly files: FileNames;
   readonly sequences: RangeIndex<Sequence>;
@@ -59,14 +60,12 @@ export class LineTable {
     this.sequences = new RangeIndex(this.#findSequences());
   }
 
-  /** The last row at or before the address. */
-  rowAt(sequence: Sequence, address: number): Row {
-    const found = { address: -1, file: 0, line: 0 };
-    this.#replay(this.#program.at(sequence.offset), (row) => {
-      if (row.address > address || row.address < found.address) return;
-      found.address = row.address;
-      found.file = row.file;
-      found.line = row.line;
+  /** The last row at or before an address that the sequence covers. */
+  rowAt({ bookmarks }: Sequence, address: number): Row {
+    const index = bookmarks.findLastIndex((bookmark) => bookmark.address <= address);
+    const { offset, ...found } = bookmarks[index];
+    this.#replay(this.#program.at(offset, bookmarks[index + 1]?.offset), { ...found }, (row) => {
+      if (row.address <= address && row.address >= found.address) Object.assign(found, row);
     });
     return found;
   }
@@ -75,20 +74,21 @@ export class LineTable {
     const reader = this.#program.at(this.#program.position);
     const sequences: Sequence[] = [];
     while (!reader.done) {
-      const sequence = { offset: reader.position, start: -1, end: 0, firstLine: 0 };
-      sequence.end = this.#replay(reader, (row) => {
-        if (sequence.start >= 0) return;
-        sequence.start = row.address;
-        sequence.firstLine = row.line;
+      const bookmarks: Sequence["bookmarks"] = [];
+      let rows = 0;
+      const end = this.#replay(reader, { address: 0, file: 1, line: 1 }, (row) => {
+        if (rows++ % ROWS_PER_BOOKMARK === 0) bookmarks.push({ ...row, offset: reader.position });
       });
-      if (sequence.start >= 0 && sequence.start < sequence.end) sequences.push(sequence);
+      const [first] = bookmarks;
+      if (first && first.address < end) {
+        sequences.push({ start: first.address, end, firstLine: first.line, bookmarks });
+      }
     }
     return sequences;
   }
 
-  /** Runs one sequence, and returns the address where it ends: 0 if it never does. */
-  #replay(reader: ByteReader, emit: (row: Readonly<Row>) => void): number {
-    const row: Row = { address: 0, file: 1, line: 1 };
+  /** Runs on from `row`, and returns the address where the sequence ends: 0 if it does not. */
+  #replay(reader: ByteReader, row: Row, emit: (row: Readonly<Row>) => void): number {
     while (!reader.done) {
       const opcode = reader.byte();
       if (opcode >= this.#opcodeBase) {

@@ -20,6 +20,7 @@ const SHF_ALLOC_AND_EXECINSTR = 0x6;
 const SHF_COMPRESSED = 0x800;
 const SHN_XINDEX = 0xffff;
 const MAX_SECTIONS = 100_000;
+const MAX_NAME_BYTES = 32;
 const MAX_EXPANDED_MIB = 512;
 const ELFCOMPRESS_ZLIB = 1;
 const DECOMPRESSORS: Record<number, typeof inflateSync | typeof zstdDecompressSync> = {
@@ -77,7 +78,9 @@ export class ElfFile {
     const names = this.contents(
       this.sections[namesIndex === SHN_XINDEX ? this.sections[0].link : namesIndex],
     );
-    this.#byName = new Map(this.sections.map((each) => [names.stringAt(each.nameOffset), each]));
+    this.#byName = new Map(
+      this.sections.map((each) => [names.stringAt(each.nameOffset, MAX_NAME_BYTES), each]),
+    );
   }
 
   /** The section's bytes as they are stored; none if there is no such section. */

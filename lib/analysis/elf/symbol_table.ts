@@ -5,6 +5,7 @@ import { type Range, RangeIndex } from "./range_index.ts";
 const SHT_SYMTAB = 2;
 const SHT_DYNSYM = 11;
 const STB_WEAK = 2;
+const MAX_ALIASES = 500;
 const KINDS = ["label", "data", "function"] as const;
 /** `$t`, `$d` and `.L5` are the assembler's own marks. */
 const MARK_INITIALS = [..."$.\0"].map((character) => character.charCodeAt(0));
@@ -60,7 +61,9 @@ export class SymbolTable {
   /** Every name of the code at this address, aliases included. */
   namesAt(address: number): string[] {
     if (this.isData(address)) return [];
-    return this.#index.covering(address).map(({ nameOffset }) => this.#names.stringAt(nameOffset));
+    return this.#index.covering(address).slice(0, MAX_ALIASES).map(({ nameOffset }) =>
+      this.#names.stringAt(nameOffset)
+    );
   }
 
   /** Whether some symbol's bytes end here, give or take the padding of one word. */

@@ -5,6 +5,7 @@ import { covers, type Range, RangeIndex } from "./range_index.ts";
 
 const TAG_INLINED_SUBROUTINE = 0x1d;
 const TAG_SUBPROGRAM = 0x2e;
+const LANG_ASSEMBLY = 0x8001;
 const MAX_INLINE_DEPTH = 200;
 
 /** One piece of a function's code. */
@@ -20,6 +21,11 @@ export class UnitCode {
 
   constructor(readonly unit: Unit) {}
 
+  /** An assembler's entries are rough: ranges take in data, and addresses keep the Thumb bit. */
+  get isAssembly(): boolean {
+    return this.unit.root.get(AT.language)?.number === LANG_ASSEMBLY;
+  }
+
   get lines(): LineTable {
     return this.#lines ??= new LineTable(this.unit, this.unit.base(AT.lineTable));
   }
@@ -31,7 +37,7 @@ export class UnitCode {
   /** The addresses that the unit says it covers; failing that, those of its line table. */
   ranges(): readonly Range[] {
     const { root } = this.unit;
-    const declared = root.has(AT.ranges) || root.has(AT.highPc);
+    const declared = !this.isAssembly && (root.has(AT.ranges) || root.has(AT.highPc));
     return declared ? codeRanges(this.unit, root) : this.lines.sequences.items;
   }
 
