@@ -1,3 +1,5 @@
+import { hintFinder } from "./hint_finder.ts";
+
 export type Level = "error" | "warning" | "info" | "debug";
 
 const SEVERITY: Record<Level, number> = { debug: 0, info: 1, warning: 2, error: 3 };
@@ -40,25 +42,30 @@ const FORMATS: readonly RegExp[] = [
 
 const PLAIN_TAG = /^(?:\[[ \d:.,]+\] ?)?(?:\[([A-Za-z][\w.-]{0,31})\]|([A-Za-z][\w.-]{0,31}): )/;
 
-const CRASH_WORDING = new RegExp([
-  "Guru Meditation Error|abort\\(\\) was called|CORRUPT HEAP|Stack smashing|Stack canary",
-  "Brownout detector was|watchdog got triggered|Soft WDT reset|^Exception \\(\\d+\\)",
-  "Kernel panic|Unable to handle kernel|\\bOops:|\\bBUG:|Segmentation fault|Synchronous Abort",
-  "Traceback \\(most recent|panicked at|= PANIC =|\\b[A-Z]\\w*(?:Error|Exception)(?::|$)",
-  "\\*\\*\\* (?:[A-Z]+ FAULT|[A-Za-z]+Fault)|MbedOS Fault Handler|^(?:data|prefetch) abort",
-  "Stack overflow|Abort called",
-].join("|"));
+// deno-fmt-ignore
+const findCrashHeadline = hintFinder([
+  "Guru Meditation Error", "abort() was called", "CORRUPT HEAP", "Stack smashing", "Stack canary",
+  "Stack overflow", "Brownout detector was", "watchdog got triggered", "Soft WDT reset",
+  "Abort called", "Kernel panic", "Segmentation fault", "Synchronous Abort",
+  "Traceback (most recent", "panicked at", "= PANIC =", "MbedOS Fault Handler",
+  "ASSERTION FAIL", " FAULT ***", "Fault ***", "Oops: ",
+]);
+const CRASH_WORDING =
+  /^(?:Exception \(\d+\)|(?:data|prefetch) abort)|\bBUG: |Error(?<=[A-Za-z]Error)(?::|$)|Exception:/;
 
 const ERROR_WORDING =
   /\b(?:err(?:ors?)?|fail(?:s|ed|ures?)?|fatal|cannot|can't|could not|couldn't|unable to|timed out)\b/i;
 const WARNING_WORDING = /\b(?:warn(?:ings?)?|deprecated)\b/i;
+
+/** A quick test that rules out most lines. */
+const ANY_TROUBLE = /err|fail|fatal|cann|can't|could|unable|timed|warn|deprec/i;
 
 const TROUBLE = "(?:err(?:ors?)?|fail(?:s|ed|ures?)?|warn(?:ings?)?|timed out)";
 /** Wording that names trouble only to say that there is none. */
 const ALL_CLEAR = new RegExp(
   [
     String.raw`\b(?:no|not|zero|without|(?<![\w.:=#-])(?<![a-z] )0) (?:fatal )?${TROUBLE}\b`,
-    String.raw`\b0 (?:errors|failures|warnings|failed(?= *(?:$|[,;.)])))`,
+    String.raw`\b0 (?:errors|failures|warnings)`,
     String.raw`\b${TROUBLE}(?:[ _](?:count|code|rate|status))?"?(?: ?[=:] *| )` +
     String
       .raw`"?(?:(?:0x)?0+(?:\.0+)?(?!\w|\.\d)|(?:none|false|null|ok|ESP_OK)"?(?= *(?:$|[,;})])))`,
@@ -91,8 +98,8 @@ export function statedLevelOf(text: string): Level | undefined {
 export function levelOf(text: string): Level | undefined {
   const stated = statedLevelOf(text);
   if (stated) return stated;
-  if (CRASH_WORDING.test(text)) return "error";
-  if (!ERROR_WORDING.test(text) && !WARNING_WORDING.test(text)) return undefined;
+  if (findCrashHeadline(text, 0) >= 0 || CRASH_WORDING.test(text)) return "error";
+  if (!ANY_TROUBLE.test(text)) return undefined;
   const claims = text.replace(ALL_CLEAR, " ");
   const warningAt = claims.search(WARNING_WORDING);
   const errorAt = claims.search(ERROR_WORDING);
@@ -103,7 +110,7 @@ export function levelOf(text: string): Level | undefined {
 /** Whether a line that differs only in its numbers could have another level (`errors=0`). */
 export function levelDependsOnNumbers(text: string): boolean {
   if (/^<\d+>/.test(text)) return true;
-  return (ERROR_WORDING.test(text) || WARNING_WORDING.test(text)) && !explicitFormat(text);
+  return ANY_TROUBLE.test(text) && !explicitFormat(text);
 }
 
 /** A line with no level counts as info. */

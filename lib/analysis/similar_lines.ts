@@ -7,7 +7,7 @@ const MAX_RANGES = 64;
 const HEX = "[0-9a-fA-F]";
 const VALUE = new RegExp(
   [
-    `\\b(?:0[xX]${HEX}+`,
+    `\\b(?=${HEX}[\\da-fA-FxX:])(?:0[xX]${HEX}+`,
     // MAC addresses and dumps of bytes. A run of two-digit decimals is left to the rule for numbers.
     `${HEX}{2}(?:(?:[:-]${HEX}{2}){5,}|(?<=(?=(?:\\d\\d ){0,64}\\d?[a-fA-F])..)(?: ${HEX}{2}){3,})\\b`,
     // Hashes and identifiers, but not words such as `face` or `added`.

@@ -4,12 +4,12 @@ import { esp32Reset, esp8266Reset } from "./reset_causes.ts";
 export type BootFacts = Partial<Pick<Boot, "cause" | "deepSleep" | "downloadMode">>;
 
 export interface Banner {
-  /** Literal text, one piece of which is in every such line. Only lines with a hint are read. */
+  /** As a crash headline's: literal text of six characters or more, by which the line is found. */
   hints: readonly string[];
   pattern: RegExp;
   /** A banner goes on with the current boot if its stage is later than the last one seen. */
   stage: number;
-  /** It never begins a boot, and tells what stage the current one is at. */
+  /** It goes on with the current boot from any stage. */
   within?: boolean;
   /** A command that prints this banner without a reboot. */
   reprintedBy?: RegExp;
@@ -18,7 +18,6 @@ export interface Banner {
   facts?: (match: RegExpExecArray) => BootFacts;
 }
 
-const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const READS_KERNEL_LOG = /\b(?:dmesg|journalctl|logread|cat|grep|head|tail|less|more|strings)\b/;
 
 /** The first row that matches a line counts. */
@@ -30,14 +29,14 @@ export const BANNERS: readonly Banner[] = [
     facts: ([, cause, mode]) => esp8266Reset(Number(cause), Number(mode)),
   },
   {
-    hints: ["),boot:0x"],
-    pattern: /rst:0x([0-9a-f]{1,2}) \((\w+)\),boot:0x[0-9a-f]+ ?(.*)/,
+    hints: ["rst:0x"],
+    pattern: /(?:^|(?=rst:\S+ \S+,boot:))rst:0x([0-9a-f]{1,2}) \((\w+)\)(.*)/,
     stage: 2,
     facts: ([, code, name, mode]) => esp32Reset(code, name, mode),
   },
   {
     // The dates of the ESP32's two ROMs. Later chips name themselves.
-    hints: ["ESP-ROM:", ...MONTHS.slice(5, 7).map((month) => `ets ${month} `)],
+    hints: ["ESP-ROM:", "ets Jun ", "ets Jul "],
     pattern: /ESP-ROM:esp|ets Ju[nl] [ \d]?\d 20\d\d \d\d:/,
     stage: 1,
   },
@@ -50,11 +49,11 @@ export const BANNERS: readonly Banner[] = [
   },
   { hints: ["2nd stage"], pattern: /boot: ESP-IDF \S+ 2nd stage bootloader/, stage: 3 },
   {
-    hints: ["U-Boot TPL", "U-Boot SPL"],
+    hints: ["U-Boot TPL"],
     pattern: /U-Boot TPL \d{4}\.\d\d\S* \(/,
     stage: 1,
   },
-  { hints: [], pattern: /U-Boot SPL \d{4}\.\d\d\S* \(/, stage: 2 },
+  { hints: ["U-Boot SPL"], pattern: /U-Boot SPL \d{4}\.\d\d\S* \(/, stage: 2 },
   { hints: ["Booting Trusted"], pattern: /NOTICE: +Booting Trusted Firmware/, stage: 1 },
   { hints: ["OpenSBI v"], pattern: /^OpenSBI v\d/, stage: 3 },
   {
@@ -84,7 +83,7 @@ export const BANNERS: readonly Banner[] = [
     within: true,
   },
   {
-    hints: [],
+    hints: ["** Booting"],
     pattern: /\*\*\* Booting (?:Zephyr OS|nRF Connect SDK|\S.* v?\d.* \*\*\*)/,
     stage: 6,
   },

@@ -18,7 +18,8 @@ const OVER = Infinity;
 const BY_HOST = "reset by the host";
 const ASKS_FOR_REBOOT = /\b(?:reboot|reset|restart|AT\+RST)\b|\\x04/i;
 const LEAVES_PROGRAM = /\\x0[23]/;
-const ANNOUNCES_SLEEP = /\b(?:enter|going|go to|start)[^\n]{0,20}(?:deep.?sleep|system off)/i;
+const ANNOUNCES_SLEEP =
+  /\b(?:enter|going|go to|start)[^\n]{0,20}(?:deep.?sleep|system off)|going to sleep/i;
 
 /** Numbers the boots of one port, and tells a later stage from a new boot. */
 export class BootTracker {
@@ -68,17 +69,16 @@ export class BootTracker {
     const current = this.#resetPending ? undefined : this.current;
     const late = current && this.#stage === NO_BANNER_YET &&
       line.time - current.time > FIRST_BANNER_MS;
-    const goesOn = current && (banner.within || (banner.stage > this.#stage && !late));
-    if (!goesOn && !this.#resetPending) {
-      if (banner.within && !banner.facts) return undefined;
-      if (banner.greetsPrompt && this.#promptExpected) return undefined;
-    }
+    const goesOn = current && !late && this.#stage !== OVER &&
+      (banner.within || banner.stage > this.#stage);
+    const isGreeting = banner.greetsPrompt && this.#promptExpected;
+    if (banner.greetsPrompt) this.#promptExpected = false;
+    if (!goesOn && isGreeting && !this.#resetPending) return undefined;
     const boot = goesOn ? current : this.#begin(line, before);
     const { cause, ...flags } = banner.facts?.(match) ?? {};
     Object.assign(boot, flags);
     if (cause) boot.cause = boot.cause === BY_HOST ? `${BY_HOST}, seen as ${cause}` : cause;
     this.#stage = banner.stage;
-    if (banner.greetsPrompt) this.#promptExpected = false;
     return goesOn ? { type: "stage", boot, line: line.number } : { type: "boot", boot };
   }
 
@@ -105,7 +105,7 @@ export class BootTracker {
     };
     if (this.#resetPending) boot.cause = BY_HOST;
     else if (this.#crashed) boot.cause = "restart after a crash";
-    else if (requested) boot.cause = "reboot command";
+    else if (requested) boot.cause = "after a reboot command";
     this.#resetPending = this.#promptExpected = this.#crashed = false;
     this.#sent = undefined;
     if (this.boots.push(boot) > MAX_BOOTS) this.boots.shift();

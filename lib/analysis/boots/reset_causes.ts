@@ -38,7 +38,7 @@ export function esp32Reset(code: string, name: string, mode: string): BootFacts 
   return {
     // A name that is not in the table is device text, so only its number is passed on.
     cause: words ? `${words} (${name})` : `reset code 0x${code}`,
-    deepSleep: words === DEEP_SLEEP,
+    deepSleep: words ? words === DEEP_SLEEP : code === "5",
     downloadMode: mode.includes("DOWNLOAD"),
   };
 }

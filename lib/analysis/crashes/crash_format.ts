@@ -2,7 +2,10 @@ import type { AddressKind, Machine } from "./crash.ts";
 
 /** A line that begins a record, or begins a later part of one. */
 export interface Headline {
-  /** Literal text, one piece of which is in every such line. Only lines with a hint are read. */
+  /**
+   * Literal text, one piece of which is in every such line. Only lines with a hint are read.
+   * The shortest hint sets the speed of capture: give each at least six characters.
+   */
   hints: readonly string[];
   pattern: RegExp;
   cause: string;

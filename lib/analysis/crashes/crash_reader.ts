@@ -1,6 +1,6 @@
 import type { Line } from "../line.ts";
 import type { Crash } from "./crash.ts";
-import { CrashRecord, headlineIn } from "./crash_record.ts";
+import { CrashRecord, type FoundHeadline, headlineIn } from "./crash_record.ts";
 
 const MAX_CRASHES = 1000;
 /** A dump that stalls is reported as it stands. What comes within this time is still added to it. */
@@ -35,35 +35,48 @@ export class CrashReader {
   }
 
   get openCrash(): Crash | undefined {
-    return this.#settled ? undefined : this.#record?.toCrash(this.#number()).crash;
+    if (this.#settled) return undefined;
+    return this.#record?.toCrash(this.#reported?.number ?? this.#nextNumber()).crash;
   }
 
   read(line: Line, hinted: boolean): void {
-    if (this.#completesUnfinished(line)) {
-      this.#unfinished = undefined;
-    } else {
-      this.#unfinished = undefined;
-      this.#take(line, hinted);
-    }
+    const found = hinted ? headlineIn(line.text) : undefined;
+    const completes = this.#continuesUnfinished(line);
+    this.#unfinished = undefined;
+    if (completes) this.#replaceUnfinished(line, found);
+    else this.#take(line, found);
     if (this.#record?.isOver) this.close();
   }
 
+  /** The line is read for now, and read again in its place when more of it has come. */
   readUnfinished(line: Line, hinted: boolean): void {
     if (line.text === this.#unfinished) return;
-    const taken = this.#completesUnfinished(line) ||
-      ((this.#record?.wants(line.text) || (hinted && headlineIn(line.text))) &&
-        this.#take(line, hinted));
-    if (taken) this.#unfinished = line.text;
+    const found = hinted ? headlineIn(line.text) : undefined;
+    if (this.#continuesUnfinished(line)) {
+      if (this.#record?.length === 1) this.#replaceUnfinished(line, found);
+      else if (this.#record?.wants(line.text)) this.#replaceUnfinished(line);
+      else return;
+    } else if (this.#record?.wants(line.text)) {
+      if (!this.#take(line)) return;
+    } else if (
+      found && !found.headline.needsFrames && !this.#record?.goesOnWith(found, line.text)
+    ) {
+      this.#take(line, found);
+    } else {
+      return;
+    }
+    this.#unfinished = line.text;
   }
 
   /** Reports the record as it stands. */
   settle(): void {
     if (!this.#record || this.#settled) return;
     this.#settled = true;
-    const { crash, verdict } = this.#record.toCrash(this.#number());
+    const { crash, verdict } = this.#record.toCrash(this.#nextNumber());
     if (verdict !== "unproven") this.#listener.onEnd(crash.fatal);
-    if (this.#reported) {
-      Object.assign(this.#reported, crash);
+    // One that was reported as survivable and has turned fatal is news, and needs its own event.
+    if (this.#reported && (this.#reported.fatal || !crash.fatal)) {
+      Object.assign(this.#reported, crash, { number: this.#reported.number });
     } else if (verdict === "crash") {
       this.#reported = crash;
       if (this.crashes.push(crash) > MAX_CRASHES) this.crashes.shift();
@@ -80,26 +93,32 @@ export class CrashReader {
     if (this.#settled) this.close();
   }
 
-  #number(): number {
-    return this.#reported?.number ?? (this.crashes.at(-1)?.number ?? 0) + 1;
+  #nextNumber(): number {
+    return (this.crashes.at(-1)?.number ?? 0) + 1;
   }
 
-  #completesUnfinished(line: Line): boolean {
-    if (this.#unfinished === undefined || !line.text.startsWith(this.#unfinished)) return false;
-    this.#record?.replaceLast(line);
-    this.#settled = false;
-    return true;
+  #continuesUnfinished(line: Line): boolean {
+    return this.#unfinished !== undefined && line.text.startsWith(this.#unfinished);
+  }
+
+  #replaceUnfinished(line: Line, found?: FoundHeadline): void {
+    const record = this.#record;
+    if (!record) return;
+    if (record.length > 1) {
+      record.dropLast(line.time);
+      this.#take(line, found);
+    } else if (found) {
+      this.#record = new CrashRecord(line, found, this.#listener.bootNumber());
+      this.#settled = false;
+    }
   }
 
   /** Says whether the line became part of a record. */
-  #take(line: Line, hinted: boolean): boolean {
+  #take(line: Line, found?: FoundHeadline): boolean {
     if (this.#record && this.#settled && line.time - this.#record.lastTime > RESUME_MS) {
       this.close();
     }
-    const found = hinted ? headlineIn(line.text) : undefined;
-    // A crash that was reported as survivable needs an event of its own when it turns fatal.
-    const worsens = this.#reported?.fatal === false && found && !found.headline.survivable;
-    if (found && (worsens || !this.#record?.goesOnWith(found, line.text))) {
+    if (found && !this.#record?.goesOnWith(found, line.text)) {
       this.close();
       this.#record = new CrashRecord(line, found, this.#listener.bootNumber());
     } else if (!this.#record?.add(line, found)) {

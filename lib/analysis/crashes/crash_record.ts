@@ -1,5 +1,5 @@
 import { detached } from "../detached.ts";
-import { isAtLeast, statedLevelOf } from "../levels.ts";
+import { statedLevelOf } from "../levels.ts";
 import type { Line } from "../line.ts";
 import type { Crash } from "./crash.ts";
 import type { CrashFormat, Headline } from "./crash_format.ts";
@@ -57,9 +57,13 @@ export class CrashRecord {
     this.#headlines = [headline];
     // An info line may quote a headline, but a real crash may also cut into such a line.
     const level = statedLevelOf(line.text.slice(0, index));
-    this.#needsFrames = headline.needsFrames || (!!level && !isAtLeast(level, "warning"));
+    this.#needsFrames = headline.needsFrames || (level !== undefined && level !== "error");
     this.#ended = headline.alone ?? false;
     this.#keep(line);
+  }
+
+  get length(): number {
+    return this.#lines.length;
   }
 
   get lastTime(): number {
@@ -99,7 +103,7 @@ export class CrashRecord {
       if (line.text !== "") this.#strangers++;
       return false;
     }
-    if (found?.format.platform === this.#format.handsOverTo && found) {
+    if (found && found.format.platform === this.#format.handsOverTo) {
       this.#formats.push(found.format);
     }
     if (found?.format === this.#format) {
@@ -110,10 +114,11 @@ export class CrashRecord {
     return true;
   }
 
-  replaceLast(line: Line): void {
+  /** Takes back a line that had no newline yet, of which more came at `time`. */
+  dropLast(time: number): void {
     this.#lines.pop();
-    this.#ended = this.#headlines[0].alone ?? false;
-    this.#keep(line);
+    this.#ended = false;
+    this.#lastTime = time;
   }
 
   toCrash(number: number): { crash: Crash; verdict: Verdict } {

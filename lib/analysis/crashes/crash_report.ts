@@ -81,7 +81,7 @@ function noteOnGaps(frames: readonly ResolvedFrame[]): string | undefined {
   if (fromElf.some((frame) => frame.line)) return undefined;
   return fromElf.some((frame) => frame.function)
     ? "No source lines: the ELF has no debug information for these addresses. Build with -g."
-    : "No source lines: the ELF does not know these addresses. It is stripped, or from another build.";
+    : "No source lines: these addresses are not in the ELF. They lie in ROM, or in another build.";
 }
 
 export function resolveFrames(
@@ -98,7 +98,7 @@ export function resolveFrames(
     return { frames: raw, note: `No source lines: ${reason}. Use the ELF of the flashed build.` };
   }
   const frames = usable.flatMap((frame) => lookUp(frame, symbols.firmware));
-  const note = noteOnGaps(frames);
+  const note = symbols.firmware.note ?? noteOnGaps(frames);
   return note ? { frames, note } : { frames };
 }
 

@@ -11,7 +11,7 @@ const FRAMES_IN_SIGNATURE = 4;
 
 /** `PC : 0x400d2a13`, `epc1=0x40201b3e`, `r14/lr:  0x0001a2c5`, `LR [R14] = 8000f19`, `pc 0x1f0`. */
 const REGISTER =
-  /\b([a-z][a-z0-9]{1,8})\)?(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x)([0-9a-f]{1,16})\b(?!\.\d)/gi;
+  /(?<![a-z0-9])([a-z][a-z0-9]{1,8})\)?(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x)([0-9a-f]{1,16})\b(?!\.\d)/gi;
 const ELF_HASH = /ELF file SHA256: *([0-9a-f]{6,64})/i;
 
 /** Registers that only one architecture has. */
@@ -112,7 +112,10 @@ export function diagnose(
     ...(trap ? explainRegisters(registers) : []),
   ]);
   const kind = exact?.[1] ?? headlines[0].cause;
-  const frames = formats.flatMap((each) => readFrames(each, lines, registers)).slice(0, MAX_FRAMES);
+  // A format that handed over leaves the registers to the one that printed them.
+  const frames = formats.flatMap((each) =>
+    readFrames(each, lines, registers).filter((frame) => each === formats.at(-1) || !frame.register)
+  ).slice(0, MAX_FRAMES);
   const message = readMessage(lines, format);
   const places = frames.filter((frame) => frame.kind !== "guess").slice(0, FRAMES_IN_SIGNATURE)
     .map((frame) => frame.address ?? `${frame.function}@${frame.file}:${frame.line}`);

@@ -100,9 +100,9 @@ function explainCortexM(registers: Registers): string[] {
   ];
 }
 
-/** What the fault registers say, in words. `address` is a fault address that the dump vouches for. */
+/** What the fault registers say, in words. `fault_address` is one that the dump vouches for. */
 export function explainRegisters(registers: Registers): string[] {
-  const words = [...explainCortexM(registers), ...explainAddress(registers.get("address"))];
+  const words = [...explainCortexM(registers), ...explainAddress(registers.get("fault_address"))];
   for (const { register, address, causes } of NUMBERED_CAUSES) {
     const code = registers.get(register);
     if (code === undefined) continue;

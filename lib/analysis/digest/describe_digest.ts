@@ -67,7 +67,7 @@ function problemSection(level: Problem, table: KindTable, crashes: readonly Cras
     ? ""
     : `, and ${
       plural(table.unlisted, "line")
-    } of too many kinds to count from line ${table.firstUnlisted}`;
+    } of yet other kinds, from line ${table.firstUnlisted}`;
   const lines = kinds.reduce((sum, kind) => sum + kind.similar.count, 0);
   const mayBeCut = kinds.length > 2 * NOISIEST_KINDS;
   return {

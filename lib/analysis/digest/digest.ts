@@ -29,6 +29,12 @@ interface Entry extends Kind {
   levelVaries: boolean;
 }
 
+/** Errors or warnings that begin alike. Past a number of kinds, they are counted under `key`. */
+interface Family {
+  size: number;
+  key: string;
+}
+
 /** What is known of the lines of one level, or of all ordinary lines. */
 export interface KindTable {
   lines: number;
@@ -54,7 +60,7 @@ export class Digest {
   gaps = 0;
   /** The latest kind of each template, which saves working out the level of every line. */
   readonly #byTemplate = new Map<string, Entry>();
-  readonly #familySizes = { error: new Map<string, number>(), warning: new Map<string, number>() };
+  readonly #families = { error: new Map<string, Family>(), warning: new Map<string, Family>() };
   #pruneAt = 0;
 
   get lines(): number {
@@ -83,9 +89,9 @@ export class Digest {
     const known = this.#byTemplate.get(template);
     const table = known && !known.levelVaries ? known.table : this.#tableOf(levelOf(text));
     table.lines++;
-    let kind = known?.table === table ? known : table.kinds.get(template);
+    let kind = known?.table === table ? known : undefined;
     if (!kind) {
-      const key = this.#keyFor(table, template);
+      const key = known && table.kinds.has(template) ? template : this.#keyFor(table, template);
       if (key === undefined) {
         table.unlisted++;
         table.firstUnlisted ??= number;
@@ -104,7 +110,8 @@ export class Digest {
         };
         const kept = detached(key);
         table.kinds.set(kept, entry);
-        if (!entry.mixed) this.#byTemplate.set(kept, entry);
+        // Ordinary kinds may be pruned, so they never take the place of an error or a warning.
+        if (!entry.mixed && !(known && table === this.ordinary)) this.#byTemplate.set(kept, entry);
         return;
       }
     }
@@ -122,14 +129,15 @@ export class Digest {
       if (table.kinds.size >= MAX_ORDINARY_KINDS && table.lines >= this.#pruneAt) this.#prune();
       return table.kinds.size < MAX_ORDINARY_KINDS ? template : undefined;
     }
-    const sizes = this.#familySizes[table === this.error ? "error" : "warning"];
-    const family = FAMILY.exec(template)?.[0] ?? "";
-    const size = sizes.get(family) ?? 0;
-    if (size === 0 && sizes.size >= MAX_FAMILIES) return undefined;
-    // No template holds a newline, so this key is the family's alone.
-    if (size >= MAX_KINDS_IN_FAMILY) return `${family}\n`;
-    sizes.set(size === 0 ? detached(family) : family, size + 1);
-    return template;
+    const families = this.#families[table === this.error ? "error" : "warning"];
+    const name = FAMILY.exec(template)?.[0] ?? "";
+    let family = families.get(name);
+    if (!family) {
+      if (families.size >= MAX_FAMILIES) return undefined;
+      // No template holds a newline, so this key is the family's alone.
+      families.set(detached(name), family = { size: 0, key: detached(`${name}\n`) });
+    }
+    return family.size++ < MAX_KINDS_IN_FAMILY ? template : family.key;
   }
 
   /** Drops the rarest ordinary kinds now and then, so that a line that turns noisy later is seen. */
@@ -140,7 +148,7 @@ export class Digest {
     );
     for (const [template, kind] of rarest.slice(0, MAX_ORDINARY_KINDS / 8)) {
       table.kinds.delete(template);
-      this.#byTemplate.delete(template);
+      if (this.#byTemplate.get(template) === kind) this.#byTemplate.delete(template);
       table.unlisted += kind.similar.count;
     }
     this.#pruneAt = table.lines + MAX_ORDINARY_KINDS * 4;

@@ -2,7 +2,7 @@ import { anyOf, type CrashFormat, type FrameRule } from "../crash_format.ts";
 
 const REGISTER_LINE = new RegExp(
   String
-    .raw`\b(?:r\d{1,2}|[mp]?sp|lr|pc|x?psr|[a-z]{1,2}fsr|[a-z]{1,3}far|mmar|shcsr|cpuid|exc_ret\w*)` +
+    .raw`(?<![a-z0-9])(?:r\d{1,2}|[mp]?sp|lr|pc|x?psr|[a-z]{1,2}fsr|[a-z]{1,3}far|mmar|shcsr|cpuid|exc_ret\w*)` +
     String.raw`(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x)[0-9a-f]+\b`,
   "i",
 );
@@ -97,16 +97,16 @@ export const NRF5: CrashFormat = {
       alone: true,
     },
     {
-      hints: ["<error> app: "],
+      hints: ["app: ERROR"],
       pattern: /<error> app: ERROR \d+ \[.*\] at /,
       cause: "error check failed",
     },
     {
-      hints: ["<error> app: "],
+      hints: ["app: ASSERT"],
       pattern: /<error> app: ASSERTION FAILED at /,
       cause: "assertion failed",
     },
-    { hints: ["<error> app: "], pattern: /<error> app: Fatal error$/, cause: "fatal error" },
+    { hints: ["app: Fatal"], pattern: /<error> app: Fatal error$/, cause: "fatal error" },
   ],
   body: /PC at: 0x/,
   patience: 2,

@@ -19,7 +19,12 @@ export const ESP8266: CrashFormat = {
       needsFrames: true,
     },
     { hints: ["Exception ("], pattern: /Exception \(\d+\):$/, cause: "CPU exception", part: 3 },
-    { hints: ["Soft WDT"], pattern: /Soft WDT reset$/, cause: "software watchdog", part: 2 },
+    {
+      hints: ["Soft WDT"],
+      pattern: /Soft WDT reset(?:$| - )/,
+      cause: "software watchdog",
+      part: 2,
+    },
     { hints: ["Abort called"], pattern: /Abort called$/, cause: "abort() was called", part: 2 },
     {
       hints: ["Unhandled C++"],

@@ -20,7 +20,7 @@ export const LINUX: CrashFormat = {
       survivable: true,
     },
     {
-      hints: ["] PREEMPT", " [#1]", "Internal error", "Oops: "],
+      hints: [" [#1] ", "Internal error", "Oops: "],
       pattern:
         /Internal error: .*\[#\d+\]|Internal error: Oops|Oops.*\[#\d+\]|: [0-9a-f]{4} \[#\d+\]/,
       cause: "kernel oops",
@@ -56,7 +56,7 @@ export const LINUX: CrashFormat = {
     [/not syncing: (?:Oops|Fatal exception)/, "it ended in a kernel panic"],
   ],
   registers: [[
-    "address",
+    "fault_address",
     /(?:virtual address|address:|dereference at|request at) ([0-9a-f]{8,16})/,
   ]],
   frames: [
@@ -125,7 +125,7 @@ export const U_BOOT: CrashFormat = {
     [/exception: (?:Load|Store\S*) access fault/, "access to an invalid address"],
     [/exception: Illegal instruction/, "illegal instruction"],
   ],
-  registers: [["address", /(?:, far 0x|access fault.*TVAL: )([0-9a-f]{1,16})/]],
+  registers: [["fault_address", /(?:, far 0x|access fault.*TVAL: )([0-9a-f]{1,16})/]],
   // U-Boot moves itself in memory. Only the addresses marked `reloc` are those of its ELF.
   frames: [
     { pattern: /(?:pc : \[<|elr: |EPC: )(?<address>[0-9a-f]{8,16})/g, within: /reloc/ },

@@ -82,7 +82,7 @@ export const ZEPHYR: CrashFormat = {
     [/Fault during interrupt handling/, "inside an interrupt handler"],
   ],
   registers: [
-    ["address", /FAR Address: 0x([0-9a-f]{1,16})/],
+    ["fault_address", /FAR Address: 0x([0-9a-f]{1,16})/],
     ["pc", /(?:Faulting instruction address.*?|\*\* +PC )0x([0-9a-f]{1,16})/],
     ["mcause", /mcause: (\d{1,3}),/, 10],
     ["exccause", /EXCCAUSE (\d{1,3}) /, 10],

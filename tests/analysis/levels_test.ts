@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { isAtLeast, isSuccess, levelOf, tagOf } from "../../lib/analysis/levels.ts";
+
+Deno.test("Each platform's format gives its level and its tag", () => {
+  const lines = [
+    ["W (5120) pump: flow low", "warning", "pump"],
+    ["E (12:03:44.120) pump: stuck", "error", "pump"],
+    ["I (498) wifi:wifi driver task", "info", "wifi"],
+    ["V (1) spi: byte", "debug", "spi"],
+    ["[  5120][W][pump.cpp:44] tick(): flow low", "warning", "pump.cpp"],
+    ["[E][pump.cpp:44] tick(): stuck", "error", "pump.cpp"],
+    ["[00:00:05.120,300] <wrn> pump: flow low", "warning", "pump"],
+    ["uart:~$ [00:00:05.120,300] <dbg> pump: tick", "debug", "pump"],
+    ["W: flow low", "warning", undefined],
+    ["12:00:01.123 -> E: stuck", "error", undefined],
+    ["<error> app: flow low", "error", "app"],
+    ["<4>[    5.120300] pump: flow low", "warning", "pump"],
+    ["<2>pump: stuck", "error", "pump"],
+    ["[    5.120300] pump: flow low", undefined, "pump"],
+    ["[WARN ] flow low", "warning", undefined],
+    ["[ERR ][PUMP]: stuck", "error", "PUMP"],
+    ["WARN - flow low", "warning", undefined],
+    ["ERROR:pump:stuck", "error", "pump"],
+    ["[mesh] joined", undefined, "mesh"],
+  ];
+  for (const [text, level, tag] of lines) {
+    assert.deepEqual([levelOf(text), tagOf(text)], [level, tag], text);
+  }
+});
+
+Deno.test("A stated level wins over wording, and the first over a later one", () => {
+  assert.equal(levelOf("I (10) ota: retrying after the download failed"), "info");
+  assert.equal(levelOf("<inf> modem: got [ERROR] E (1) x"), "info");
+  assert.equal(levelOf("W (10) ota: fatal error"), "warning");
+});
+
+Deno.test("Wording and crash headlines give a level to a line that states none", () => {
+  const errors = [
+    "mount failed",
+    "ERROR",
+    "+CME ERROR: 30",
+    "cat: can't open '/etc/nope'",
+    "errors=3",
+    "error: 0x103",
+    "sensor 0 failed",
+    "errors=0, but the write failed",
+    "Guru Meditation Error: Core  1 panic'ed (StoreProhibited).",
+    "*** HardFault ***",
+    "OSError: [Errno 19] ENODEV",
+    "[   41.266340] Kernel panic - not syncing: Oops",
+  ];
+  for (const text of errors) assert.equal(levelOf(text), "error", text);
+  assert.equal(levelOf("Warning: calibration failed, using defaults"), "warning");
+});
+
+Deno.test("A line that says that nothing went wrong has no level", () => {
+  const lines = [
+    "rssi=-40 errors=0",
+    "error=0",
+    "err: 0x00",
+    "no error",
+    "finished without errors",
+    "12 passed, 0 failed",
+    "done with 0 errors, 0 warnings",
+    '{"error": null, "failed": false}',
+    "error count: 0",
+    "error handler installed",
+    "interrupt on the terrace",
+    "ERROR = 0",
+  ];
+  for (const text of lines) assert.equal(levelOf(text), undefined, text);
+});
+
+Deno.test("A line with no level counts as info", () => {
+  assert.deepEqual(
+    [isAtLeast(undefined, "info"), isAtLeast(undefined, "warning"), isAtLeast("debug", "info")],
+    [true, false, false],
+  );
+  assert.ok(isAtLeast("error", "warning"));
+});
+
+Deno.test("Success is good news that nothing in the line takes back", () => {
+  for (const text of ["OK", "I (9) wifi: connected", "[  OK  ] Started pump", "test passed"]) {
+    assert.ok(isSuccess(text), text);
+  }
+  for (const text of ["not connected", "disconnected", "E (9) ota: done, bad image", "token=4"]) {
+    assert.ok(!isSuccess(text), text);
+  }
+});
+
+Deno.test("No message changes the level or the tag that a line begins with", () => {
+  fc.assert(
+    fc.property(fc.string({ unit: "binary", size: "medium" }), (message) => {
+      const text = `W (5) pump: ${message}`;
+      assert.deepEqual([levelOf(text), tagOf(text), isSuccess(text)], ["warning", "pump", false]);
+    }),
+    { seed: 5 },
+  );
+});
