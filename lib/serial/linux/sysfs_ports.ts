@@ -3,6 +3,7 @@ import { escapeControls } from "../../common/text.ts";
 import type { SerialPortInfo } from "../serial_like.ts";
 import type { SystemFiles } from "../system_files.ts";
 
+const TTYS = "/sys/class/tty";
 /** Consoles and the like, which are most of the folder: skipping them keeps a listing cheap. */
 const NEVER_A_PORT = /^(tty\d*|console|ptmx|ttyprintk|[pt]ty[a-ep-z][0-9a-f])$/;
 /** From a tty's device up to its USB interface: usb-serial and serial-core add levels between. */
@@ -17,16 +18,15 @@ export function readAttribute(
 }
 
 /** Lists ports from sysfs alone, so it needs no udev and opens no device. */
-export function listSysfsPorts(files: SystemFiles, root: string = ""): SerialPortInfo[] {
-  const ttys = `${root}/sys/class/tty`;
-  return files.list(ttys).filter((name) => !NEVER_A_PORT.test(name)).flatMap((name) => {
+export function listSysfsPorts(files: SystemFiles): SerialPortInfo[] {
+  return files.list(TTYS).filter((name) => !NEVER_A_PORT.test(name)).flatMap((name) => {
     const path = `/dev/${name.replaceAll("!", "/")}`;
     if (name.startsWith("rfcomm")) return [{ path }];
     // Type 0 is a slot that the 8250 driver reserves with no UART behind it.
-    if (name.startsWith("ttyS") && readAttribute(files, `${ttys}/${name}`, "type") === "0") {
+    if (name.startsWith("ttyS") && readAttribute(files, `${TTYS}/${name}`, "type") === "0") {
       return [];
     }
-    const device = files.realPath(`${ttys}/${name}/device`);
+    const device = files.realPath(`${TTYS}/${name}/device`);
     return device ? [{ path, ...usbDetails(files, device) }] : [];
   });
 }

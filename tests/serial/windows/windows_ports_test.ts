@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { DCB_BITS, LAYOUT, WIN32 } from "../../../lib/serial/windows/kernel32.ts";
+import { testWith } from "../../support/programs.ts";
+import { scratchFolder } from "../../support/scratch.ts";
+import { contractTests } from "../contract.ts";
+import { BAUD, bytesOf, openPort, take, textOf } from "../helpers.ts";
+import { fakeWindows, NAME } from "./fake_windows.ts";
+
+const HEADERS = "/usr/share/mingw-w64/include";
+
+contractTests({
+  name: "faked Windows",
+  hasLines: true,
+  hasSettings: true,
+  canStall: true,
+  setUp() {
+    const board = fakeWindows();
+    return {
+      port: board.host.create({ path: NAME }),
+      board,
+      stopReading: () => board.state.stalled = true,
+      unplug() {
+        board.state.present = false;
+        board.abortRead();
+      },
+    };
+  },
+});
+
+Deno.test("fault 24: every spelling of a COM port is one port", async () => {
+  const { host } = fakeWindows([{ path: "COM12" }, { path: "COM3" }]);
+  for (const spelling of ["com12", "COM12:", "\\\\.\\COM12", "//./com12", "\\\\?\\Com12"]) {
+    assert.deepEqual([host.normalize(spelling), host.resolve(spelling)], [NAME, NAME]);
+    await using _port = await openPort(spelling, BAUD, host);
+    await assert.rejects(openPort(NAME, BAUD, host), { fault: "busy" });
+  }
+  assert.deepEqual(await host.expand("com1?"), [NAME]);
+  assert.deepEqual(["com12", "com0", "C:\\COM12"].map(host.isTerminal), [true, false, false]);
+  await assert.rejects(openPort("com0", BAUD, host), { fault: "missing", message: /^COM0 / });
+  await assert.rejects(openPort("C:\\notes.txt", BAUD, host), { fault: "not_a_port" });
+  await host.close();
+});
+
+Deno.test("the Windows listing tells the ports of one device apart", async () => {
+  const listing = [
+    { path: "COM12", pnpId: "USB\\VID_2E8A&PID_000A&MI_02\\7&1", friendlyName: "Pico (COM12)" },
+    { path: "COM3", pnpId: "FTDIBUS\\VID_0403+PID_6010+FT5X2B\\0000", productId: "6010" },
+  ];
+  const ports = await fakeWindows(listing).host.list();
+  assert.deepEqual(
+    ports.map((port) => [port.path, port.usbInterface, port.product, port.usbProductId]),
+    [["COM3", "B", undefined, 0x6010], ["COM12", "02", "Pico", undefined]],
+  );
+});
+
+Deno.test("fault 7: on Windows no open, setting or joint change passes through reset", async () => {
+  const { host, steps, state } = fakeWindows();
+  await using port = await openPort(NAME, BAUD, host);
+  await port.setSignals({ dataTerminalReady: false, requestToSend: false });
+  await port.reconfigure({ baudRate: 74880, dataBits: 7, parity: "even", stopBits: 2 });
+  await port.setSignals({ dataTerminalReady: true, requestToSend: true });
+  assert.deepEqual(steps, ["D1R0", "D1R1", "D0R0", "D1R0", "D1R1"]);
+  assert.deepEqual([...new Uint32Array(state.dcb.buffer, 4, 2)], [74880, 1]);
+  assert.deepEqual([...state.dcb.subarray(18, 21)], [7, 2, 2]);
+});
+
+Deno.test("fault 10: on Windows RTS alone reaches the board, with no break", async () => {
+  const { host, steps } = fakeWindows();
+  await using port = await openPort(NAME, BAUD, host);
+  steps.length = 0;
+  await port.setSignals({ requestToSend: false });
+  await port.setSignals({ dataTerminalReady: false });
+  await port.setSignals({ requestToSend: true });
+  assert.deepEqual(steps, ["D1R0", "D0R0", "D0R1"]);
+});
+
+Deno.test("an idle timeout or a line error on Windows is no unplug", async () => {
+  const windows = fakeWindows();
+  await using port = await openPort(NAME, BAUD, windows.host);
+  for (const endRead of [windows.timeOutRead, windows.abortRead]) {
+    endRead();
+    windows.write(bytesOf("ok"));
+    assert.equal(textOf(await take(port, 2)), "ok");
+  }
+});
+
+testWith(["gcc", `${HEADERS}/windows.h`], "layouts and constants match mingw-w64's", async () => {
+  const facts: [string, number][] = [
+    ...Object.entries(WIN32),
+    ...Object.entries(LAYOUT).flatMap(([type, fields]) =>
+      Object.entries(fields).map(([field, value]): [string, number] => [
+        field === "size" ? `sizeof(${type})` : `offsetof(${type}, ${field})`,
+        value,
+      ])
+    ),
+    ...Object.entries(DCB_BITS).map((
+      [field, bit],
+    ): [string, number] => [`bit(&(DCB){.${field} = 1})`, bit]),
+  ];
+  using folder = scratchFolder();
+  const [source, program] = [`${folder.path}/facts.c`, `${folder.path}/facts`];
+  Deno.writeTextFileSync(
+    source,
+    `#include <windows.h>
+     int printf(const char *, ...);
+     int bit(void *start) { int n = 0; while (!(((char *)start)[n / 8] >> n % 8 & 1)) n++; return n; }
+     int main(void) { ${facts.map(([code]) => `printf("%u ", (unsigned)(${code}));`).join("\n")} }`,
+  );
+  const run = async (command: string, ...args: string[]) => {
+    const { success, stdout, stderr } = await new Deno.Command(command, { args }).output();
+    assert.ok(success, textOf(stderr));
+    return textOf(stdout).trim();
+  };
+  // The headers also serve Cygwin, whose `long` is Linux's, so the host's gcc lays them out right.
+  const defines = ["_WIN32", "_WIN64", "WIN32_LEAN_AND_MEAN", "__CRT__NO_INLINE"];
+  const blanks = ["__cdecl=", "__stdcall=", "__declspec(x)="];
+  const includes = [HEADERS, await run("gcc", "-print-file-name=include")];
+  await run(
+    "gcc",
+    ...["-w", "-nostdinc", "-mms-bitfields", "-o", program, source],
+    ...includes.map((folder) => `-isystem${folder}`),
+    ...[...defines, ...blanks].map((define) => `-D${define}`),
+  );
+  const values = (await run(program)).split(" ").map(Number);
+  assert.deepEqual(facts.map(([code], index) => [code, values[index]]), facts);
+});
