@@ -30,7 +30,7 @@ export const BANNERS: readonly Banner[] = [
   },
   {
     hints: ["rst:0x"],
-    pattern: /(?:^|(?=rst:\S+ \S+,boot:))rst:0x([0-9a-f]{1,2}) \((\w+)\)(.*)/,
+    pattern: /(?:^|(?=rst:\w+ \(\w+\),boot:))rst:0x([0-9a-f]{1,2}) \((\w+)\)(.*)/,
     stage: 2,
     facts: ([, code, name, mode]) => esp32Reset(code, name, mode),
   },
@@ -84,7 +84,7 @@ export const BANNERS: readonly Banner[] = [
   },
   {
     hints: ["** Booting"],
-    pattern: /\*\*\* Booting (?:Zephyr OS|nRF Connect SDK|\S.* v?\d.* \*\*\*)/,
+    pattern: /\*\*\* Booting (?:Zephyr OS|nRF Connect SDK|\S.{0,60} v?\d.{0,60} \*\*\*)/,
     stage: 6,
   },
   {

@@ -36,6 +36,8 @@ export interface FrameRule {
   /** Stops at a line that matches, once a frame was found: what follows is another core's. */
   until?: RegExp;
   kind?: AddressKind;
+  /** The register that `pattern` reads. */
+  label?: string;
   outermostFirst?: boolean;
   /** A whole call chain. When it is present, later rules add nothing. */
   complete?: boolean;

@@ -51,6 +51,7 @@ function frameOf(groups: Record<string, string | undefined>, rule: FrameRule): F
   if (groups.function) frame.function = shorten(groups.function, MAX_NAME_BYTES);
   if (groups.file) frame.file = shorten(groups.file, MAX_NAME_BYTES);
   if (groups.line) frame.line = Number(groups.line);
+  if (rule.label) frame.register = rule.label;
   if (groups.unsure) frame.kind = "guess";
   return frame;
 }

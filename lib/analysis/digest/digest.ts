@@ -89,7 +89,7 @@ export class Digest {
     const known = this.#byTemplate.get(template);
     const table = known && !known.levelVaries ? known.table : this.#tableOf(levelOf(text));
     table.lines++;
-    let kind = known?.table === table ? known : undefined;
+    let kind: Kind | undefined = known?.table === table ? known : undefined;
     if (!kind) {
       const key = known && table.kinds.has(template) ? template : this.#keyFor(table, template);
       if (key === undefined) {

@@ -65,15 +65,14 @@ export const LINUX: CrashFormat = {
       pattern: new RegExp(`(?:\\be?pc : |PC is at |[RE]IP: (?:\\w{4}:)?)${SYMBOL}`, "g"),
       until: /./,
     },
+    { pattern: new RegExp(`(?:\\b(?:lr|ra) : |LR is at )${SYMBOL}`, "g"), until: /./, label: "lr" },
     {
       // x86 puts `?` before what it only found on the stack. 32-bit Arm prints `callee from caller`.
       pattern: new RegExp(`(?<unsure>\\? )?(?<![\\w.])${SYMBOL}`, "g"),
       after: /Call [tT]race:|Backtrace:| from [^ ]*[ (]*[\w.]+\+0x/,
       within: /^(?!.*(?:[RE]IP: |\b(?:pc|lr) : ))/,
       until: /---\[ end|Kernel panic|Call [tT]race:/,
-      complete: true,
     },
-    { pattern: new RegExp(`(?:\\b(?:lr|ra) : |LR is at )${SYMBOL}`, "g"), until: /./ },
   ],
 };
 
