@@ -1,0 +1,39 @@
+/// <reference lib="dom" />
+import { byId } from "./dom.ts";
+import { LineStore, type Port } from "./log/line_store.ts";
+import { CrashPanel } from "./panels/crash_panel.ts";
+import { lineLinks } from "./panels/line_links.ts";
+import { MeshPanel } from "./panels/mesh_panel.ts";
+import { PlotPanel } from "./panels/plot_panel.ts";
+import { mountSidePanel } from "./panels/side_panel.ts";
+import { mountSettings } from "./settings.ts";
+import { bindKeys } from "./shell/keys.ts";
+import { startSession } from "./shell/session.ts";
+import { showRate } from "./shell/status_bar.ts";
+import { Workspace } from "./shell/workspace.ts";
+
+const store = new LineStore();
+const settings = mountSettings(byId("settings-form"), () => workspace.refresh());
+const connection = startSession((message) => {
+  workspace.receive(message);
+  if (message.owner || message.crashes) crashes.update();
+});
+const workspace = new Workspace(store, settings, connection);
+const portsInView = (): Port[] => workspace.portsInView;
+const goTo = lineLinks(store, connection, (lines) => workspace.reveal(lines));
+const crashes = new CrashPanel(store, goTo);
+
+mountSidePanel({
+  plots: new PlotPanel(store, portsInView, goTo),
+  mesh: new MeshPanel(connection, goTo),
+  crashes,
+});
+showRate(store.ports, portsInView);
+bindKeys([
+  { key: "Escape", label: "Drop all filters", run: () => workspace.dropFilters() },
+  { key: "]", label: "Next port", run: () => workspace.stepPort(1) },
+  { key: "[", label: "Previous port", run: () => workspace.stepPort(-1) },
+  { key: "n", label: "Next error", run: () => workspace.stepError(1) },
+  { key: "N", label: "Previous error", run: () => workspace.stepError(-1) },
+]);
+byId("log").focus();

@@ -1,0 +1,30 @@
+/// <reference lib="dom" />
+import type { WireCrash, WireFrame } from "../../lib/web/viewer/wire.ts";
+import { type Child, element } from "../dom.ts";
+
+/** `aside` stands at the right of the heading. */
+export function crashCard(crash: WireCrash, ...aside: Child[]): HTMLElement {
+  const { index, cause, message, frames, note } = crash;
+  return element(
+    "article",
+    "crash-card",
+    element("header", "", element("strong", "", `Crash ${index}`), ...aside),
+    element("h3", "", cause),
+    message && element("p", "message", message),
+    frames.length > 0 && element("ol", "frames", ...frames.map(frameItem)),
+    note && element("p", "note", note),
+  );
+}
+
+function frameItem({ address, name, source = "", remark }: WireFrame): HTMLElement {
+  const place = element("span", "source", source.split(/[\\/]/).slice(-2).join("/"));
+  place.title = source;
+  return element(
+    "li",
+    "",
+    address && element("span", "address", address),
+    name && element("span", "function", name),
+    source && place,
+    remark && element("span", "remark", remark),
+  );
+}

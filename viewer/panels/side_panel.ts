@@ -1,0 +1,24 @@
+/// <reference lib="dom" />
+import { byId, setPressed } from "../dom.ts";
+
+export interface Panel {
+  open(): void;
+  close(): void;
+}
+
+/** Shows at most one panel beside the log. A closed panel does no work. */
+export function mountSidePanel(panels: Record<string, Panel>): void {
+  let shown: string | undefined;
+  for (const name of Object.keys(panels)) {
+    byId(`show-${name}`).onclick = () => {
+      if (shown) panels[shown].close();
+      shown = name === shown ? undefined : name;
+      for (const other of Object.keys(panels)) {
+        byId(other).hidden = other !== shown;
+        setPressed(byId(`show-${other}`), other === shown);
+      }
+      byId("side").hidden = !shown;
+      if (shown) panels[shown].open();
+    };
+  }
+}

@@ -1,0 +1,68 @@
+/// <reference lib="dom" />
+import { byId, setPressed, setText } from "../dom.ts";
+import { formatCount } from "../format.ts";
+import type { RowSet } from "../log/row_pipeline.ts";
+import type { Chip, Filter } from "../log/rows.ts";
+
+const CHIPS: Chip[] = ["error", "warning", "boot"];
+const SWITCHES = [...CHIPS, "focus", "regex", "match-case"];
+
+/** The search box and the chips. Their own state is the filter. */
+export class FilterBar {
+  #tag?: string;
+  readonly #search = byId<HTMLInputElement>("search");
+  readonly #onChange: () => void;
+
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
+    this.#search.oninput = onChange;
+    for (const id of SWITCHES) {
+      byId(id).onclick = () => {
+        setPressed(byId(id), !isOn(id));
+        onChange();
+      };
+    }
+    byId("tag-filter").onclick = () => this.toggleTag(this.#tag!);
+  }
+
+  get filter(): Filter {
+    return {
+      query: { text: this.#search.value, regex: isOn("regex"), matchCase: isOn("match-case") },
+      tag: this.#tag,
+      chips: CHIPS.filter(isOn),
+      focus: isOn("focus"),
+    };
+  }
+
+  toggleTag(tag: string): void {
+    this.#setTag(tag === this.#tag ? undefined : tag);
+    this.#onChange();
+  }
+
+  /** Drops every filter but the regex given, and tells nobody. */
+  reset(regex?: string): void {
+    this.#search.value = regex ?? "";
+    this.#setTag(undefined);
+    for (const id of [...CHIPS, "focus"]) setPressed(byId(id), false);
+    if (regex) setPressed(byId("regex"), true);
+  }
+
+  showResult({ builder, problem }: RowSet): void {
+    for (const chip of CHIPS) {
+      const count = builder.counts[chip];
+      setText(byId(chip).querySelector(".count")!, count > 0 ? formatCount(count) : "");
+    }
+    setText(byId("search-problem"), problem ?? "");
+    this.#search.ariaInvalid = String(problem !== undefined);
+  }
+
+  #setTag(tag: string | undefined): void {
+    this.#tag = tag;
+    byId("tag-filter").hidden = tag === undefined;
+    setText(byId("tag-filter"), tag ?? "");
+  }
+}
+
+function isOn(id: string): boolean {
+  return byId(id).ariaPressed === "true";
+}

@@ -1,0 +1,41 @@
+/// <reference lib="dom" />
+import { byId, element } from "../dom.ts";
+
+export interface Shortcut {
+  key: string;
+  label: string;
+  run(): void;
+}
+
+/**
+ * Binds `extra`, and the key that each control names in `aria-keyshortcuts`, and lists them all in
+ * the help.
+ */
+export function bindKeys(extra: Shortcut[]): void {
+  const shortcuts = [...document.querySelectorAll<HTMLElement>("[aria-keyshortcuts]")].map(
+    (control): Shortcut => {
+      const key = control.ariaKeyShortcuts!;
+      const label = control.title;
+      control.title = `${label} (${key})`;
+      const run = (): void =>
+        control instanceof HTMLInputElement ? control.select() : control.click();
+      return { key, label, run };
+    },
+  ).concat(extra);
+  byId("key-list").append(
+    ...shortcuts.map(({ key, label }) => element("li", "", element("kbd", "", key), label)),
+  );
+
+  addEventListener("keydown", (event) => {
+    const target = event.target as HTMLElement;
+    // AltGr, which some layouts need for brackets, arrives as Ctrl with Alt.
+    if (event.metaKey || event.ctrlKey !== event.altKey || target.closest("dialog")) return;
+    if (event.key === "Escape" && document.querySelector(":popover-open")) return;
+    if (target.matches("input[type=search], select") && event.key !== "Escape") return;
+    if (event.key === " " && target.matches("button, input")) return;
+    const shortcut = shortcuts.find(({ key }) => key === (event.key === " " ? "Space" : event.key));
+    if (!shortcut) return;
+    event.preventDefault();
+    shortcut.run();
+  });
+}

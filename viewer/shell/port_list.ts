@@ -1,0 +1,81 @@
+/// <reference lib="dom" />
+import { button, byId, element, setPressed, setText } from "../dom.ts";
+import { counted, formatCount, hueOf } from "../format.ts";
+import type { Port } from "../log/line_store.ts";
+
+interface Item {
+  node: HTMLElement;
+  errors: HTMLElement;
+  /** The port's totals when it was last in view. */
+  seen: { received: number; errors: number };
+}
+
+/** The ports, grouped by the `UNIT` of a `UNIT-CHIP` alias, with what each said while unseen. */
+export class PortList {
+  #items = new Map<Port, Item>();
+  readonly #onSelect: (port: Port | undefined) => void;
+
+  constructor(onSelect: (port: Port | undefined) => void) {
+    this.#onSelect = onSelect;
+    byId("all-ports").onclick = () => onSelect(undefined);
+  }
+
+  setPorts(ports: Port[]): void {
+    const before = this.#items;
+    const focused = [...before].find(([, { node }]) => node === document.activeElement)?.[0];
+    this.#items = new Map();
+    const units = Map.groupBy(ports, (port) => splitAlias(port).unit ?? port);
+    const groups = [...units].map(([unit, members]) => {
+      const nodes = members.map((port) => this.#addItem(port, before.get(port)));
+      if (typeof unit !== "string") return nodes[0];
+      const group = element("div", "unit", element("h2", "", unit), ...nodes);
+      group.role = "group";
+      group.ariaLabel = unit;
+      return group;
+    });
+    byId("port-list").replaceChildren(...groups);
+    if (focused) this.#items.get(focused)?.node.focus();
+  }
+
+  /** `selected` is undefined for all ports. */
+  draw(selected: Port | undefined): void {
+    setPressed(byId("all-ports"), !selected);
+    for (const [port, item] of this.#items) {
+      if (!selected || port === selected) item.seen = { ...port };
+      const errors = port.errors - item.seen.errors;
+      setPressed(item.node, port === selected);
+      item.node.classList.toggle("unseen", port.received > item.seen.received);
+      setText(item.errors, errors > 0 ? formatCount(errors) : "");
+      item.errors.title = counted(errors, "new error");
+    }
+  }
+
+  /** The entry after (1) or before (-1) the selected one, in the order shown. */
+  neighbour(selected: Port | undefined, direction: 1 | -1): Port | undefined {
+    const order = [undefined, ...this.#items.keys()];
+    return order.at((order.indexOf(selected) + direction) % order.length);
+  }
+
+  #addItem(port: Port, before: Item | undefined): HTMLElement {
+    const errors = element("span", "new-errors");
+    const node = button(
+      "port",
+      `${port.label}: ${port.state}, ${port.settings}`,
+      () => this.#onSelect(port),
+      element("span", "dot"),
+      element("span", "name", splitAlias(port).chip),
+      errors,
+      element("span", "detail", port.state === "open" ? port.path : `${port.state} · ${port.path}`),
+    );
+    node.ariaLabel = port.label;
+    node.dataset.state = port.state;
+    node.style.setProperty("--hue", hueOf(port.name));
+    this.#items.set(port, { node, errors, seen: before?.seen ?? { received: 0, errors: 0 } });
+    return node;
+  }
+}
+
+function splitAlias({ alias, name }: Port): { unit?: string; chip: string } {
+  const [, unit, chip] = /^([^-]+)-(.+)$/.exec(alias ?? "") ?? [];
+  return { unit, chip: chip ?? name };
+}
