@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import type { SerialPort } from "serialport";
 import { messageOf } from "../common/errors.ts";
 import type { LineSettings } from "./connection.ts";
@@ -19,8 +20,16 @@ export interface Addon {
   open(options: AddonOptions): Promise<AddonPort>;
 }
 
-/** The addon's loader looks for this file to choose between glibc and musl. */
-const ALPINE_MARKER = "/etc/alpine-release";
+/** The addon's loader reads its own folder, and on Linux a file that tells glibc from musl. */
+function pathsReadByLoader(): string[] {
+  const marker = Deno.build.os === "linux" ? ["/etc/alpine-release"] : [];
+  try {
+    return [fileURLToPath(new URL("../../..", import.meta.resolve("serialport"))), ...marker];
+  } catch {
+    // Deno does not tell where the package is, so the loader's own error will have to.
+    return marker;
+  }
+}
 
 /** Older versions die inside the addon, where nothing can catch it. */
 export function requireDenoVersion(version: string): void {
@@ -37,8 +46,9 @@ export async function loadAddon(): Promise<Addon> {
   requireFfi();
   const purpose = "Loading the serial port driver";
   if (!isGranted({ name: "env" })) throw permissionError(purpose, "--allow-env");
-  if (Deno.build.os === "linux" && !isGranted({ name: "read", path: ALPINE_MARKER })) {
-    throw permissionError(purpose, `--allow-read=<Deno's npm cache>,${ALPINE_MARKER}`);
+  const paths = pathsReadByLoader();
+  if (!paths.every((path) => isGranted({ name: "read", path }))) {
+    throw permissionError(purpose, `--allow-read=${paths.join(",")}`);
   }
   try {
     return (await import("serialport")).SerialPort.binding;

@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import type { SerialLike } from "../../lib/serial/serial_like.ts";
 import { eventually } from "../support/eventually.ts";
 import { testWith } from "../support/programs.ts";
+import type { Pty } from "../support/pty.ts";
 import { BAUD, bytesOf, EVERY_BYTE, joined, send, take, textOf } from "./helpers.ts";
 
 /** A closed port, and the board at its other end. */
@@ -14,7 +15,11 @@ export interface Rig {
   dispose?(): unknown;
 }
 
-export interface Kind {
+export function ptyRig(port: SerialLike, pty: Pty): Rig {
+  return { port, board: pty, unplug: pty.close, stopReading: pty.stopReading, dispose: pty.close };
+}
+
+interface Kind {
   name: string;
   /** Given for kinds that need Linux. */
   programs?: string[];

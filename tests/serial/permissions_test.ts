@@ -33,6 +33,12 @@ testWith([], "each missing permission is named by its flag", async () => {
     assert.deepEqual(listed, []);
     assert.match(refusal, new RegExp(`^denied: .*${missing.split("=")[0]}`));
   }
+  const flags = ["--allow-env", "--allow-ffi", "--allow-read=/etc/alpine-release"];
+  const [refusal] = await drivePort(pty.path, [["open", BAUD]], { flags });
+  const named = /--allow-read=\S+release/.exec(refusal)![0];
+  assert.deepEqual(await drivePort(pty.path, [["open", BAUD]], { flags: [...flags, named] }), [
+    null,
+  ]);
 });
 
 Deno.test("a remote port needs only its own address allowed", async () => {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../../common/errors.ts";
 import { lostError } from "../connection.ts";
 import { untilCalled } from "../deadline.ts";
@@ -58,6 +59,8 @@ export class Socket {
       for (let count; (count = await this.#conn.read(scratch)) !== null;) {
         this.#inbox.push(decode(scratch.subarray(0, count)).slice());
         if (this.#inbox.full) await new Promise<void>((resume) => this.#inbox.onRoom(resume));
+        // In a flood every read is ready at once, and timers and other ports would get no turn.
+        await setImmediate();
       }
     } catch (error) {
       cause = messageOf(error);

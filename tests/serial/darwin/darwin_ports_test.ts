@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { testWith } from "../../support/programs.ts";
-import { contractTests } from "../contract.ts";
+import { contractTests, ptyRig } from "../contract.ts";
 import { BAUD, openPort } from "../helpers.ts";
 import { fakeDarwin, NODE } from "./fake_darwin.ts";
 
@@ -14,14 +14,7 @@ contractTests({
   canStall: true,
   setUp() {
     const { host, pty } = fakeDarwin();
-    const port = host.create({ path: DIAL_IN });
-    return {
-      port,
-      board: pty,
-      unplug: pty.close,
-      stopReading: pty.stopReading,
-      dispose: pty.close,
-    };
+    return ptyRig(host.create({ path: DIAL_IN }), pty);
   },
 });
 

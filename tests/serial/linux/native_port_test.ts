@@ -6,7 +6,7 @@ import { modemLines } from "../../support/modem_lines.ts";
 import { testWith } from "../../support/programs.ts";
 import { openPty, sharedPosix } from "../../support/pty.ts";
 import { scratchFolder } from "../../support/scratch.ts";
-import { contractTests } from "../contract.ts";
+import { contractTests, ptyRig } from "../contract.ts";
 import {
   BAUD,
   bytesOf,
@@ -51,14 +51,7 @@ contractTests({
   canStall: true,
   setUp() {
     const pty = openPty();
-    const port = plainHost().create({ path: pty.path });
-    return {
-      port,
-      board: pty,
-      unplug: pty.close,
-      stopReading: pty.stopReading,
-      dispose: pty.close,
-    };
+    return ptyRig(plainHost().create({ path: pty.path }), pty);
   },
 });
 
