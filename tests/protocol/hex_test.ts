@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { formatHex, parseHex } from "../../lib/protocol/hex.ts";
 
 Deno.test("every pasted form of hex gives the same bytes", () => {
@@ -26,8 +26,8 @@ Deno.test("bad hex is refused with the group at fault", () => {
   assert.throws(() => parseHex("01\\"), /Bad hex/);
 });
 
-Deno.test("formatted bytes read back, and any text gives bytes or a hex error", () => {
-  fc.assert(
+Deno.test("formatted bytes read back, and any text gives bytes or a hex error", async () => {
+  await fc.assert(
     fc.property(fc.uint8Array(), fc.string(), (bytes, text) => {
       assert.deepEqual(parseHex(formatHex(bytes)), bytes);
       try {
