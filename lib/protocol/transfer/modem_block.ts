@@ -1,0 +1,57 @@
+import { concatBytes } from "../bytes.ts";
+import { type Checksum, checksumBytes, CHECKSUMS } from "../checksums.ts";
+import type { LinkSession } from "./link_session.ts";
+
+export const SOH = 0x01;
+export const STX = 0x02;
+export const EOT = 0x04;
+export const ACK = 0x06;
+export const NAK = 0x15;
+export const CAN = 0x18;
+export const PAD = 0x1a;
+/** `C`: the receiver's request for blocks with a CRC. */
+export const WANT_CRC = 0x43;
+const BACKSPACE = 0x08;
+
+export const SHORT_BLOCK = 128;
+export const LONG_BLOCK = 1024;
+export const MAX_TRIES = 10;
+export const CANCELLED_BY_BOARD = "The board cancelled the transfer.";
+
+export const CRC: Checksum = CHECKSUMS["crc16-xmodem"];
+export const SUM: Checksum = CHECKSUMS.sum8;
+
+export function encodeBlock(
+  number: number,
+  data: Uint8Array,
+  check: Checksum,
+  padding: number,
+): Uint8Array {
+  const long = data.length > SHORT_BLOCK;
+  const body = new Uint8Array(long ? LONG_BLOCK : SHORT_BLOCK).fill(padding);
+  body.set(data);
+  return concatBytes([long ? STX : SOH, number, ~number], body, checksumBytes(check, body));
+}
+
+/** How the blocks were checked, and a warning where that is weak. */
+export function describeCheck(check: Checksum): { verified: string; notes: string[] } {
+  return check === CRC ? { verified: "CRC-16 per block", notes: [] } : {
+    verified: "8-bit sum per block",
+    notes: ["That sum can pass a damaged block. Compare a hash on the board."],
+  };
+}
+
+/** Two CANs in a row cancel. Call this after the first. */
+export async function isCancelled(session: LinkSession): Promise<boolean> {
+  if (await session.isQuiet() || session.pending[0] !== CAN) return false;
+  await session.settle((bytes) => session.noteAside(bytes));
+  return true;
+}
+
+/** The backspaces rub out whatever a command line took in, if the other side had already gone. */
+export async function cancelModem(session: LinkSession): Promise<void> {
+  // A sender in mid-block, or a receiver that is flushing its input, would miss the request.
+  await session.settle();
+  await session.write([...Array(10).fill(CAN), ...Array(20).fill(BACKSPACE)]);
+  await session.settle();
+}

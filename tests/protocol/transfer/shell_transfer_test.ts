@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { randomBytes } from "node:crypto";
+import { readdirSync } from "node:fs";
+import { concatBytes } from "../../../lib/protocol/bytes.ts";
+import { storeScript } from "../../../lib/protocol/transfer/shell_scripts.ts";
+import { receiveByShell, sendByShell } from "../../../lib/protocol/transfer/shell_transfer.ts";
+import { testWith } from "../../support/programs.ts";
+import { scratchFolder } from "../../support/scratch.ts";
+import { memorySink, programLink, sourceOf, transferOver } from "./harness.ts";
+
+const PROGRAMS = ["socat", "busybox"];
+const BUSYBOX = "EXEC:busybox sh -i,pty,setsid,ctty,stderr,sane";
+const filesIn = (path: string) => readdirSync(path).filter((name) => name !== ".ash_history");
+
+testWith(PROGRAMS, "any name reaches the board as it is, and none runs as a command", async () => {
+  using folder = scratchFolder();
+  await using link = programLink(BUSYBOX, folder.path);
+  const names = ["a b", "it's", "$(touch x)`touch y`;touch z", "-rf", 'q"\\!*', "größe 文件"];
+  for (const [index, remotePath] of names.entries()) {
+    const data = randomBytes(index * 375);
+    await sendByShell(transferOver(link, { chunkBytes: 750, remotePath }), sourceOf(data));
+    const sink = memorySink();
+    await receiveByShell(transferOver(link, { chunkBytes: 500, remotePath }), sink);
+    assert(data.equals(sink.bytes()));
+  }
+  assert.deepEqual(filesIn(folder.path).sort(), names.sort());
+});
+
+testWith(
+  PROGRAMS,
+  "a folder takes the file's name, and a replaced file keeps its mode",
+  async () => {
+    using folder = scratchFolder();
+    Deno.mkdirSync(`${folder.path}/bin`);
+    Deno.writeTextFileSync(`${folder.path}/bin/app`, "old", { mode: 0o750 });
+    await using link = programLink(BUSYBOX, folder.path);
+    const transfer = transferOver(link, { chunkBytes: 750, remotePath: "~/bin" });
+    await sendByShell(transfer, sourceOf(Buffer.from("new"), "app"));
+    assert.equal(Deno.readTextFileSync(`${folder.path}/bin/app`), "new");
+    assert.equal(Deno.statSync(`${folder.path}/bin/app`).mode! & 0o777, 0o750);
+  },
+);
+
+testWith(PROGRAMS, "a changed byte is caught by the hash, and the old file stays", async () => {
+  using folder = scratchFolder();
+  Deno.writeTextFileSync(`${folder.path}/data.bin`, "old");
+  await using link = programLink(BUSYBOX, folder.path);
+  const write = (bytes: Uint8Array) =>
+    link.write(Buffer.from(Buffer.from(bytes).toString().replace("#:AAAA", "#:AAAB")));
+  const transfer = transferOver({ ...link, write }, { chunkBytes: 750 });
+  await assert.rejects(sendByShell(transfer, sourceOf(new Uint8Array(999))), /SHA-256.*differs/);
+  assert.deepEqual(filesIn(folder.path), ["data.bin"]);
+  assert.equal(Deno.readTextFileSync(`${folder.path}/data.bin`), "old");
+});
+
+testWith(PROGRAMS, "a chunk that a kernel message cut into is fetched again", async () => {
+  using folder = scratchFolder();
+  const data = randomBytes(2000);
+  Deno.writeFileSync(`${folder.path}/data.bin`, data);
+  await using link = programLink(BUSYBOX, folder.path);
+  let disturbed = false;
+  function write(bytes: Uint8Array) {
+    if (!disturbed && Buffer.from(bytes).toString() === "#:1\n") {
+      disturbed = true;
+      link.feed("[ 12.5] eth0: link up");
+    }
+    return link.write(bytes);
+  }
+  const sink = memorySink();
+  const transfer = transferOver({ ...link, write }, { chunkBytes: 570, remotePath: "data.bin" });
+  assert.equal((await receiveByShell(transfer, sink)).retries, 1);
+  assert.deepEqual(sink.bytes(), concatBytes(data));
+});
+
+testWith(PROGRAMS, "a cancel works on a console without job control", async () => {
+  using folder = scratchFolder();
+  await using link = programLink("EXEC:busybox sh -i,pty,setsid,stderr,sane", folder.path);
+  const cancel = new AbortController();
+  const options = { chunkBytes: 750, signal: cancel.signal, onProgress: () => cancel.abort() };
+  const cancelled = sendByShell(transferOver(link, options), sourceOf(randomBytes(99_000)));
+  await assert.rejects(cancelled, { name: "AbortError" });
+  await sendByShell(transferOver(link, { chunkBytes: 750 }), sourceOf(randomBytes(9), "next"));
+  assert.deepEqual(filesIn(folder.path), ["next"]);
+});
+
+Deno.test("a path that would be cut, or that holds a control key, is refused", () => {
+  assert.throws(() => storeScript("ul000000", "d/".repeat(300), "a"), /too long/);
+  assert.throws(() => storeScript("ul000000", "a\nreboot", "a"), /control key/);
+});
