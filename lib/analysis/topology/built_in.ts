@@ -47,7 +47,9 @@ export const BUILT_IN_PROFILES: readonly BuiltInProfile[] = [
     yaml: openthread,
     signs: [
       "RLOC16 ",
-      " msg, len:",
+      "Sent IPv6 ",
+      "Failed to send IPv6 ",
+      "Received IPv6 ",
       " mesh frame, len:",
     ],
   },

@@ -18,8 +18,8 @@ export interface Trace {
   destination?: NodeId;
   /** Hops that a sender's line names, and that the receiver's log does not show. */
   missed: MeshHop[];
-  /** Whether this node's log would show the message, had it come. */
-  isWatched(node: NodeId): boolean;
+  /** Whether this node's log would show the message, had it come, and does not. */
+  isSilent(node: NodeId): boolean;
 }
 
 export function traceFlow(flow: Flow, profile: Profile, roster: Roster, now: number): Trace {
@@ -54,6 +54,8 @@ export function traceFlow(flow: Flow, profile: Profile, roster: Roster, now: num
   const closes = flow.last + profile.windowMs;
   const isWatched = (node: NodeId): boolean =>
     !flow.incomplete && roster.wasCaptured(node, since, Math.min(now, closes));
+  const isSilent = (node: NodeId): boolean =>
+    isWatched(node) && !all.some((step) => step.node === node);
 
   const nodesThat = (role: Step["role"]): NodeId[] =>
     [...new Set(steps.filter((step) => step.role === role).map((step) => step.node))]
@@ -61,7 +63,7 @@ export function traceFlow(flow: Flow, profile: Profile, roster: Roster, now: num
   const [receivers, relays] = [nodesThat("rx"), nodesThat("relay")];
   const hops = findHops(steps, roster, from, isWatched);
   const isOpen = now <= closes;
-  const missed = hops.filter((hop) => !hop.confirmed && !isOpen && isWatched(hop.to));
+  const missed = hops.filter((hop) => !hop.confirmed && !isOpen && isSilent(hop.to));
   const undelivered = failure ? "failed" : isOpen ? "pending" : "unconfirmed";
   const chain: MeshChain = {
     id: flow.id,
@@ -84,7 +86,7 @@ export function traceFlow(flow: Flow, profile: Profile, roster: Roster, now: num
       inferred: role === "relay" && event.rule.emit === "rx",
     })),
   };
-  return { chain, steps, destination, missed, isWatched };
+  return { chain, steps, destination, missed, isSilent };
 }
 
 function isReception({ event }: Step): boolean {

@@ -4,11 +4,10 @@ import { type Flow, FlowTable, type MeshEvent } from "./flow_table.ts";
 import { LineReader, type Reading } from "./line_reader.ts";
 import { LinkTally } from "./link_tally.ts";
 import type { Profile, Rule } from "./profile.ts";
-import type { Session } from "./sessions.ts";
+import { type Session, SESSIONS_PER_PORT } from "./sessions.ts";
 import type { RuleCount } from "./snapshot.ts";
 
 const FOLLOW_MS = 250;
-const MAX_SESSIONS = 256;
 const MAX_IDS_PER_PORT = 16;
 const MAX_WAITING_PER_PORT = 64;
 const MAX_JOINABLE_PER_PORT = 64;
@@ -75,8 +74,7 @@ export class Correlator {
   /** Throws `SlowRuleError`. */
   feed(session: Session, batch: LineBatch): void {
     if (batch.marker) return;
-    const port = this.#ports.get(session) ??
-      remember(this.#ports, session, newPortState(), MAX_SESSIONS);
+    const port = this.#ports.get(session) ?? this.#open(session);
     this.#expire(port, batch.time);
     for (const reading of this.#reader.read(batch, port.following?.event.rule)) {
       if (reading.rule) this.#begin(port, reading, reading.rule, session, batch.time);
@@ -100,6 +98,16 @@ export class Correlator {
 
   ruleCounts(): RuleCount[] {
     return [...this.#counts.values()].map((count) => ({ ...count }));
+  }
+
+  #open(session: Session): PortState {
+    const earlier = [...this.#ports.keys()].filter(({ port }) => port === session.port);
+    if (earlier.length >= SESSIONS_PER_PORT) this.#ports.delete(earlier[0]);
+    return this.#ports.getOrInsert(session, {
+      claims: new Map(),
+      waiting: [],
+      joinable: new Map(),
+    });
   }
 
   #begin(port: PortState, reading: Reading, rule: Rule, session: Session, time: number): void {
@@ -213,10 +221,6 @@ export class Correlator {
     this.traffic.events++;
     this.traffic.lastTime = Math.max(this.traffic.lastTime, time);
   }
-}
-
-function newPortState(): PortState {
-  return { claims: new Map(), waiting: [], joinable: new Map() };
 }
 
 function isComplete(template: Rule["keys"][number] | undefined, values: Values): boolean {

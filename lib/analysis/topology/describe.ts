@@ -6,8 +6,10 @@ import type {
   MeshHop,
   MeshLink,
   MeshNode,
+  MeshRoute,
   NodeId,
   RuleCount,
+  Signal,
   TopologySnapshot,
 } from "./snapshot.ts";
 
@@ -50,13 +52,11 @@ export function describeTopology(snapshot: TopologySnapshot, maxBytes: number): 
     keep,
     share,
   });
-  const route = ({ from, to, delivered, lost }: TopologySnapshot["routes"][number]): string =>
-    row(`${labels.of(from)} => ${labels.of(to)}`, `${delivered} delivered`, loss(delivered, lost));
   const showsPatterns = isQuiet || profile?.origin === "file";
   return fit(head.join("\n"), maxBytes, [
     section("roster", nodes.map((node) => describeNode(node, labels)), "first", 2),
     section("links (one hop, dBm)", links.map((link) => describeLink(link, labels)), "first"),
-    section("end to end", routes.map(route), "first"),
+    section("end to end", routes.map((route) => describeRoute(route, labels)), "first"),
     section(
       "last hops",
       hops.map((hop) => row(`${labels.hop(hop)} ${labels.port(hop.port)}:${hop.line}`)),
@@ -135,14 +135,26 @@ function loss(arrived: number, lost: number): string {
   return `loss ${lost > 0 ? `${lost} (${Math.round(100 * lost / (arrived + lost))}%)` : 0}`;
 }
 
+function strength({ last, mean, min, max }: Signal): string {
+  return min < max ? `${mean} (${min}..${max}, last ${last})` : `${last}`;
+}
+
 function describeLink({ from, to, received, lost, rssi, snr }: MeshLink, labels: Labels): string {
-  const range = rssi && rssi.min < rssi.max ? ` (${rssi.min}..${rssi.max}, last ${rssi.last})` : "";
   return row(
     `${labels.of(from)}>${labels.of(to)}`,
     `${received} received`,
     lost > 0 && loss(received, lost),
-    rssi && `rssi ${range ? rssi.mean : rssi.last}${range}`,
+    rssi && `rssi ${strength(rssi)}`,
     snr !== undefined && `snr ${snr}`,
+  );
+}
+
+function describeRoute({ from, to, delivered, lost, rssi }: MeshRoute, labels: Labels): string {
+  return row(
+    `${labels.of(from)} => ${labels.of(to)}`,
+    `${delivered} delivered`,
+    loss(delivered, lost),
+    rssi && `rssi on arrival ${strength(rssi)}`,
   );
 }
 

@@ -70,7 +70,9 @@ export class Values {
     const holds = ({ source, values }: Rule["when"][number]): boolean => {
       const isId = "name" in source && ID_FIELDS.includes(source.name);
       const actual = this.of(source);
-      return values.some((value) => (isId ? this.#id(value) : value) === actual);
+      if (isId) return values.some((value) => this.#id(value) === actual);
+      // YAML reads 0x0A and 010 as numbers, and forgets how they were spelled.
+      return values.some((value) => value === actual || (actual && value === `${Number(actual)}`));
     };
     return this.#rule.when.every(holds) && !this.#rule.unless.some(holds);
   }
@@ -136,9 +138,9 @@ function member(parent: unknown, key: string): unknown {
   return has ? (parent as Record<string, unknown>)[key] : undefined;
 }
 
-/** The regex finds the items, or else, when it finds only punctuation, what lies between them. */
+/** The regex finds the items, unless it has no group and finds only what lies between them. */
 function split(text: string, pattern: RegExp): string[] {
   const items = [...text.matchAll(pattern)].map((match) => match[1] ?? match[0]);
-  if (items.length === 0) return [];
-  return items.some((item) => /[\p{L}\d]/u.test(item)) ? items : text.split(pattern);
+  const hasGroup = new RegExp(`|${pattern.source}`).exec("")!.length > 1;
+  return hasGroup || items.some((item) => /[\p{L}\d]/u.test(item)) ? items : text.split(pattern);
 }

@@ -1,4 +1,6 @@
-import type { MeshLink } from "./snapshot.ts";
+import type { MeshLink, NodeId } from "./snapshot.ts";
+
+const MAX_REPORTED = 200;
 
 /** Running figures of one link, in constant space. */
 export class LinkTally {
@@ -57,5 +59,25 @@ export class LinkTally {
       snr: this.#snr,
       lastTime: this.#lastTime,
     };
+  }
+}
+
+/** A tally for each pair of nodes, in one direction. */
+export class Tallies {
+  readonly #pairs = new Map<string, { from: NodeId; to: NodeId; tally: LinkTally }>();
+
+  of(from: NodeId, to: NodeId): LinkTally {
+    // The key is also the order of the report: ports first.
+    const key = [from, to].map((id) => id.startsWith("port:") ? id : `~${id}`).join("\n");
+    return this.#pairs.getOrInsertComputed(key, () => ({ from, to, tally: new LinkTally() })).tally;
+  }
+
+  /** The pairs that were active last, in an order that stays put from one report to the next. */
+  newest(): MeshLink[] {
+    return [...this.#pairs]
+      .sort(([, one], [, other]) => other.tally.lastTime - one.tally.lastTime)
+      .slice(0, MAX_REPORTED)
+      .sort(([one], [other]) => one < other ? -1 : 1)
+      .map(([, { from, to, tally }]) => ({ from, to, ...tally.figures() }));
   }
 }

@@ -1,13 +1,11 @@
 import { type Trace, traceFlow } from "./chain.ts";
 import type { Correlator } from "./correlator.ts";
-import { LinkTally } from "./link_tally.ts";
+import { Tallies } from "./link_tally.ts";
 import { portNodes, Roster } from "./roster.ts";
 import type { Sessions } from "./sessions.ts";
 import type { MeshLink, MeshRoute, NodeId, TopologySnapshot } from "./snapshot.ts";
 
 const RECENT_HOPS = 20;
-const MAX_LINKS = 200;
-const MAX_ROUTES = 200;
 const MAX_UNLINKED_NODES = 100;
 
 export interface ReportOptions {
@@ -100,10 +98,6 @@ function kindOf({ chain, destination }: Trace): string {
   return `${chain.from}\n${chain.broadcast ? "*" : destination}`;
 }
 
-function isSilent(trace: Trace, node: NodeId): boolean {
-  return trace.isWatched(node) && !trace.steps.some((step) => step.node === node);
-}
-
 function isLost(trace: Trace, habits: Habits): boolean {
   const { chain, steps, destination, missed } = trace;
   if (chain.status !== "unconfirmed" || !steps.some(({ role }) => role === "tx")) return false;
@@ -111,7 +105,7 @@ function isLost(trace: Trace, habits: Habits): boolean {
     return missed.length > 0 && chain.hops.every((hop) => hop.confirmed);
   }
   const expected = habits.receivers(trace);
-  return expected.length > 0 && expected.every((node) => isSilent(trace, node));
+  return expected.length > 0 && expected.every(trace.isSilent);
 }
 
 function tallyLinks(
@@ -120,29 +114,23 @@ function tallyLinks(
   traces: Trace[],
   habits: Habits,
 ): MeshLink[] {
-  const links = new Map<string, { from: NodeId; to: NodeId; tally: LinkTally }>();
-  const tallyOf = (from: NodeId, to: NodeId): LinkTally =>
-    links.getOrInsertComputed(`${from}\n${to}`, () => ({ from, to, tally: new LinkTally() })).tally;
-
+  const links = new Tallies();
   for (const { session, from, to, tally } of correlator.sightings.values()) {
     if (roster.isBroadcast(from) || roster.isBroadcast(to)) continue;
     const [sender, receiver] = [from, to].map((id) =>
       id ? roster.ofNeighbour(id, tally.lastTime, (nodes) => nodes) : roster.ofPort(session.port)
     );
-    if (sender !== receiver) tallyOf(sender, receiver).merge(tally);
+    if (sender !== receiver) links.of(sender, receiver).merge(tally);
   }
   for (const trace of traces) {
     for (const hop of trace.chain.hops) {
-      tallyOf(hop.from, hop.to).count(hop.confirmed ? "received" : "unknown", hop.time, hop);
+      links.of(hop.from, hop.to).count(hop.confirmed ? "received" : "unknown", hop.time, hop);
     }
     for (const { from, to } of brokenLinks(trace, roster, habits)) {
-      tallyOf(from, to).count("lost", trace.chain.time);
+      links.of(from, to).count("lost", trace.chain.time);
     }
   }
-  return [...links.values()]
-    .sort((one, other) => other.tally.lastTime - one.tally.lastTime).slice(0, MAX_LINKS)
-    .sort(byEnds)
-    .map(({ from, to, tally }) => ({ from, to, ...tally.figures() }));
+  return links.newest();
 }
 
 /** The next hop that a line names or, failing that, the only one that such messages have taken. */
@@ -158,31 +146,25 @@ function brokenLinks(trace: Trace, roster: Roster, habits: Habits): { from: Node
   return [chain.from ?? [], chain.relays].flat().flatMap((from) => {
     const next = habits.nextHops(trace, from);
     const expected = chain.broadcast || next.length === 1 ? next : [];
-    return expected.filter((to) => isSilent(trace, to)).map((to) => ({ from, to }));
+    return expected.filter(trace.isSilent).map((to) => ({ from, to }));
   });
 }
 
 function tallyRoutes(traces: Trace[], habits: Habits): MeshRoute[] {
-  const routes = new Map<string, MeshRoute>();
+  const routes = new Tallies();
   for (const trace of traces) {
-    const { from, status, broadcast } = trace.chain;
-    if (!from || status === "pending" || status === "unconfirmed") continue;
-    const delivered = status === "delivered";
-    const receivers = delivered ? trace.chain.to : habits.receivers(trace);
-    if (!delivered && !broadcast && receivers.length > 1) continue;
-    for (const to of receivers) {
-      const route = routes.getOrInsert(`${from}\n${to}`, { from, to, delivered: 0, lost: 0 });
-      route[delivered ? "delivered" : "lost"]++;
+    const { from, to, status, broadcast, time } = trace.chain;
+    if (!from) continue;
+    for (const receiver of status === "delivered" ? to : []) {
+      const arrival = trace.steps.find(({ node, role }) => node === receiver && role === "rx");
+      routes.of(from, receiver).count("received", time, arrival?.event.fields);
     }
+    const expected = status === "lost" || status === "failed" ? habits.receivers(trace) : [];
+    if (!broadcast && expected.length > 1) continue;
+    for (const receiver of expected) routes.of(from, receiver).count("lost", time);
   }
-  return [...routes.values()].slice(-MAX_ROUTES).sort(byEnds);
-}
-
-/** Ports first, and in an order that stays put from one report to the next. */
-function byEnds(one: { from: NodeId; to: NodeId }, other: { from: NodeId; to: NodeId }): number {
-  const order = ({ from, to }: typeof one): string =>
-    [from, to].map((id) => id.startsWith("port:") ? id : `~${id}`).join("\n");
-  return order(one) < order(other) ? -1 : 1;
+  return routes.newest()
+    .map(({ from, to, received, lost, rssi }) => ({ from, to, delivered: received, lost, rssi }));
 }
 
 function countStatuses(traces: Trace[]): TopologySnapshot["totals"] {

@@ -21,7 +21,9 @@ export function parseRules(text: string, name: string): Profile {
     name: file.profile ?? name,
     windowMs: file.window_ms,
     ids: file.ids,
-    broadcast: file.broadcast.map((id) => normalizeId(id, file.ids)),
+    broadcast: file.broadcast.flatMap((id) => spellingsOf(id, text)).map((id) =>
+      normalizeId(id, file.ids)
+    ),
     shortIds: file.short_ids !== undefined,
     bodyDrop: file.body_drop,
     repeatTxIsNewFlow: file.repeat_tx === "new_flow",
@@ -29,6 +31,12 @@ export function parseRules(text: string, name: string): Profile {
     learnsSelf: names.has("self"),
     rules,
   };
+}
+
+/** YAML reads an unquoted 0xFFFF as 65535, while the log prints it as the file does. */
+function spellingsOf(id: string, text: string): string[] {
+  const inHex = text.match(/\b0x[\da-f]+\b/gi)?.find((literal) => `${Number(literal)}` === id);
+  return inHex ? [id, inHex] : [id];
 }
 
 function compileRule(entry: RuleEntry, line: number, mistake: Mistake): Rule {

@@ -60,8 +60,8 @@ const ruleSchema = mapping({
 });
 
 export const rulesFileSchema = mapping({
-  profile: scalar.optional(),
-  window_ms: z.number().positive().default(5000),
+  profile: scalar.nullish(),
+  window_ms: z.coerce.number("expected a number of milliseconds").positive().default(5000),
   ids: word(["text", "hex", "mac"]).default("text"),
   broadcast: list(scalar).default([]),
   short_ids: word(["suffix"]).optional(),

@@ -1,4 +1,4 @@
-const SESSIONS_PER_PORT = 32;
+export const SESSIONS_PER_PORT = 32;
 
 /** One stretch of capture on a port. A board may be swapped between two, so ids last for one. */
 export interface Session {

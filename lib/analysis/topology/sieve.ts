@@ -1,7 +1,7 @@
 import { escapePattern } from "../pattern.ts";
 
-/** Characters of ordinary logs, the most frequent first. Any other counts as rare. */
-const BY_FREQUENCY = " e0t1aoisnr2:dlc3m4u5p.6789hfg-b=,[]()vywk_/ISETRCADONPxMBLUFW";
+/** Characters of logs, hex dumps and padding, the most frequent first. Any other is rare. */
+const BY_FREQUENCY = " 0xefa1.-=23456789dcbtoisnrAFXECDB:lmuphg,[]()vywk_/ISTRONPMLUW";
 
 /** One piece of a regex: an escape, a class, a quantifier or a single character. */
 const TOKEN =
@@ -32,8 +32,8 @@ export function compileSieve(texts: readonly string[], ignoreCase: boolean = fal
   if (texts.includes("")) return /[^\n]/g;
   const branches = [...Map.groupBy(new Set(texts), rarestCharacter)].map(([anchor, group]) => {
     const tests = group.map((text) => {
-      const cut = text.indexOf(anchor) + 1;
-      return `(?<=${escapePattern(text.slice(0, cut))})${escapePattern(text.slice(cut))}`;
+      const rest = text.slice(text.indexOf(anchor) + 1);
+      return `${escapePattern(rest)}(?<=${escapePattern(text)})`;
     });
     return `${escapePattern(anchor)}(?:${tests.join("|")})`;
   });

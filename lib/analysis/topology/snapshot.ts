@@ -63,6 +63,8 @@ export interface MeshRoute {
   delivered: number;
   /** Chains that are `lost` or `failed`. */
   lost: number;
+  /** At the receiver, from whichever node transmitted last. */
+  rssi?: Signal;
 }
 
 /** A place in a log. */

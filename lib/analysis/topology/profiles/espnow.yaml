@@ -1,4 +1,4 @@
-profile: espnow # TX lines have no id: links only, no flows
+profile: espnow # ESP-IDF's example. Its TX lines have no id, so there are links but no chains
 window_ms: 2000
 ids: mac
 rules:

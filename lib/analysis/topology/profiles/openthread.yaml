@@ -7,27 +7,23 @@ rules:
   - { match: 'RLOC16 \w{4} -> (?!fffe)(?<self>[0-9a-f]{4})', emit: node }
   - match: 'Sent IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4}).* to:(?<to>\w+)'
     emit: tx
-    follow: &addr ['\ssrc:\[?(?<sip>[0-9a-f:]+)']
-    key: &k ["{sip}/{id}"]
-  - {
-      match: 'Failed to send IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4}).* to:(?<to>\w+).*error:(?<error>\w+)',
-      emit: fail,
-      follow: *addr,
-      key: *k,
-    }
-  # "from:" here is the mesh source when the frame was routed, so it is not used as the previous hop
-  - {
-      match: 'Received IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4})',
-      also: ['rss:(?<rssi>-?[\d.]+)'],
-      emit: rx,
-      follow: *addr,
-      key: *k,
-    }
+    follow: &address '\ssrc:\[?(?<sip>[0-9a-f:]+)'
+    key: &datagram "{sip}/{id}"
+  - match: 'Failed to send IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4}).* to:(?<to>\w+).*error:(?<error>\w+)'
+    emit: fail
+    follow: *address
+    key: *datagram
+  # "from:" here is the mesh source when the frame was routed, so it is not the previous hop
+  - match: 'Received IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4})'
+    also: &signal 'rss:(?<rssi>-?[\d.]+)'
+    emit: rx
+    follow: *address
+    key: *datagram
   - match: 'Received mesh frame, len:\d+, from:(?<from>\w+), msrc:(?<msrc>\w+), mdst:(?<mdst>\w+)'
-    also: ['rss:(?<rssi>-?[\d.]+)']
+    also: *signal
     emit: heard
-    follow: ['\sIPv6 \w+ msg, chksum:(?<id>\w{4})', '\ssrc:\[?(?<sip>[0-9a-f:]+)']
-    key: *k
+    follow: ['\sIPv6 \w+ msg, chksum:(?<id>\w{4})', *address]
+    key: *datagram
   - match: 'Sent mesh frame, len:\d+, to:(?<to>\w+), msrc:(?<msrc>\w+), mdst:(?<mdst>\w+)'
     emit: relay
     join: [msrc, mdst] # this line has no checksum
