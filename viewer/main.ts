@@ -25,7 +25,7 @@ const crashes = new CrashPanel(store, goTo);
 
 mountSidePanel({
   plots: new PlotPanel(store, portsInView, goTo),
-  mesh: new MeshPanel(connection, goTo),
+  mesh: new MeshPanel(connection, store.ports, goTo),
   crashes,
 });
 showRate(store.ports, portsInView);

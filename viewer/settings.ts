@@ -67,6 +67,8 @@ export function mountSettings(form: HTMLElement, onChange: () => void): Settings
     for (const [value, caption] of Object.entries(choices)) {
       const input = element("input", "");
       Object.assign(input, { type: "radio", name, value, checked: value === values[name] });
+      // Opening the settings by key should leave the keyboard in them.
+      input.autofocus = name === NAMES[0] && input.checked;
       input.onchange = () => {
         set(name, value);
         localStorage.setItem(STORAGE_KEY, String(new URLSearchParams(values)));

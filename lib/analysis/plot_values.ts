@@ -7,12 +7,13 @@ export interface PlotValue {
 
 const MAX_VALUES = 16;
 const MAX_LINE_LENGTH = 1000;
-const NUMBER = "[-+]?(?:\\d+(?:\\.\\d+)?|\\.\\d+)(?:[eE][-+]?\\d+)?";
+// An exponent needs a point or a sign, because `9e37` is far more often hex.
+const NUMBER = "[-+]?(?:\\d*\\.\\d+(?:[eE][-+]?\\d+)?|\\d+(?:[eE][-+]\\d+)?)";
 const COLUMN = new RegExp(`^${NUMBER}$`);
 // A unit may follow the number. More digits may not: that is an address, a time or a version.
 const NAMED = new RegExp(
-  `(?<![\\w.:/-])(?![\\da-f]{2}:)([a-z_][\\w.]{0,31})"? ?[=:] {0,8}(${NUMBER})` +
-    "(?![.:-]?\\d|[a-z]+\\d|x[a-f]|:[\\da-f]{2}:)",
+  `(?<![\\w.:/-])([a-z_][\\w.]{0,31})"? ?[=:] {0,8}(${NUMBER})` +
+    "(?![.:-]?\\d|[a-z]+\\d|x[a-f]|:[\\da-f]{2}\\b)",
   "gi",
 );
 
@@ -29,4 +30,11 @@ function columnsOf(text: string): PlotValue[] {
   const columns = text.split(/[\s,]+/).filter((column) => column !== "");
   if (!columns.every((column) => COLUMN.test(column))) return [];
   return columns.map((column, index) => ({ name: `value ${index + 1}`, value: Number(column) }));
+}
+
+/** Whether a name stands for a label or a packet's detail, which nobody wants drawn unasked. */
+export function isBookkeeping(name: string): boolean {
+  return /(?:^|_)(?:id|idx|seq|crc|ch(?:ec)?ksum|len|size|addr|port|hops|channel|code)$/i.test(
+    name,
+  );
 }

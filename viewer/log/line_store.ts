@@ -10,6 +10,8 @@ import type {
 export interface Port extends WirePort {
   /** The alias, or else the end of the path. */
   name: string;
+  /** By the order of joining, so that few ports get colours that are far apart. */
+  hue: string;
   /** Whether the present server knows it. */
   listed: boolean;
   unfinished: string;
@@ -35,6 +37,7 @@ export interface HeldLine extends WireEntry {
   crash?: WireCrash;
 }
 
+const PORT_HUES = [255, 155, 315, 200, 75, 285, 350, 120];
 const LINE_WEIGHT = 120;
 /** About 150,000 lines of usual length; fewer when they are very long. */
 const MAX_WEIGHT = 30_000_000;
@@ -108,8 +111,9 @@ export class LineStore {
   #setPorts(listed: WirePort[]): void {
     for (const port of this.ports.values()) port.listed = false;
     for (const wire of listed) {
+      const hue = String(PORT_HUES[this.ports.size % PORT_HUES.length]);
       const known = this.ports.get(wire.id) ??
-        { unfinished: "", received: 0, errors: 0, weight: 0, floor: 0 };
+        { hue, unfinished: "", received: 0, errors: 0, weight: 0, floor: 0 };
       const name = wire.alias ?? wire.path.split("/").slice(-1)[0];
       this.ports.set(
         wire.id,
@@ -167,6 +171,7 @@ export class LineStore {
       largest.floor = line.order + 1;
     }
     this.lines = this.lines.filter(isHeld);
+    this.#trim();
     return true;
   }
 }

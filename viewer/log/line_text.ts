@@ -46,6 +46,9 @@ export function renderText(line: WireLine, options: TextOptions): HTMLElement {
   const paint = (start: number, end: number): Child[] => paintRange(text, layers, { start, end });
 
   const node = element("span", "text");
+  if (layers.some(({ style, start, end }) => style && end - start === text.length)) {
+    node.classList.add("one-colour");
+  }
   const add = (children: Child[]): void => children.forEach((child) => child && node.append(child));
   const jsonStart = json?.start ?? text.length;
   const tag = tagRange(line);

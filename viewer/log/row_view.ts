@@ -2,7 +2,7 @@
 import { formatDuration, formatTimeOfDay } from "../../lib/common/time.ts";
 import { crashCard } from "../panels/crash_card.ts";
 import { button, element } from "../dom.ts";
-import { counted, formatCount, hueOf } from "../format.ts";
+import { counted, formatCount } from "../format.ts";
 import type { HeldLine, Port } from "./line_store.ts";
 import { renderText, type TextOptions } from "./line_text.ts";
 import type { Row } from "./rows.ts";
@@ -59,10 +59,10 @@ export function renderUnfinished(port: Port, showPort: boolean): HTMLElement {
   );
 }
 
-export function portLabel({ name, label }: Port): HTMLElement {
+function portLabel({ name, label, hue }: Port): HTMLElement {
   const node = element("span", "port-label", name);
   node.title = label;
-  node.style.setProperty("--hue", hueOf(name));
+  node.style.setProperty("--hue", hue);
   return node;
 }
 

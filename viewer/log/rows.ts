@@ -107,7 +107,7 @@ export class RowBuilder {
   }
 
   #repeats(a: HeldLine, b: HeldLine): boolean {
-    if (this.rules.fold === "off" || a.port !== b.port) return false;
+    if (this.rules.fold === "off" || a.port !== b.port || b.text === "") return false;
     return this.rules.fold === "exact"
       ? a.text === b.text
       : a.shape === b.shape && a.level === b.level;

@@ -4,7 +4,7 @@ import type {
   MeshNode,
   TopologySnapshot,
 } from "../../lib/analysis/topology/snapshot.ts";
-import { hueOf } from "../format.ts";
+import type { Port } from "../log/line_store.ts";
 
 interface Point {
   x: number;
@@ -36,7 +36,11 @@ function shape(tag: string, attributes: object, ...children: (Node | string)[]):
 }
 
 /** Nodes on a ring, so that none moves while traffic flows. `chain` is picked out. */
-export function drawMesh(snapshot: TopologySnapshot, chain: MeshChain | undefined): SVGElement[] {
+export function drawMesh(
+  snapshot: TopologySnapshot,
+  chain: MeshChain | undefined,
+  ports: ReadonlyMap<string, Port>,
+): SVGElement[] {
   const edges = edgesOf(snapshot);
   const members = snapshot.nodes.filter(({ id, addresses }) =>
     addresses.length > 0 || edges.some(({ from, to }) => from === id || to === id)
@@ -52,7 +56,7 @@ export function drawMesh(snapshot: TopologySnapshot, chain: MeshChain | undefine
       const labelled = picked || drawn.length <= MAX_LABELLED_EDGES;
       return drawEdge(edge, [places.get(edge.from)!, places.get(edge.to)!], look, labelled);
     }),
-    ...nodes.map((node) => drawNode(node, places.get(node.id)!)),
+    ...nodes.map((node) => drawNode(node, places.get(node.id)!, ports.get(node.port ?? "")?.hue)),
     ...more > 0 ? [shape("text", { x: 44, y: HEIGHT - 6 }, `and ${more} more`)] : [],
   ];
 }
@@ -60,7 +64,7 @@ export function drawMesh(snapshot: TopologySnapshot, chain: MeshChain | undefine
 function placeOnRing(index: number, count: number): Point {
   const angle = 2 * Math.PI * index / count - (count === 2 ? Math.PI : Math.PI / 2);
   // A triangle stands high in its ring.
-  const middle = HEIGHT / 2 + (count === 3 ? 14 : 0);
+  const middle = HEIGHT / 2 + (count === 3 ? 26 : 0);
   return { x: WIDTH / 2 + 150 * Math.cos(angle), y: middle + 104 * Math.sin(angle) };
 }
 
@@ -106,7 +110,7 @@ function drawEdge(edge: Edge, [a, b]: Point[], look: string, labelled: boolean):
     const share = (NODE_RADIUS + 5) / Math.hypot(bend.x - x, bend.y - y);
     return `${x + (bend.x - x) * share} ${y + (bend.y - y) * share}`;
   };
-  const { x, y } = aside(BENDS[edge.kind] / 2 + 9);
+  const { x, y } = aside(BENDS[edge.kind] / 2 + 11);
   const slope = Math.atan((b.y - a.y) / (b.x - a.x)) * 180 / Math.PI;
   return shape(
     "g",
@@ -121,7 +125,7 @@ function drawEdge(edge: Edge, [a, b]: Point[], look: string, labelled: boolean):
   );
 }
 
-function drawNode(node: MeshNode, { x, y }: Point): SVGElement {
+function drawNode(node: MeshNode, { x, y }: Point, hue: string = "0"): SVGElement {
   const { label, addresses, capturing, port } = node;
   const state = capturing ? "captured" : port ? "not being captured" : "not on the bench";
   const group = shape(
@@ -131,6 +135,6 @@ function drawNode(node: MeshNode, { x, y }: Point): SVGElement {
     shape("circle", { r: NODE_RADIUS }),
     shape("text", { y: y < HEIGHT / 2 - 1 ? -19 : 21 }, label.slice(0, 18)),
   );
-  group.style.setProperty("--hue", hueOf(label));
+  group.style.setProperty("--hue", hue);
   return group;
 }

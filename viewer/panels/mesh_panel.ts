@@ -4,6 +4,7 @@ import { formatTimeOfDay } from "../../lib/common/time.ts";
 import type { Connection } from "../connection.ts";
 import { button, byId, element, setChildren, setPressed, setText } from "../dom.ts";
 import { formatCount } from "../format.ts";
+import type { Port } from "../log/line_store.ts";
 import { Poller } from "../poller.ts";
 import type { GoToLines } from "./line_links.ts";
 import { drawMesh } from "./mesh_graph.ts";
@@ -19,9 +20,11 @@ export class MeshPanel implements Panel {
   #items = new Map<string, HTMLElement>();
   readonly #poller = new Poller(POLL_MS);
   readonly #connection: Connection;
+  readonly #ports: ReadonlyMap<string, Port>;
   readonly #goTo: GoToLines;
 
-  constructor(connection: Connection, goTo: GoToLines) {
+  constructor(connection: Connection, ports: ReadonlyMap<string, Port>, goTo: GoToLines) {
+    this.#ports = ports;
     this.#connection = connection;
     this.#goTo = goTo;
     byId("undelivered").onclick = ({ currentTarget }) => {
@@ -51,7 +54,7 @@ export class MeshPanel implements Panel {
     byId("mesh-body").hidden = quiet;
     setText(byId("mesh-problem"), problem ?? "");
     setText(byId("mesh-profile"), profile ? `${profile.name} rules` : "");
-    byId("graph").replaceChildren(...drawMesh(snapshot, this.#picked));
+    byId("graph").replaceChildren(...drawMesh(snapshot, this.#picked, this.#ports));
     byId("totals").replaceChildren(
       ...Object.entries(totals).filter(([, count]) => count > 0).map(([status, count]) =>
         element("span", `status ${status}`, `${formatCount(count)} ${status}`)

@@ -1,5 +1,6 @@
 /// <reference lib="dom" />
-import { button, byId, setChildren, setPressed } from "../dom.ts";
+import { isBookkeeping } from "../../lib/analysis/plot_values.ts";
+import { button, byId, element, setChildren, setPressed } from "../dom.ts";
 import { hueOf } from "../format.ts";
 import type { LineStore, Port } from "../log/line_store.ts";
 import { firstIndex } from "../sorted.ts";
@@ -63,13 +64,20 @@ export class PlotPanel implements Panel {
 
   #draw(): void {
     const ports = this.#portsInView();
-    const offered = this.#table.all
-      .filter(({ port, values }) => values.length > 1 && ports.includes(port));
-    const unasked = offered.filter((series) => series.varies).slice(0, CHARTS_UNASKED);
+    const all = this.#table.all.filter(({ values }) => values.length > 1);
+    const offered = ports.flatMap((port) => all.filter((series) => series.port === port));
+    const unasked = offered.filter(({ varies, name }) => varies && !isBookkeeping(name)).slice(
+      0,
+      CHARTS_UNASKED,
+    );
     const chosen = offered.filter((series) =>
       this.#choices.get(series) ?? unasked.includes(series)
     );
-    setChildren(byId("series"), offered.map((one) => this.#chipOf(one, chosen.includes(one))));
+    const chips = [...Map.groupBy(offered, (series) => series.port)].flatMap(([port, group]) => [
+      ...ports.length > 1 ? [element("span", "owner", port.name)] : [],
+      ...group.map((series) => this.#chipOf(series, chosen.includes(series))),
+    ]);
+    setChildren(byId("series"), chips);
 
     const before = this.#charts;
     this.#charts = new Map(

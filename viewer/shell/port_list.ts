@@ -1,6 +1,6 @@
 /// <reference lib="dom" />
 import { button, byId, element, setPressed, setText } from "../dom.ts";
-import { counted, formatCount, hueOf } from "../format.ts";
+import { counted, formatCount } from "../format.ts";
 import type { Port } from "../log/line_store.ts";
 
 interface Item {
@@ -69,7 +69,7 @@ export class PortList {
     );
     node.ariaLabel = port.label;
     node.dataset.state = port.state;
-    node.style.setProperty("--hue", hueOf(port.name));
+    node.style.setProperty("--hue", port.hue);
     this.#items.set(port, { node, errors, seen: before?.seen ?? { received: 0, errors: 0 } });
     return node;
   }
