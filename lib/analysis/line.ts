@@ -20,6 +20,8 @@ export interface LineBatch {
   /** The same lines with their colour (SGR) sequences, when they had any. */
   styled?: string;
   marker: boolean;
+  /** Where its first line begins in the port's raw bytes. Stored lines have none. */
+  rawStart?: number;
 }
 
 export function linesOf(batch: LineBatch): Line[] {

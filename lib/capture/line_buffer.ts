@@ -63,6 +63,10 @@ export class LineBuffer {
     return found.reverse();
   }
 
+  batchWith(line: number): LineBatch | undefined {
+    return line < this.oldest ? undefined : this.#batches.findLast(({ first }) => first <= line);
+  }
+
   lines(from?: number, to?: number): Line[] {
     return this.batches(from, to).flatMap(linesOf);
   }

@@ -2,7 +2,7 @@ import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
 import { Timeline, type TimelineEvent } from "../analysis/timeline.ts";
 import { Listeners } from "../common/listeners.ts";
 import { escapeControls } from "../common/text.ts";
-import type { Clock } from "../common/time.ts";
+import { Breather, type Clock } from "../common/time.ts";
 import { ByteRing } from "./byte_ring.ts";
 import type { History } from "./history.ts";
 import { type AssembledLines, LineAssembler } from "./line_assembler.ts";
@@ -31,6 +31,8 @@ export interface PortLogOptions {
   tee?: TeeFile;
 }
 
+const CHUNK_LINES = 1000;
+const LINE_FEED = 0x0a;
 /** After this much silence a bare CR was a line end. */
 const RETURN_SETTLE_MS = 50;
 /** After this much silence a crash record is whole. Halted boards print no end marker. */
@@ -60,6 +62,7 @@ export class PortLog {
   #quietTimer: ReturnType<typeof setTimeout> | undefined;
   /** When bytes last came, on a clock that never jumps. */
   #quietSince = 0;
+  #rawLineStart = 0;
 
   constructor({ clock, bufferLines, bufferBytes, history, tee }: PortLogOptions) {
     this.#clock = clock;
@@ -103,7 +106,7 @@ export class PortLog {
 
   /** Completes a crash record that is still open. */
   settleCrash(): void {
-    const events = this.timeline.settle(this.unfinished);
+    const events = this.timeline.settle(this.unfinished, this.lastByteTime);
     if (events.length > 0) this.#listeners.emit({ events, erased: [] });
   }
 
@@ -135,12 +138,43 @@ export class PortLog {
     for (const batch of held) yield blockOf(batch);
   }
 
-  async read(from: number, to: number = this.last): Promise<Line[]> {
-    const lines: Line[] = [];
+  /** The same as lines, a thousand or so at a time, with pauses that let capture go on. */
+  async *chunks(from: number, to: number, signal: AbortSignal): AsyncGenerator<Line[]> {
+    const breather = new Breather(signal);
+    let lines: Line[] = [];
     for await (const block of this.blocks(from, to)) {
-      for (const batch of block.batches()) for (const line of linesOf(batch)) lines.push(line);
+      for (const batch of block.batches()) {
+        for (const line of linesOf(batch)) lines.push(line);
+        if (lines.length < CHUNK_LINES) continue;
+        yield lines;
+        lines = [];
+        await breather.breathe();
+      }
     }
-    return lines;
+    if (lines.length > 0) yield lines;
+  }
+
+  async read(
+    from: number,
+    to: number,
+    signal: AbortSignal = new AbortController().signal,
+  ): Promise<Line[]> {
+    return (await Array.fromAsync(this.chunks(from, to, signal))).flat();
+  }
+
+  /** The raw offset after a line; never later than that, and 0 once it has left the buffer. */
+  rawOffsetAfter(line: number): number {
+    if (line >= this.last) return this.#rawLineStart;
+    const batch = this.buffer.batchWith(line + 1);
+    if (batch?.rawStart === undefined || batch.rawStart < this.raw.start) return 0;
+    const bytes = this.raw.slice(batch.rawStart);
+    let offset = 0;
+    for (let number = batch.first; number <= line; number++) {
+      offset = bytes.indexOf(LINE_FEED, offset) + 1;
+    }
+    // A bare CR ends a line too, and then counting LFs would go too far.
+    return batch.rawStart +
+      (/\r[^\r\n]/.test(new TextDecoder().decode(bytes.subarray(0, offset))) ? 0 : offset);
   }
 
   #take(bytes: Uint8Array): void {
@@ -154,7 +188,16 @@ export class PortLog {
     const erased = lines.erased.map(({ text, after }) => ({ text, after: this.last + after }));
     this.unfinished = this.#assembler.unfinished;
     if (count === 0) return this.#listeners.emit({ events: [], bytes, erased });
-    const batch = { first: this.last + 1, count, time: this.#clock(), text, styled, marker };
+    const batch = {
+      first: this.last + 1,
+      count,
+      time: this.#clock(),
+      text,
+      styled,
+      marker,
+      rawStart: this.#rawLineStart,
+    };
+    if (bytes) this.#rawLineStart = this.raw.end - bytes.length + bytes.lastIndexOf(LINE_FEED) + 1;
     this.last += count;
     this.buffer.push(batch);
     this.history?.writer.push(batch);

@@ -21,6 +21,11 @@ export function byteLength(text: string): number {
   return Buffer.byteLength(text);
 }
 
+/** The size of these lines in a reply, line ends included. */
+export function sizeOf(lines: readonly string[]): number {
+  return lines.reduce((sum, line) => sum + byteLength(line) + 1, 0);
+}
+
 /** Cuts text to at most `maxBytes` of UTF-8, and says so at its end. */
 export function shorten(text: string, maxBytes: number): string {
   if (byteLength(text) <= maxBytes) return text;

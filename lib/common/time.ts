@@ -17,6 +17,20 @@ export function delay(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+/** Lets long work share the event loop with capture, and notice that it was cancelled. */
+export class Breather {
+  #since = performance.now();
+
+  constructor(private readonly signal: AbortSignal) {}
+
+  async breathe(): Promise<void> {
+    this.signal.throwIfAborted();
+    if (performance.now() - this.#since < 15) return;
+    await delay(0, this.signal);
+    this.#since = performance.now();
+  }
+}
+
 function pad(value: number, width: number = 2): string {
   return String(value).padStart(width, "0");
 }

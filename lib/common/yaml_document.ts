@@ -1,11 +1,14 @@
-import { isNode, LineCounter, parseDocument } from "yaml";
+import { isAlias, isMap, isNode, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
+import { messageOf } from "./errors.ts";
 import { byteLength } from "./text.ts";
 
 export const MAX_YAML_BYTES = 1024 * 1024;
 
 export interface YamlDocument<Value> {
   value: Value;
+  /** The line of the entry at `path`, or of the nearest one around it. */
+  lineAt(path: readonly PropertyKey[]): number;
   /** An error that names the line of the entry at `path`, for mistakes that no schema can see. */
   errorAt(path: readonly PropertyKey[], message: string): Error;
 }
@@ -19,22 +22,51 @@ export function parseYamlDocument<Value>(
   if (byteLength(text) > MAX_YAML_BYTES) throw new Error(`${name} is over the limit of 1 MiB`);
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-  const errorAtOffset = (offset: number, message: string): Error =>
-    new Error(`${name} line ${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
-  const errorAt = (path: readonly PropertyKey[], message: string): Error => {
-    for (let depth = path.length; depth >= 0; depth--) {
-      const node = document.getIn(path.slice(0, depth), true);
-      if (isNode(node) && node.range) return errorAtOffset(node.range[0], message);
+  const lineOf = (offset: number = 0): number => Math.max(1, lineCounter.linePos(offset).line);
+  const errorOn = (line: number, message: string): Error =>
+    new Error(`${name} line ${line}: ${message}`);
+  const lineAt = (path: readonly PropertyKey[]): number => {
+    let node = document.contents;
+    for (const key of path) {
+      const child = childOf(isAlias(node) ? node.resolve(document) : node, key);
+      if (!isNode(child)) break;
+      node = child as typeof node;
     }
-    return errorAtOffset(0, message);
+    return lineOf(node?.range[0]);
   };
+  const errorAt = (path: readonly PropertyKey[], message: string): Error =>
+    errorOn(lineAt(path), message);
 
   const [syntaxError] = document.errors;
-  if (syntaxError) throw errorAtOffset(syntaxError.pos[0], syntaxError.message);
-  const result = schema.safeParse(document.toJS());
-  if (result.success) return { value: result.data, errorAt };
+  if (syntaxError) throw errorOn(lineOf(syntaxError.pos[0]), syntaxError.message);
+  const anchors = new Set<string | undefined>();
+  visit(document, {
+    Node(_key, node): void {
+      if (!isAlias(node)) anchors.add(node.anchor);
+      else if (!anchors.has(node.source)) {
+        throw errorOn(lineOf(node.range?.[0]), `*${node.source} needs &${node.source} before it`);
+      }
+    },
+  });
+  let result: z.ZodSafeParseResult<Value>;
+  try {
+    result = schema.safeParse(document.toJS());
+  } catch (error) {
+    const endless = error instanceof RangeError;
+    throw errorAt([], endless ? "nested too deep, or an alias refers to itself" : messageOf(error));
+  }
+  if (result.success) return { value: result.data, lineAt, errorAt };
   const [issue] = result.error.issues;
   const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]] : issue.path;
-  const key = issue.path.findLast((part) => typeof part === "string");
+  const key = path.findLast((part) => typeof part === "string");
   throw errorAt(path, key ? `${key}: ${issue.message}` : issue.message);
+}
+
+/** A schema may have changed the letter case of a key. */
+function childOf(parent: unknown, key: PropertyKey): unknown {
+  if (isSeq(parent)) return parent.items[Number(key)];
+  if (!isMap(parent)) return undefined;
+  const wanted = String(key).toLowerCase();
+  return parent.get(key, true) ??
+    parent.items.find((pair) => String(pair.key).toLowerCase() === wanted)?.value;
 }

@@ -1,0 +1,61 @@
+import type { Workshop } from "./board/bench.ts";
+import { FirmwareFiles } from "./board/firmware_files.ts";
+import { MeshWatch } from "./board/mesh_watch.ts";
+import { messageOf } from "./common/errors.ts";
+import type { Clock } from "./common/time.ts";
+import type { Settings } from "./config/settings.ts";
+import type { Simulations } from "./demo/simulations.ts";
+import { createMachineHost } from "./serial/machine_host.ts";
+import type { SerialHost } from "./serial/serial_host.ts";
+import { ToolRunner } from "./tools/tool_runner.ts";
+import { GuestCalls } from "./web/guest_calls.ts";
+import { Ownership } from "./web/ownership.ts";
+
+/** The parts of a running server, wired together. Nothing is opened yet. */
+export interface App {
+  workshop: Workshop;
+  ownership: Ownership;
+  runner: ToolRunner;
+  close(): Promise<void>;
+}
+
+/** What a test may put in place of the machine. */
+export interface Surroundings {
+  clock?: Clock;
+  wrapHost?: (host: SerialHost) => SerialHost;
+}
+
+export async function createApp(
+  settings: Settings,
+  { clock = Date.now, wrapHost }: Surroundings = {},
+): Promise<App> {
+  let simulations: Promise<Simulations> | undefined;
+  const simulated = (): Promise<Simulations> =>
+    simulations ??= import("./demo/simulations.ts").then((demo) => new demo.Simulations());
+  const machine = createMachineHost(async (name) => (await simulated()).firmware(name));
+  const workshop: Workshop = {
+    settings,
+    clock,
+    host: wrapHost?.(machine) ?? machine,
+    firmwareFiles: new FirmwareFiles(),
+    mesh: await MeshWatch.create(settings.topology, clock).catch((error) => {
+      throw new Error(`Bad value for SERIAL_TOPOLOGY: ${messageOf(error)}`);
+    }),
+    demoPorts: settings.demo ? (await import("./demo/simulations.ts")).DEMO_PORTS : [],
+    simulatedSymbols: async (path) =>
+      path.startsWith("sim://")
+        ? (await simulated()).symbols(path.slice("sim://".length))
+        : undefined,
+  };
+  const ownership: Ownership = new Ownership(workshop, new GuestCalls(() => runner));
+  const runner: ToolRunner = new ToolRunner(workshop, ownership);
+  return {
+    workshop,
+    ownership,
+    runner,
+    async close(): Promise<void> {
+      await ownership.release();
+      await workshop.host.close();
+    },
+  };
+}

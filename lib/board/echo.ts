@@ -1,0 +1,95 @@
+/** No terminal wraps a line that is shorter. */
+const MIN_WIDTH = 16;
+/** Prompts that a shell prints before a line, when the one at hand was never seen. */
+const SHELL_PROMPT = /^(?:.{0,80}[#$>] ?|\.\.\. +|=== )$/;
+
+/** `part` is a piece of a wrapped echo, or of what will prove to be a near miss. */
+export type EchoVerdict = "whole" | "part" | "near" | "other";
+
+/** The echo that one sent line may have, and how to tell it from the board's answer. */
+export class Echo {
+  /** Its line end has been sent. */
+  sent = false;
+  /** Its start came back while it was being typed. */
+  started = false;
+  /** It has come back whole. */
+  seen = false;
+  /** Something like it came back, and stays in the response. */
+  differs = false;
+  /** The numbers of the lines that it has filled so far. */
+  pieces: number[] = [];
+  /** It may follow a prompt that was never seen. */
+  anyPrompt = false;
+  /** It may stand with no prompt. Once the board has answered, such a line is an answer too. */
+  bare = true;
+  /** How far into the text a wrapped echo may have got. */
+  #offsets: number[] = [];
+
+  constructor(public text: string, readonly prompt: string) {}
+
+  /** Whether the unfinished line shows a part of it. Returns the part's length, or -1. */
+  progressIn(unfinished: string, prompts: string[]): number {
+    const offset = this.#offsets.find((offset) => this.text.startsWith(unfinished, offset));
+    if (offset !== undefined) return offset + unfinished.length;
+    const parts = this.#afterPrompts(unfinished, prompts).filter((part) =>
+      this.text.startsWith(part)
+    );
+    return Math.max(-1, ...parts.map((part) => part.length));
+  }
+
+  judge(line: string, prompts: string[]): EchoVerdict {
+    const wrapped = this.#offsets;
+    this.#offsets = [];
+    if (wrapped.some((offset) => this.text.slice(offset).trimEnd() === line.trimEnd())) {
+      return "whole";
+    }
+    if (this.#continues(wrapped.map((offset) => [offset, line]))) return "part";
+    this.pieces = [];
+    if (this.#isWhole(line.trimEnd(), prompts)) return "whole";
+    const rests = this.#afterPrompts(line, prompts);
+    if (line.length >= MIN_WIDTH && this.#continues(rests.map((rest) => [0, rest]))) return "part";
+    return wrapped.length > 0 || rests.some((rest) => this.#resembles(rest)) ? "near" : "other";
+  }
+
+  #afterPrompts(line: string, prompts: string[]): string[] {
+    return [this.prompt, ...prompts, ""]
+      .filter((prompt) => line.startsWith(prompt) && (prompt !== "" || this.bare))
+      .map((prompt) => line.slice(prompt.length));
+  }
+
+  #isWhole(line: string, prompts: string[]): boolean {
+    const text = this.text.trimEnd();
+    if (!line.endsWith(text)) return false;
+    const before = line.slice(0, line.length - text.length);
+    if (before === "") return this.bare;
+    return [this.prompt, ...prompts].some((prompt) => prompt.trimEnd() === before.trimEnd()) ||
+      (this.anyPrompt && text !== "" && SHELL_PROMPT.test(before));
+  }
+
+  /** Line editors force a wrap with a blank, or with a character that they then print again. */
+  #continues(pieces: [offset: number, piece: string][]): boolean {
+    const offsets = pieces.flatMap(([offset, piece]) => {
+      const end = offset + piece.length;
+      if (piece === "") return offset > 0 ? [offset] : [];
+      if (this.text.startsWith(piece, offset)) return [end, end - 1];
+      return piece.endsWith(" ") && this.text.startsWith(piece.slice(0, -1), offset)
+        ? [end - 1]
+        : [];
+    });
+    this.#offsets = [...new Set(offsets)].filter((offset) => offset > 0);
+    return this.#offsets.length > 0;
+  }
+
+  /** The text with characters dropped, or a few of them changed. */
+  #resembles(rest: string): boolean {
+    const { text } = this;
+    if (this.started && rest[0] === text[0]) return true;
+    if (rest.length < Math.max(2, Math.min(text.length / 2, MIN_WIDTH))) return false;
+    if (rest.length === text.length) {
+      return rest.split("").filter((unit, at) => unit !== text[at]).length <= text.length / 4;
+    }
+    let at = 0;
+    return (rest[0] === text[0] || rest.at(-1) === text.at(-1)) &&
+      rest.split("").every((unit) => (at = text.indexOf(unit, at) + 1) > 0);
+  }
+}

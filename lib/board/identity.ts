@@ -1,0 +1,38 @@
+import type { SerialPortInfo } from "../serial/serial_like.ts";
+import { usbIdOf } from "./usb_devices.ts";
+
+/** Cheap adapters all leave the factory with one of these. */
+const STOCK_SERIAL = /^(?:0*1?|0?12345\w*|F+)$/i;
+
+function looksAlike(a: SerialPortInfo, b: SerialPortInfo): boolean {
+  return usbIdOf(a) === usbIdOf(b) && a.serialNumber === b.serialNumber &&
+    a.usbInterface === b.usbInterface;
+}
+
+/** Whether its serial number tells it from all `others`, and from any that may be plugged in. */
+function isUnique(info: SerialPortInfo, others: readonly SerialPortInfo[]): boolean {
+  return !STOCK_SERIAL.test(info.serialNumber ?? "") &&
+    !others.some((other) => looksAlike(info, other));
+}
+
+/**
+ * The listed port that is this USB device again. `others` are the other boards on the bench.
+ * A twin is known by its socket, and where that cannot be told there is no answer.
+ */
+export function findAgain(
+  info: SerialPortInfo,
+  unclaimed: readonly SerialPortInfo[],
+  others: readonly SerialPortInfo[],
+): SerialPortInfo | "ambiguous" | undefined {
+  const alike = unclaimed.filter((port) => looksAlike(info, port));
+  if (alike.length === 0 || (alike.length === 1 && isUnique(info, others))) return alike[0];
+  if (info.location !== undefined) return alike.find((port) => port.location === info.location);
+  const hasTwin = alike.length > 1 || others.some((other) => looksAlike(info, other));
+  return hasTwin ? "ambiguous" : alike[0];
+}
+
+/** Names a port's stored logs: by the device where it can be told from all others, else by path. */
+export function storageNameOf(info: SerialPortInfo, others: readonly SerialPortInfo[]): string {
+  if (!isUnique(info, others)) return info.path;
+  return ["usb", usbIdOf(info), info.serialNumber, info.usbInterface].filter(Boolean).join("-");
+}

@@ -1,0 +1,83 @@
+import { type Line, linesOf } from "../analysis/line.ts";
+import { blockOf, type LineBlock, linesAt } from "../capture/line_block.ts";
+import { LineMatcher } from "../capture/line_matcher.ts";
+import type { Dialogue } from "./dialogue.ts";
+
+/** A place in a log: after the line `line`, and after `seen` if the next line starts with it. */
+export interface Position {
+  line: number;
+  seen?: string;
+}
+
+export interface Match {
+  /** The index of the pattern. */
+  pattern: number;
+  /** Its line, or the number that the unfinished line would get. */
+  line: number;
+  text: string;
+  time: number;
+  /** Just after the match. */
+  end: Position;
+}
+
+/** Looks for the first match in what a board says, leaving out markers, echoes and old text. */
+export class PatternScan {
+  readonly #matcher: LineMatcher;
+  readonly #dialogue: Dialogue;
+  #seen: string | undefined;
+
+  constructor(patterns: readonly RegExp[], dialogue: Dialogue, seen: string | undefined) {
+    this.#matcher = new LineMatcher(patterns);
+    this.#dialogue = dialogue;
+    this.#seen = seen;
+  }
+
+  /** Blocks must come in order, and each is looked at once. */
+  inBlock(block: LineBlock): Match | undefined {
+    if (this.#seen === undefined && block.first > this.#dialogue.lastOverlap) {
+      const line = this.#firstMatching(block, ({ marker }) => !marker);
+      return line && this.#inLine(line, 0);
+    }
+    for (const batch of block.batches()) {
+      if (batch.marker) continue;
+      const lines = linesOf(batch);
+      const starts = lines.map(({ number }) => this.#dialogue.matchableFrom(number));
+      starts[0] = this.#pastSeen(lines[0].text, starts[0]);
+      this.#seen = undefined;
+      const text = lines.map((line, index) => `${line.text.slice(starts[index])}\n`).join("");
+      const found = this.#firstMatching(
+        blockOf({ ...batch, text }),
+        ({ number, text }) => text !== "" || starts[number - batch.first] === 0,
+      );
+      if (!found) continue;
+      const index = found.number - batch.first;
+      return this.#inLine(lines[index], starts[index]);
+    }
+  }
+
+  /** `again` lets it match text that an earlier wait has matched. */
+  inUnfinished(line: Line, again: boolean): Match | undefined {
+    const { fresh } = this.#dialogue;
+    const freshFrom = line.text.length - fresh.length;
+    const start = again ? freshFrom : this.#pastSeen(line.text, freshFrom);
+    return start < line.text.length ? this.#inLine(line, start) : undefined;
+  }
+
+  #pastSeen(text: string, start: number): number {
+    return this.#seen && text.startsWith(this.#seen) ? Math.max(start, this.#seen.length) : start;
+  }
+
+  #firstMatching(block: LineBlock, counts: (line: Line) => boolean): Line | undefined {
+    for (const offsets of this.#matcher.scan(block)) {
+      const line = linesAt(block, offsets).find(counts);
+      if (line) return line;
+    }
+  }
+
+  #inLine({ number, text, time }: Line, start: number): Match | undefined {
+    const match = this.#matcher.match(text.slice(start));
+    if (!match) return undefined;
+    const end = { line: number - 1, seen: text.slice(0, start + match.end) };
+    return { pattern: match.pattern, line: number, text, time, end };
+  }
+}

@@ -1,0 +1,67 @@
+import { Buffer } from "node:buffer";
+import { type Risk, riskOfLine } from "../analysis/risky_commands.ts";
+import { escapeControls } from "../common/text.ts";
+
+const REMEMBERED_LENGTH = 4096;
+const EDITING_KEY = /[\x00-\x02\x04-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f]/;
+/** On an empty line these keys edit nothing: they switch a REPL's mode, or stop a job. */
+const MODE_KEY_AT_START = /^[\x01\x02\x04\x05\x1a]$/;
+
+/** The latest text sent to a board, so that a command sent in pieces is judged whole. */
+export class SentText {
+  #text = "";
+
+  record(bytes: Uint8Array): void {
+    const latest = Buffer.from(bytes.subarray(-REMEMBERED_LENGTH)).toString("latin1");
+    // Runs of blanks are cut, or enough of them would push a command out of memory.
+    this.#text = (this.#text + latest).replace(/ {2,}$/, " ").slice(-REMEMBERED_LENGTH);
+  }
+
+  /** The first risk in these writes, sent one after another. */
+  judge(writes: readonly string[], extraPatterns: readonly RegExp[]): Risk | undefined {
+    let before = this.#text;
+    for (const write of writes) {
+      const risk = judgeWrite(before, write, extraPatterns);
+      if (risk) return risk;
+      before = (before + write).slice(-REMEMBERED_LENGTH);
+    }
+  }
+}
+
+function judgeWrite(before: string, write: string, extra: readonly RegExp[]): Risk | undefined {
+  if (write === "\x03") return undefined;
+  const earlier = before.split(/\r\n?|[\n\x03]/);
+  const open = earlier.pop()!;
+  const onlyModeKeys = (text: string): boolean =>
+    [...text].every((key) => MODE_KEY_AT_START.test(key));
+  if (write.length === 1 && onlyModeKeys(open + write)) return undefined;
+
+  const lines = (open.replace(/^[\x01\x02\x04\x05\x1a]+/, "") + write).split(/\r\n?|[\n\x03]/);
+  let previous = earlier.findLast((line) => line.trim() !== "") ?? "";
+  for (const [index, line] of lines.entries()) {
+    const ended = index < lines.length - 1;
+    if (ended && line.trim() === "" && riskOf(previous, extra)) {
+      return { word: "an empty line", does: "may repeat the risky command before it" };
+    }
+    const risk = riskOf(line, extra);
+    if (risk) return risk;
+    if (line.trim() !== "") previous = line;
+  }
+  // A board may ignore one of the line ends, and Ctrl-C, and so join what looked like two lines.
+  for (const [end, ignored] of [["\r", /[\n\x03]/g], ["\n", /[\r\x03]/g]] as const) {
+    const joined = (before.slice(before.lastIndexOf(end) + 1) + write).replace(ignored, "");
+    for (const line of joined.split(end).slice(0, -1)) {
+      const risk = riskOfLine(line, extra);
+      if (risk) return risk;
+    }
+  }
+}
+
+function riskOf(line: string, extra: readonly RegExp[]): Risk | undefined {
+  const key = EDITING_KEY.exec(line);
+  if (!key) return riskOfLine(line, extra);
+  return {
+    word: escapeControls(key[0]).replace("\t", "TAB"),
+    does: "edits the line, which then cannot be judged",
+  };
+}

@@ -1,0 +1,38 @@
+import type { SerialPortInfo } from "../serial/serial_like.ts";
+
+/** Vendors of USB-to-UART bridges: FTDI, Silicon Labs, WCH, Prolific. */
+const BRIDGE_VENDORS = [0x0403, 0x10c4, 0x1a86, 0x067b];
+
+/** Opening these can restart a print or a home's network. An id is `VID` or `VID:PID`. */
+const NOT_BOARDS: readonly { kind: string; ids: string[]; names: RegExp }[] = [
+  {
+    kind: "a 3D printer",
+    ids: ["2c99", "1d50:6029", "1d50:614e", "1d50:6015", "1d50:60ec", "1d50:60ee", "23c1"],
+    names: /\b(?:prusa|marlin|klipper|ultimaker|creality|smoothie|3d printer)/i,
+  },
+  {
+    kind: "a home-automation stick",
+    ids: ["1cf1:0030", "0658:0200", "0451:16a8", "10c4:8a2a"],
+    names: /zigbee|z-?wave|z-stick|conbee|skyconnect|home assistant|rfxtrx|enocean/i,
+  },
+];
+
+export function usbIdOf({ usbVendorId, usbProductId }: SerialPortInfo): string | undefined {
+  if (usbVendorId === undefined) return undefined;
+  return [usbVendorId, usbProductId ?? 0].map((id) => id.toString(16).padStart(4, "0")).join(":");
+}
+
+/** The chip itself is the USB device, so 1200 baud may send it to its bootloader. */
+export function isNativeUsb(info: SerialPortInfo): boolean {
+  if (/ttyACM|usbmodem/.test(info.path)) return true;
+  return info.usbVendorId !== undefined && !BRIDGE_VENDORS.includes(info.usbVendorId);
+}
+
+/** What it is, if it is known to be no development board. */
+export function kindIfNotBoard(info: SerialPortInfo): string | undefined {
+  const id = usbIdOf(info) ?? "";
+  const name = `${info.manufacturer ?? ""} ${info.product ?? ""}`;
+  return NOT_BOARDS.find(({ ids, names }) =>
+    ids.some((start) => id.startsWith(start)) || names.test(name)
+  )?.kind;
+}

@@ -1,0 +1,89 @@
+import { Buffer } from "node:buffer";
+import type { App } from "../app.ts";
+import type { Workshop } from "../board/bench.ts";
+import { transmit } from "../board/transmit.ts";
+import { messageOf } from "../common/errors.ts";
+import { escapeControls, plural } from "../common/text.ts";
+import type { CommandLine } from "../config/command_line.ts";
+import { parsePortSpec } from "../config/values.ts";
+import { loadAddon } from "../serial/addon.ts";
+import { settlesWithin } from "../serial/deadline.ts";
+import { OwnerClient } from "../web/owner_client.ts";
+
+const LOOPBACK_ROUNDS = 4;
+
+/** Each check says what it found, or throws what is wrong and what to do. */
+type Check = (workshop: Workshop) => string | Promise<string>;
+
+const CHECKS: Record<string, Check> = {
+  Deno: () => `${Deno.version.deno} on ${Deno.build.os} ${Deno.build.arch}`,
+  "serialport addon": async () => {
+    await loadAddon();
+    return "loads";
+  },
+  "ports and permissions": async ({ host, settings }) => {
+    const listing = await host.list();
+    const usb = listing.filter(({ usbVendorId }) => usbVendorId !== undefined);
+    const paths = [undefined, ...new Set([...usb, ...settings.ports].map(({ path }) => path))];
+    const findings = new Set((await Promise.all(paths.map((path) => host.diagnose(path)))).flat());
+    return [`${plural(listing.length, "port")} listed, ${usb.length} on USB`, ...findings].join(
+      "\n",
+    );
+  },
+  "log folder": async ({ settings: { logDir } }) => {
+    if (!logDir) return "off";
+    await Deno.mkdir(logDir, { recursive: true, mode: 0o700 });
+    await Deno.remove(await Deno.makeTempFile({ dir: logDir }));
+    return `${logDir} can be written`;
+  },
+  lock: async ({ settings }) => {
+    const owner = await OwnerClient.find(settings);
+    return `port ${settings.web.port} is ${owner ? `held by ${owner.name}` : "free"}`;
+  },
+};
+
+export async function doctor({ workshop }: App, { flags }: CommandLine): Promise<number> {
+  const checks = { ...CHECKS };
+  if (flags.loopback) checks.loopback = () => loopback(workshop, String(flags.loopback));
+  let failed = false;
+  for (const [name, check] of Object.entries(checks)) {
+    const report = (verdict: string, text: string): void =>
+      console.log(`${verdict} ${name}: ${text.split("\n").map(escapeControls).join("\n     ")}`);
+    try {
+      report("ok  ", await check(workshop));
+    } catch (error) {
+      report("FAIL", messageOf(error));
+      failed = true;
+    }
+  }
+  return Number(failed);
+}
+
+/** Sends every byte value, and expects the same bytes back. */
+async function loopback({ host, settings }: Workshop, name: string): Promise<string> {
+  if (!settings.write) throw new Error("it has to write, and SERIAL_WRITE is off.");
+  const { path, baud: baudRate = settings.baud } = parsePortSpec(name);
+  const sent = Uint8Array.from({ length: 256 * LOOPBACK_ROUNDS }, (_, index) => index);
+  let received: Uint8Array = new Uint8Array(0);
+  const port = host.create({ path: host.normalize(path) });
+  await port.open({ baudRate });
+  try {
+    const reading = (async (): Promise<void> => {
+      for await (const chunk of port.readable!.values({ preventCancel: true })) {
+        received = Buffer.concat([received, chunk]);
+        if (received.length >= sent.length) return;
+      }
+    })();
+    const limit = settlesWithin(1000 + sent.length * 10 / baudRate * 1000, reading);
+    await transmit(port, sent, baudRate);
+    await limit;
+  } finally {
+    await port.close();
+  }
+  if (received.length === 0) throw new Error(`nothing came back on ${path}. Wire TX to RX.`);
+  const wrongAt = sent.findIndex((byte, index) => received[index] !== byte);
+  if (wrongAt < 0) return `${sent.length} bytes came back unchanged at ${baudRate} baud`;
+  throw new Error(
+    `${received.length} of ${sent.length} bytes came back, and they differ from byte ${wrongAt} on. Check the wire, and that nothing else is connected.`,
+  );
+}

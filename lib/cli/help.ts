@@ -1,0 +1,25 @@
+import { flagOf, type Setting, SETTINGS } from "../config/settings_table.ts";
+
+const COMMANDS = `Usage: uartlens [COMMAND] [FLAGS]
+
+  (none)                    The MCP server, on stdin and stdout
+  ports                     List the serial ports
+  view                      Capture and serve the viewer, or print the owner's link
+  tail [PORT]               Follow a port, or all of them
+  lend PORT -- COMMAND...   Free the port while a flasher runs; {port} is replaced
+  release                   Ask the owner to let go of the ports
+  doctor [--loopback PORT]  Check the set-up; with TX wired to RX, the whole byte path
+
+  --demo                    Add simulated boards
+  --help, --version
+
+Each setting is a flag and an environment variable:`;
+
+export function helpText(): string {
+  const settings = Object.values<Setting>(SETTINGS).map((setting) => {
+    const text = `${setting.help}. Default: ${setting.fallback}.`.replaceAll("`", "");
+    const wrapped = text.match(/\S.{0,90}(?= |$)/g)!.map((line) => `      ${line}`);
+    return [`  --${flagOf(setting)}  ${setting.variables.join(", ")}`, ...wrapped].join("\n");
+  });
+  return [COMMANDS, ...settings].join("\n");
+}

@@ -1,0 +1,153 @@
+import { levelDependsOnNumbers, levelOf } from "../analysis/levels.ts";
+import type { Line } from "../analysis/line.ts";
+import { SimilarLines, splitValues } from "../analysis/similar_lines.ts";
+import { byteLength, shorten } from "../common/text.ts";
+import { type Entry, formatEntry, type LineStyle } from "./line_text.ts";
+
+/** The share of the reply that the newest lines get as they are. */
+const NEWEST_SHARE = 0.3;
+const MAX_FOLDED_LINE_BYTES = 400;
+const MAX_GROUPS = 20_000;
+
+/** What is kept first when not everything fits. */
+const RANK = { marker: 0, crash: 1, error: 2, warning: 3, other: 4 };
+
+interface Group extends Entry {
+  rank: number;
+  similar?: SimilarLines;
+  /** Its numbers decide its level, as in `errors=0`. */
+  levelVaries?: boolean;
+}
+
+export interface Condensed {
+  lines: string[];
+  folded: boolean;
+  leftOut: number;
+}
+
+/** Shows entries as they are if they fit. Otherwise it folds similar ones and keeps what matters. */
+export class Condenser {
+  /** The newest entries, which are not folded while they might all fit. */
+  #recent: Entry[] = [];
+  #recentLength = 0;
+  #groups: Group[] = [];
+  /** The groups since the last marker, since folding never crosses one. */
+  #open = new Map<string, Group>();
+  #leftOut = 0;
+
+  constructor(
+    private readonly maxBytes: number,
+    private readonly style: LineStyle,
+    private readonly isInCrash: (line: number) => boolean,
+  ) {}
+
+  /** Entries come oldest first. */
+  add(entries: readonly Entry[]): void {
+    for (const entry of entries) {
+      this.#recent.push(entry);
+      this.#recentLength += entry.line.text.length + 3;
+    }
+    let older = 0;
+    while (older < this.#recent.length - 1 && this.#recentLength > this.maxBytes) {
+      this.#recentLength -= this.#recent[older].line.text.length + 3;
+      this.#fold(this.#recent[older++]);
+    }
+    this.#recent = this.#recent.slice(older);
+  }
+
+  finish(): Condensed {
+    const exact = this.#recent.map((entry) => formatEntry(entry, this.style));
+    const untouched = this.#groups.length === 0 && this.#leftOut === 0;
+    if (untouched && byteLength(exact.join("\n")) <= this.maxBytes) {
+      return { lines: exact, folded: false, leftOut: 0 };
+    }
+    let room = this.maxBytes;
+    const newest: string[] = [];
+    while (exact.length > 0) {
+      const text = shorten(exact.at(-1)!, this.maxBytes * NEWEST_SHARE);
+      const rest = room - byteLength(text) - 1;
+      if (newest.length > 0 && rest < this.maxBytes * (1 - NEWEST_SHARE)) break;
+      newest.push(text);
+      exact.pop();
+      room = rest;
+    }
+    for (const entry of this.#recent.slice(0, exact.length)) this.#fold(entry);
+    return {
+      lines: [...this.#choose(room), ...newest.reverse()],
+      folded: true,
+      leftOut: this.#leftOut,
+    };
+  }
+
+  #fold({ line, count }: Entry): void {
+    if (line.marker) this.#open = new Map();
+    if (line.marker || this.isInCrash(line.number)) {
+      return this.#addGroup({ line, count, rank: line.marker ? RANK.marker : RANK.crash });
+    }
+    const { template, values } = splitValues(line.text);
+    let key = template;
+    let group = this.#open.get(key);
+    if (group?.levelVaries && rankOf(line) !== group.rank) {
+      group = this.#open.get(key += rankOf(line));
+    }
+    if (group) {
+      group.similar ??= new SimilarLines(group.line.text);
+      group.similar.add(line.text, values);
+      group.count += count;
+      group.line = line;
+    } else {
+      group = { line, count, rank: rankOf(line), levelVaries: levelDependsOnNumbers(line.text) };
+      this.#open.set(key, group);
+      this.#addGroup(group);
+    }
+  }
+
+  #addGroup(group: Group): void {
+    if (this.#groups.push(group) < MAX_GROUPS) return;
+    const dropped = new Set(this.#byImportance().slice(MAX_GROUPS / 4));
+    for (const { count } of dropped) this.#leftOut += count;
+    this.#groups = this.#groups.filter((kept) => !dropped.has(kept));
+    for (const [key, open] of this.#open) if (dropped.has(open)) this.#open.delete(key);
+  }
+
+  #byImportance(): Group[] {
+    return this.#groups.toSorted((a, b) => a.rank - b.rank || b.line.number - a.line.number);
+  }
+
+  /** Each group stands where its newest line stood, so the latest state reads last. */
+  #choose(room: number): string[] {
+    const chosen: { number: number; text: string }[] = [];
+    // Neither markers nor a long dump may crowd out the errors.
+    const caps = [room * 0.3, room * 0.5];
+    const spent = Object.values(RANK).map(() => 0);
+    for (const group of this.#byImportance()) {
+      const { line, count, similar, rank } = group;
+      const full = room < 8 || spent[rank] > (caps[rank] ?? Infinity);
+      const shown = full ? "" : shorten(similar?.describe() ?? line.text, MAX_FOLDED_LINE_BYTES);
+      const text = formatEntry({ line: { ...line, text: shown }, count }, this.style);
+      const size = byteLength(text) + 1;
+      if (full || size > room) this.#leftOut += count;
+      else {
+        chosen.push({ number: line.number, text });
+        room -= size;
+        spent[rank] += size;
+      }
+    }
+    return chosen.sort((a, b) => a.number - b.number).map(({ text }) => text);
+  }
+}
+
+function rankOf({ text }: Line): number {
+  const level = levelOf(text);
+  return level === "error" || level === "warning" ? RANK[level] : RANK.other;
+}
+
+/** The line that says what was folded or left out, and how to get it. */
+export function condensedNote({ folded, leftOut }: Condensed, since: number): string[] {
+  if (!folded && leftOut === 0) return [];
+  const what = leftOut > 0 ? `similar lines folded, ${leftOut} left out` : "similar lines folded";
+  return [`(${what}; get_recent_logs since=${since} pages them all)`];
+}
+
+/** Room for that note. */
+export const NOTE_BYTES = 110;

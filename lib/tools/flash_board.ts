@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { quoted } from "../analysis/line.ts";
+import { compilePattern } from "../analysis/pattern.ts";
+import { type FlasherResult, runFlasher, withPort } from "../board/flasher.ts";
+import { lend } from "../board/loan.ts";
+import { tallyOf } from "../board/wait.ts";
+import { byteLength, escapeControls, plural, shorten, sizeOf } from "../common/text.ts";
+import { awaitBoot, showBoot } from "./boot_log.ts";
+import { portReply } from "./reply.ts";
+import { defineTool, msArgument, portArgument, type Tool, WRITES } from "./tool.ts";
+import { gatedWrite, type Intent } from "./write_gate.ts";
+
+/** A flasher that worked has little to tell. */
+const SUCCESS_BYTES = 600;
+
+export const flashBoard: Tool = defineTool({
+  name: "flash_board",
+  description: "Lends the port to the flasher that the user set in SERIAL_FLASH, takes it back, " +
+    "and returns the flasher's result and the new boot log.",
+  annotations: WRITES,
+  schema: z.strictObject({
+    port: portArgument,
+    until: z.string().optional().describe("Regex that ends the boot log"),
+    wait_ms: msArgument,
+  }),
+  needs: () => "control",
+  async run({ port, until, wait_ms: waitMs }, context) {
+    const { flash } = context.settings;
+    if (!flash) {
+      throw new Error(
+        "SERIAL_FLASH is not set. Ask the person to set it (such as `idf.py -p {port} flash`), " +
+          "or run the flasher as `uartlens lend PORT -- COMMAND`.",
+      );
+    }
+    const board = await context.board(port);
+    const wait = { waitMs, until: until ? compilePattern(until) : undefined };
+    const prepare = (): Intent => {
+      const command = withPort(flash, board.path);
+      return {
+        question: `flash the board by running ${escapeControls(JSON.stringify(command))}?`,
+        risk: "it replaces the firmware",
+        async run(operation) {
+          const takeBack = await lend(context.bench, board, "the flasher");
+          const start = {
+            known: tallyOf(board.log),
+            marker: board.log.mark("TX", `flash: ${command.join(" ")}`),
+          };
+          const flasher = await runFlasher(command, operation).finally(takeBack);
+          const { success, code, signal } = flasher.status;
+          operation.progress = "waiting for the boot log";
+          const boot = success && board.state !== "closed"
+            ? await awaitBoot(context, board, start, wait, operation.signal)
+            : undefined;
+          return await portReply(context, board, async (maxBytes) => {
+            const exit = signal ? `flasher killed by ${signal}` : `exit: ${code}`;
+            const output = endOfOutput(
+              flasher,
+              boot ? Math.min(SUCCESS_BYTES, maxBytes / 3) : maxBytes,
+            );
+            if (!boot) {
+              const ended = operation.signal.aborted && "ended: cancelled";
+              return {
+                facts: [ended, exit, `cursor: ${board.log.last}`],
+                lines: output,
+                isError: !success,
+              };
+            }
+            const { facts, lines } = await showBoot(
+              context,
+              board,
+              start.marker,
+              boot,
+              maxBytes - sizeOf(output) - 10,
+            );
+            return { facts: [exit, ...facts], lines: [...output, "boot log:", ...lines] };
+          }, boot?.crash);
+        },
+      };
+    };
+    return await gatedWrite(context, board, "flash", prepare, { lengthy: true, flashes: true });
+  },
+});
+
+function endOfOutput({ lines, totalLines }: FlasherResult, maxBytes: number): string[] {
+  let room = maxBytes - 60;
+  const shown = lines.map((line) => shorten(quoted(line), maxBytes / 2)).reverse()
+    .filter((line) => (room -= byteLength(line) + 1) >= 0).reverse();
+  const leftOut = totalLines - shown.length;
+  return [
+    `flasher output${leftOut > 0 ? ` (${plural(leftOut, "earlier line")} left out)` : ""}:`,
+    ...shown,
+  ];
+}

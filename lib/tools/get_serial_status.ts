@@ -1,0 +1,108 @@
+import { z } from "zod";
+import type { Board } from "../board/board.ts";
+import { diagnose } from "../board/diagnosis.ts";
+import { escapeControls, sizeOf } from "../common/text.ts";
+import { formatDuration } from "../common/time.ts";
+import { settlesWithin } from "../serial/deadline.ts";
+import { savingProblems } from "./get_log_buffer_info.ts";
+import { type Fact, factLine, fitLines, type Part, portReply } from "./reply.ts";
+import { defineTool, portArgument, READS, type Tool } from "./tool.ts";
+import type { ToolContext } from "./tool_context.ts";
+
+/** A remote port may never answer. */
+const SIGNALS_LIMIT_MS = 300;
+/** With more ports than this, each gets only its main facts. */
+const MAX_DETAILED_PORTS = 16;
+
+export const getSerialStatus: Tool = defineTool({
+  name: "get_serial_status",
+  description:
+    "State, settings, signals and running operation of each port, why one looks silent " +
+    "or garbled, and the viewer_url to give the person.",
+  annotations: READS,
+  schema: z.strictObject({ port: portArgument }),
+  needs: () => "reading",
+  async run({ port }, context) {
+    const boards = await context.boardOrAll(port);
+    const viewer = [`viewer_url: ${context.viewerUrl ?? "none (SERIAL_WEB is off)"}`];
+    if (boards.length === 1) {
+      return await portReply(context, boards[0], async (maxBytes) => {
+        const { facts, lines } = await statusOf(context, boards[0], true);
+        return {
+          facts: facts.slice(0, 3),
+          lines: [
+            ...viewer,
+            ...fitLines([factLine(facts.slice(3)), ...lines], maxBytes - sizeOf(viewer)),
+          ],
+        };
+      });
+    }
+    const sections = await Promise.all(boards.map(async (board) => {
+      const { facts, lines } = await statusOf(context, board, boards.length <= MAX_DETAILED_PORTS);
+      const problem = board.problem ? [escapeControls(board.problem.message)] : [];
+      return [factLine([escapeControls(board.label), ...facts]), ...problem, ...lines];
+    }));
+    const lines = boards.length > 0 ? sections.flat() : [
+      "No port is being watched. See list_serial_ports, then call open_serial_port.",
+      ...(await context.workshop.host.diagnose()).map(escapeControls),
+    ];
+    return {
+      text: [...fitLines(lines, context.settings.replyBytes - sizeOf(viewer)), ...viewer].join(
+        "\n",
+      ),
+    };
+  },
+});
+
+export function settingsFacts({ options }: Board): Fact[] {
+  const { baudRate, dataBits, parity, stopBits, flowControl } = options;
+  const frame = `${dataBits}${parity[0].toUpperCase()}${stopBits}`;
+  return [`baud: ${baudRate}`, flowControl === "none" ? frame : `${frame} flow: ${flowControl}`];
+}
+
+async function statusOf(context: ToolContext, board: Board, detailed: boolean): Promise<Part> {
+  const { log, turns, state, problem } = board;
+  const { crashes, boots } = log.timeline;
+  const facts = [
+    `state: ${state}`,
+    ...settingsFacts(board),
+    `lines: ${log.last - log.runStart}`,
+    crashes.length > 0 && `crashes: ${crashes.at(-1)!.number}`,
+    turns.current &&
+    `running: ${turns.current.name}${turns.current.progress && ` (${turns.current.progress})`}`,
+  ];
+  if (!detailed) return { facts, lines: savingProblems(log) };
+  const findings = state === "open" ? diagnose(board, context.workshop.clock()) : [];
+  const onHost = problem?.fault || findings.length > 0
+    ? await context.workshop.host.diagnose(board.path).catch(() => [])
+    : [];
+  return {
+    facts: [
+      ...facts,
+      boots.length > 0 && `boots: ${boots.at(-1)!.number}`,
+      log.lastByteTime !== undefined && `last byte: ${formatDuration(log.quietMs)} ago`,
+      state === "open" && await signalsOf(board),
+    ],
+    lines: [
+      ...findings,
+      ...onHost.filter((finding) => !problem?.message.includes(finding)).map(escapeControls),
+      ...savingProblems(log),
+      ...turns.lastResult
+        ? [`result of the last ${turns.lastResult.name}:`, ...turns.lastResult.text.split("\n")]
+        : [],
+    ],
+  };
+}
+
+async function signalsOf(board: Board): Promise<string> {
+  let text = "signals: none";
+  const reading = async (): Promise<void> => {
+    const { clearToSend, dataSetReady, dataCarrierDetect, ringIndicator } = await board.port
+      .getSignals();
+    const { dataTerminalReady, requestToSend } = board.lines;
+    text = `signals: DTR=${+dataTerminalReady} RTS=${+requestToSend} CTS=${+clearToSend} ` +
+      `DSR=${+dataSetReady} DCD=${+dataCarrierDetect} RI=${+ringIndicator}`;
+  };
+  await settlesWithin(SIGNALS_LIMIT_MS, reading());
+  return text;
+}

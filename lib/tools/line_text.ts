@@ -1,0 +1,29 @@
+import { type Line, quoted } from "../analysis/line.ts";
+import { formatDay, formatTimeOfDay } from "../common/time.ts";
+
+/** What stands before the bar. */
+export interface LineStyle {
+  numbers?: boolean;
+  time?: "clock" | "date";
+}
+
+/** A line, or several folded into it. */
+export interface Entry {
+  line: Line;
+  count: number;
+}
+
+/** Device text stands behind a bar and a marker does not, so neither can pass for the other. */
+export function formatLine(line: Line, style: LineStyle, mark: string = ""): string {
+  const lead = [
+    style.numbers && line.number,
+    style.time === "date" && formatDay(line.time),
+    style.time && formatTimeOfDay(line.time),
+    mark,
+  ].filter(Boolean).join(" ");
+  return line.marker ? `${lead} ${line.text}`.trimStart() : quoted(line.text, lead);
+}
+
+export function formatEntry({ line, count }: Entry, style: LineStyle): string {
+  return formatLine(line, style, count > 1 ? `×${count}` : "");
+}

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { describePorts } from "../board/port_list.ts";
+import { defineTool, READS, type Tool } from "./tool.ts";
+
+export const listSerialPorts: Tool = defineTool({
+  name: "list_serial_ports",
+  description:
+    "Lists serial ports with alias, USB identity and whether each is monitored. Opens nothing.",
+  annotations: READS,
+  schema: z.strictObject({}),
+  needs: () => "nothing",
+  run: async (_args, { workshop, ownedBench }) => ({
+    text: (await describePorts(workshop, ownedBench)).join("\n"),
+  }),
+});

@@ -1,0 +1,169 @@
+import { z } from "zod";
+import { type Line, quoted } from "../analysis/line.ts";
+import { compilePattern } from "../analysis/pattern.ts";
+import { LineMatcher } from "../capture/line_matcher.ts";
+import type { PortLog } from "../capture/port_log.ts";
+import { byteLength, shorten, sizeOf } from "../common/text.ts";
+import { formatDay, formatTimeOfDay } from "../common/time.ts";
+import { levelArgument, LineFilter } from "./line_filter.ts";
+import { parseMoment, storedRange } from "./line_range.ts";
+import { formatLine, type LineStyle } from "./line_text.ts";
+import { portReply } from "./reply.ts";
+import { search } from "./search.ts";
+import { defineTool, portArgument, READS, type Tool } from "./tool.ts";
+
+const DEFAULT_RESULTS = 100;
+const NOTE_BYTES = 100;
+
+export const querySerialLogs: Tool = defineTool({
+  name: "query_serial_logs",
+  description: "Searches every line since the last clear, also those that left the buffer. Gives " +
+    "the total and the newest matches.",
+  annotations: READS,
+  schema: z.strictObject({
+    pattern: z.string().describe("Regex"),
+    port: portArgument,
+    max_results: z.int().min(0).max(10_000).optional().describe("Default 100"),
+    context: z.int().min(0).max(1000).optional().describe("Lines around each match"),
+    literal: z.boolean().optional(),
+    ignore_case: z.boolean().optional(),
+    level: levelArgument,
+    history: z.boolean().optional().describe("Also earlier runs and days"),
+    from: z.string().optional().describe("Local time: 2027-01-31, 14:05, or 10m ago"),
+    to: z.string().optional(),
+    timestamps: z.boolean().optional(),
+  }),
+  needs: () => "reading",
+  async run(args, context) {
+    const matcher = new LineMatcher([
+      compilePattern(args.pattern, { ...args, ignoreCase: args.ignore_case }),
+    ]);
+    const now = context.workshop.clock();
+    const firstMs = args.from ? parseMoment("from", args.from, now)[0] : -Infinity;
+    const lastMs = args.to ? parseMoment("to", args.to, now)[1] : Infinity;
+    const board = await context.board(args.port);
+    const { log } = board;
+    const reachesBack = args.history || args.from || args.to;
+    const range = reachesBack
+      ? await storedRange(log, firstMs, lastMs)
+      : { since: log.cleared.line, to: log.last };
+    const filter = new LineFilter(log, context.settings, args.level);
+    const select = (lines: Line[]): Line[] =>
+      filter.apply(lines.filter(({ time }) => time >= firstMs && time <= lastMs));
+    const unfinished =
+      range.to === log.last && log.raw.end > log.cleared.byte && log.unfinished !== "" &&
+        matcher.match(log.unfinished)
+        ? select([{
+          number: log.last + 1,
+          text: log.unfinished,
+          time: log.lastByteTime!,
+          marker: false,
+        }])
+        : [];
+    const maxResults = args.max_results ?? DEFAULT_RESULTS;
+    const { total, matches, lost, oldest } = await search(log, {
+      ...range,
+      matcher,
+      maxResults: Math.max(0, maxResults - unfinished.length),
+      select: filter.active || args.from || args.to ? select : undefined,
+      signal: context.signal,
+    });
+
+    return await portReply(context, board, async (maxBytes) => {
+      const style: LineStyle = {
+        numbers: true,
+        time: reachesBack ? "date" : args.timestamps ? "clock" : undefined,
+      };
+      const view = {
+        log,
+        matcher,
+        style,
+        context: args.context ?? 0,
+        since: range.since,
+        to: range.to,
+      };
+      const last = unfinished.slice(0, maxResults).map(({ text }) =>
+        quoted(excerpt(text, matcher, maxBytes / 4))
+      );
+      const { lines, count } = await showMatches(
+        view,
+        matches,
+        maxBytes - NOTE_BYTES - sizeOf(last),
+      );
+      const notes = oldest && (reachesBack || lost > 0)
+        ? [
+          `(searched back to line ${oldest.number}, ${formatDay(oldest.time)} ${
+            formatTimeOfDay(oldest.time).slice(0, 8)
+          }${log.history ? "" : "; SERIAL_LOG_DIR is off"})`,
+        ]
+        : [];
+      return {
+        facts: [
+          `matches: ${total + unfinished.length}`,
+          count < total && `shown: newest ${count + last.length}`,
+          lost > 0 && `lost: ${lost}`,
+          filter.fact,
+          `cursor: ${range.to}`,
+        ],
+        lines: [...notes, ...lines, ...last],
+      };
+    });
+  },
+});
+
+interface MatchView {
+  log: PortLog;
+  matcher: LineMatcher;
+  style: LineStyle;
+  context: number;
+  since: number;
+  to: number;
+}
+
+/** The newest matches that fit, each with its context. `>` marks a match among context. */
+async function showMatches(
+  view: MatchView,
+  matches: Line[],
+  maxBytes: number,
+): Promise<{ lines: string[]; count: number }> {
+  const numbers = new Set(matches.map(({ number }) => number));
+  const lineBytes = Math.max(
+    60,
+    maxBytes / Math.min(matches.length * (view.context > 0 ? 3 : 1), 16) - 60,
+  );
+  const format = (line: Line): string =>
+    formatLine(
+      { ...line, text: excerpt(line.text, view.matcher, lineBytes) },
+      view.style,
+      view.context > 0 && numbers.has(line.number) ? ">" : "",
+    );
+  const shown = new Map<number, string>();
+  let room = maxBytes;
+  for (const match of matches.toReversed()) {
+    const around = view.context === 0 ? [match] : await view.log.read(
+      Math.max(view.since + 1, match.number - view.context),
+      Math.min(view.to, match.number + view.context),
+    );
+    // Nearest first, so that a context too big for the reply still shows its match.
+    const distance = ({ number }: Line): number => Math.abs(number - match.number);
+    const added = around.filter(({ number }) => !shown.has(number)).sort((a, b) =>
+      distance(a) - distance(b)
+    )
+      .map((line) => [line.number, format(line)] as const);
+    if (shown.size > 0 && sizeOf(added.map(([, text]) => text)) > room) break;
+    for (const [number, text] of added) {
+      if ((room -= byteLength(text) + 1) >= 0) shown.set(number, text);
+    }
+  }
+  return {
+    lines: [...shown].sort(([a], [b]) => a - b).map(([, text]) => text),
+    count: matches.filter(({ number }) => shown.has(number)).length,
+  };
+}
+
+/** A long line is cut around its match. */
+function excerpt(text: string, matcher: LineMatcher, maxBytes: number): string {
+  if (byteLength(text) <= maxBytes) return text;
+  const start = Math.max(0, Math.ceil((matcher.match(text)?.end ?? 0) - maxBytes / 4));
+  return shorten(start > 0 ? `…${text.slice(start).toWellFormed()}` : text, maxBytes);
+}
