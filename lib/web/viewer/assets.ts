@@ -23,7 +23,7 @@ export function headersFor(contentType: string): Record<string, string> {
   return {
     "content-type": contentType,
     "content-security-policy": CONTENT_SECURITY_POLICY,
-    "cache-control": "no-store",
+    "cache-control": "no-store, no-transform",
     "cross-origin-resource-policy": "same-origin",
     "referrer-policy": "no-referrer",
     "x-content-type-options": "nosniff",
@@ -39,7 +39,9 @@ export class Assets {
     if (!Object.hasOwn(PAGE_FILES, path)) return undefined;
     const extension = extname(path);
     const body = this.#bodies.get(path) ??
-      (extension === ".ts" ? stripTypeScriptTypes(PAGE_FILES[path]) : PAGE_FILES[path]);
+      (extension === ".ts"
+        ? stripTypeScriptTypes(PAGE_FILES[path], { mode: "transform" })
+        : PAGE_FILES[path]);
     this.#bodies.set(path, body);
     return new Response(body, {
       headers: headersFor(`${CONTENT_TYPES[extension]}; charset=utf-8`),
