@@ -1,7 +1,7 @@
 import type { Fields } from "./fields.ts";
 import type { Flow, MeshEvent } from "./flow_table.ts";
 import { type Profile, SKEW_MS } from "./profile.ts";
-import type { Roster } from "./roster.ts";
+import { nodeOfPort, type Roster } from "./roster.ts";
 import type { Evidence, LineReference, MeshChain, MeshHop, NodeId } from "./snapshot.ts";
 
 /** An event, and what it meant for its message. */
@@ -32,7 +32,7 @@ export function traceFlow(flow: Flow, profile: Profile, roster: Roster, now: num
 
   const all = flow.events.map((event) => ({
     event,
-    node: roster.ofPort(event.session.port),
+    node: nodeOfPort(event.session.port),
     role: event.rule.emit as Step["role"],
   }));
   markForwarding(all, profile, roster, src, named);

@@ -1,3 +1,4 @@
+import { detached } from "../detached.ts";
 import { normalizeId, type Profile, type Rule, type Source } from "./profile.ts";
 
 const MAX_FIELD_LENGTH = 120;
@@ -23,11 +24,6 @@ export interface Fields {
   snr?: number;
   nodeRssi?: number;
   rtt?: number;
-}
-
-/** A copy that does not keep the batch alive, as one of V8's substrings would. */
-export function detached(text: string): string {
-  return ` ${text}`.slice(1);
 }
 
 /** The values of one match, with the rule's `set` applied. */

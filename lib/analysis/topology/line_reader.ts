@@ -1,6 +1,7 @@
+import { detached } from "../detached.ts";
 import { countLines, type LineBatch } from "../line.ts";
 import { PatternGuard, SlowPatternError } from "../pattern.ts";
-import { type Capture, detached, Values } from "./fields.ts";
+import { type Capture, Values } from "./fields.ts";
 import type { Profile, Rule } from "./profile.ts";
 import { compileSieve, requiredText } from "./sieve.ts";
 

@@ -1,8 +1,8 @@
 import { type Trace, traceFlow } from "./chain.ts";
-import type { Correlator } from "./correlator.ts";
+import type { Correlator, Sighting } from "./correlator.ts";
 import { Tallies } from "./link_tally.ts";
-import { portNodes, Roster } from "./roster.ts";
-import type { Sessions } from "./sessions.ts";
+import { nodeOfPort, portNodes, Roster } from "./roster.ts";
+import type { Session, Sessions } from "./sessions.ts";
 import type { MeshLink, MeshRoute, NodeId, TopologySnapshot } from "./snapshot.ts";
 
 const RECENT_HOPS = 20;
@@ -11,7 +11,7 @@ const MAX_UNLINKED_NODES = 100;
 export interface ReportOptions {
   /** How many of the newest chains to give. */
   chains: number;
-  /** The ports of the roster: from a port's id to the name to show. */
+  /** The ports whose logs count: from a port's id to the name to show. */
   names: Map<string, string>;
 }
 
@@ -37,7 +37,10 @@ export function reportMesh(
   options: ReportOptions,
 ): TopologySnapshot {
   const roster = new Roster(correlator, sessions, options.names);
+  const isShown = ({ session }: { session: Session }): boolean => options.names.has(session.port);
   const traces = correlator.table.flows
+    .map((flow) => ({ ...flow, events: flow.events.filter(isShown) }))
+    .filter(({ events }) => events.length > 0)
     .map((flow) => traceFlow(flow, correlator.profile, roster, now))
     .sort((one, other) => one.chain.time - other.chain.time);
   const habits = new Habits(traces);
@@ -45,7 +48,8 @@ export function reportMesh(
 
   const all = traces.map(({ chain }) => chain);
   const chains = all.slice(Math.max(0, all.length - options.chains));
-  const links = tallyLinks(correlator, roster, traces, habits);
+  const sightings = [...correlator.sightings.values()].filter(isShown);
+  const links = tallyLinks(sightings, roster, traces, habits);
   const routes = tallyRoutes(traces, habits);
   const hops = all.flatMap((chain) => chain.hops)
     .sort((one, other) => one.time - other.time).slice(-RECENT_HOPS);
@@ -109,16 +113,16 @@ function isLost(trace: Trace, habits: Habits): boolean {
 }
 
 function tallyLinks(
-  correlator: Correlator,
+  sightings: Sighting[],
   roster: Roster,
   traces: Trace[],
   habits: Habits,
 ): MeshLink[] {
   const links = new Tallies();
-  for (const { session, from, to, tally } of correlator.sightings.values()) {
+  for (const { session, from, to, tally } of sightings) {
     if (roster.isBroadcast(from) || roster.isBroadcast(to)) continue;
     const [sender, receiver] = [from, to].map((id) =>
-      id ? roster.ofNeighbour(id, tally.lastTime, (nodes) => nodes) : roster.ofPort(session.port)
+      id ? roster.ofNeighbour(id, tally.lastTime, (nodes) => nodes) : nodeOfPort(session.port)
     );
     if (sender !== receiver) links.of(sender, receiver).merge(tally);
   }

@@ -8,11 +8,19 @@ const SHORT_ID_LENGTH = 2;
 
 /** The ports alone. `names` maps a port's id to the name to show. */
 export function portNodes(sessions: Sessions, names: Map<string, string>): MeshNode[] {
-  return [...names].map(([port, label]) => portNode(sessions, port, label));
+  return [...names].map(([port, label]) => {
+    return {
+      id: nodeOfPort(port),
+      label,
+      port,
+      capturing: sessions.isCapturing(port),
+      addresses: [],
+    };
+  });
 }
 
-function portNode(sessions: Sessions, port: string, label: string): MeshNode {
-  return { id: `port:${port}`, label, port, capturing: sessions.isCapturing(port), addresses: [] };
+export function nodeOfPort(port: string): NodeId {
+  return `port:${port}`;
 }
 
 /** Says which node an id meant at some time, by all that is known when a report is made. */
@@ -31,7 +39,10 @@ export class Roster {
     this.#profile = correlator.profile;
     this.#sessions = sessions;
     this.#portNames = portNames;
-    const claims = correlator.claims().sort((one, other) => one.batch.time - other.batch.time);
+    const claims = correlator.claims().filter(({ session }) => portNames.has(session.port)).sort((
+      one,
+      other,
+    ) => one.batch.time - other.batch.time);
     this.#claims = Map.groupBy(claims, ({ id }) => this.#comparable(id));
     this.#identified = new Set(claims.map(({ session }) => session));
     const names = [...correlator.names];
@@ -43,7 +54,7 @@ export class Roster {
     for (const node of portNodes(sessions, portNames)) this.nodes.set(node.id, node);
     for (const { session, id } of claims) {
       if (sessions.at(session.port, Infinity) !== session) continue;
-      const node = this.nodes.get(this.ofPort(session.port))!;
+      const node = this.nodes.get(nodeOfPort(session.port))!;
       if (node.addresses.some((known) => this.#comparable(known) === this.#comparable(id))) {
         continue;
       }
@@ -52,20 +63,14 @@ export class Roster {
     }
   }
 
-  ofPort(port: string): NodeId {
-    const id = `port:${port}`;
-    if (!this.nodes.has(id)) this.nodes.set(id, portNode(this.#sessions, port, port));
-    return id;
-  }
-
   ofId(id: string, time: number): NodeId {
     const claims = this.#claims.get(this.#comparable(id))
       ?.filter(({ session }) => this.#sessions.at(session.port, time) === session);
     const claim = claims?.findLast(({ batch }) => batch.time <= time + SKEW_MS) ?? claims?.[0];
-    if (claim) return this.ofPort(claim.session.port);
+    if (claim) return nodeOfPort(claim.session.port);
     for (const [port, name] of this.#portNames) {
       const session = name === id && this.#sessions.at(port, time);
-      if (session && !this.#identified.has(session)) return this.ofPort(port);
+      if (session && !this.#identified.has(session)) return nodeOfPort(port);
     }
     return this.#offBench(id);
   }
@@ -74,7 +79,7 @@ export class Roster {
   ofStep(step: string, time: number): NodeId {
     if (!this.#claims.has(this.#comparable(step))) {
       for (const [port, name] of this.#portNames) {
-        if (name.toLowerCase() === step.toLowerCase()) return this.ofPort(port);
+        if (name.toLowerCase() === step.toLowerCase()) return nodeOfPort(port);
       }
     }
     return this.ofId(this.#idsByName.get(step) ?? step, time);

@@ -8,13 +8,12 @@ type Mistake = (path: PropertyKey[], message: string) => Error;
 
 /** Reads a rules file. A mistake is thrown as `NAME line N: …`. */
 export function parseRules(text: string, name: string): Profile {
-  const { value: file, errorAt } = parseYamlDocument(text, name, rulesFileSchema);
+  const { value: file, errorAt, lineAt } = parseYamlDocument(text, name, rulesFileSchema);
   const mistakeIn = (index: number): Mistake => (path, message) =>
     errorAt(["rules", index, ...path], message);
-  const rules = file.rules.map((entry, index) => {
-    const [, line] = / line (\d+): $/.exec(mistakeIn(index)([], "").message)!;
-    return compileRule(entry, Number(line), mistakeIn(index));
-  });
+  const rules = file.rules.map((entry, index) =>
+    compileRule(entry, lineAt(["rules", index]), mistakeIn(index))
+  );
   const names = new Set(rules.flatMap(namesGivenBy));
   rules.forEach((rule, index) => checkNames(rule, names, mistakeIn(index)));
   return {

@@ -33,7 +33,7 @@ function mapping<Shape extends z.ZodRawShape>(
     z.strictObject(shape, {
       error: (issue) =>
         issue.code === "unrecognized_keys"
-          ? `unknown key "${issue.keys[0]}". The keys are ${known}`
+          ? `unknown key. The keys are ${known}`
           : `expected a mapping with the keys ${known}`,
     }),
   );

@@ -123,3 +123,12 @@ Deno.test("a port that keeps reopening does not push out the ids of the others",
   bench.play("1000 A send #1 to 2");
   deepStrictEqual(flowsOf(await bench.reply()), ["1/1 | A => B | lost"]);
 });
+
+Deno.test("a caller that may not see a port learns nothing from its log", async () => {
+  using bench = await benchWithRules(EXAMPLE_RULES);
+  bench.play(EXAMPLE_LOG).names.delete("BASE");
+  deepStrictEqual(flowsOf(await bench.reply()), [
+    "1/7 | SENSOR => 3 | unconfirmed | hops SENSOR>RELAY(-60) | relays RELAY",
+    "1/8 | SENSOR => 3 | unconfirmed | hops SENSOR>RELAY(-62) | relays RELAY",
+  ]);
+});
