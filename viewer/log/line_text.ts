@@ -92,7 +92,11 @@ function semanticLayers(text: string, json?: EmbeddedJson): Layer[] {
 
 function linkBadge({ key, value }: EmbeddedJson["links"][0], options: TextOptions): HTMLElement {
   const pattern = `"${literalPattern(key)}"\\s*:\\s*${literalPattern(value)}(?![\\d.])`;
-  const badge = button("link", "Show this message on every port", () => options.onLink(pattern));
+  const badge = button(
+    "json-link",
+    "Show this message on every port",
+    () => options.onLink(pattern),
+  );
   // Drawn by the style sheet, so that a copied line holds only what the device said.
   badge.dataset.label = badge.ariaLabel = `${key} ${value.replaceAll('"', "")}`;
   badge.style.setProperty("--hue", hueOf(key + value));

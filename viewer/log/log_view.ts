@@ -76,9 +76,9 @@ export class LogView {
     }
   }
 
-  showUnfinished(ports: Port[]): void {
+  showUnfinished(waiting: Port[]): void {
     const showPort = this.#scope?.showPort ?? false;
-    const waiting = ports.filter((port) => port.unfinished !== "");
+
     const summary = JSON.stringify([showPort, waiting.map((port) => [port.name, port.unfinished])]);
     if (summary === this.#unfinished) return;
     this.#unfinished = summary;

@@ -48,7 +48,7 @@ export class Chart {
       height: HEIGHT,
       padding: [8, 12, 0, 0],
       legend: { show: false },
-      cursor: { y: false, drag: { x: false, y: false }, sync: { key: "time" } },
+      cursor: { y: false, drag: { x: false, y: false, click: () => {} }, sync: { key: "time" } },
       scales: { x: { range: () => this.#span } },
       axes: [
         { ...axis, size: 20, space: 80, values: clock },

@@ -7,6 +7,7 @@ import { HexView } from "../log/hex_view.ts";
 import type { HeldLine, LineStore, Port } from "../log/line_store.ts";
 import { LogView } from "../log/log_view.ts";
 import type { LineSource } from "../log/row_pipeline.ts";
+import { isFiltering } from "../log/rows.ts";
 import { saveLog } from "../log/save_log.ts";
 import type { VirtualList } from "../log/virtual_list.ts";
 import { Poller } from "../poller.ts";
@@ -194,7 +195,10 @@ export class Workspace {
     for (const mode of MODES) setPressed(byId(`show-${mode}`), mode === this.#mode);
     setPressed(byId("pause"), this.#paused);
     setPressed(byId("follow"), following);
-    if (!this.#paused) this.#log.showUnfinished(ports);
+    const waiting = isFiltering(this.#filters.filter)
+      ? []
+      : ports.filter((port) => port.unfinished);
+    if (!this.#paused) this.#log.showUnfinished(waiting);
 
     const received = totalReceived(ports);
     this.#seen = following && !this.#paused ? undefined : this.#seen ?? received;
@@ -214,7 +218,7 @@ export class Workspace {
       byId("held"),
       hex ? counted(this.#hex.size, "byte") : describeRows(rows.builder) + note,
     );
-    const empty = hex ? this.#hex.size === 0 : rows.builder.rows.length === 0;
+    const empty = hex ? this.#hex.size === 0 : rows.builder.rows.length + waiting.length === 0;
     setText(byId("empty"), empty ? emptyReason(ports, hex ? 0 : rows.builder.counts.lines) : "");
   }
 }
