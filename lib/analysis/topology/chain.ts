@@ -4,6 +4,9 @@ import { type Profile, SKEW_MS } from "./profile.ts";
 import { nodeOfPort, type Roster } from "./roster.ts";
 import type { Evidence, LineReference, MeshChain, MeshHop, NodeId } from "./snapshot.ts";
 
+/** In the order of a message's life, which is not the order in which ports report. */
+const ROLES: Evidence["role"][] = ["tx", "heard", "relay", "rx", "fail"];
+
 /** An event, and what it meant for its message. */
 export interface Step {
   event: MeshEvent;
@@ -80,11 +83,12 @@ export function traceFlow(flow: Flow, profile: Profile, roster: Roster, now: num
     rtt: field("rtt"),
     nodeRssi: field("nodeRssi"),
     error: field("error"),
-    evidence: steps.map(({ event, role }) => ({
-      ...referenceTo(event),
-      role,
-      inferred: role === "relay" && event.rule.emit === "rx",
-    })),
+    evidence: steps.toSorted((one, other) => ROLES.indexOf(one.role) - ROLES.indexOf(other.role))
+      .map(({ event, role }) => ({
+        ...referenceTo(event),
+        role,
+        inferred: role === "relay" && event.rule.emit === "rx",
+      })),
   };
   return { chain, steps, destination, missed, isSilent };
 }

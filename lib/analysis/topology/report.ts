@@ -3,7 +3,7 @@ import type { Correlator, Sighting } from "./correlator.ts";
 import { Tallies } from "./link_tally.ts";
 import { nodeOfPort, portNodes, Roster } from "./roster.ts";
 import type { Session, Sessions } from "./sessions.ts";
-import type { MeshLink, MeshRoute, NodeId, TopologySnapshot } from "./snapshot.ts";
+import type { MeshChain, MeshLink, MeshRoute, NodeId, TopologySnapshot } from "./snapshot.ts";
 
 const RECENT_HOPS = 20;
 const MAX_UNLINKED_NODES = 100;
@@ -51,8 +51,9 @@ export function reportMesh(
   const sightings = [...correlator.sightings.values()].filter(isShown);
   const links = tallyLinks(sightings, roster, traces, habits);
   const routes = tallyRoutes(traces, habits);
-  const hops = all.flatMap((chain) => chain.hops)
-    .sort((one, other) => one.time - other.time).slice(-RECENT_HOPS);
+  const lastHopTime = ({ hops }: MeshChain): number => Math.max(0, ...hops.map(({ time }) => time));
+  const hops = all.toSorted((one, other) => lastHopTime(one) - lastHopTime(other))
+    .flatMap((chain) => chain.hops).slice(-RECENT_HOPS);
   const shown = new Set([
     ...[...links, ...routes, ...hops, ...chains.flatMap((chain) => chain.hops)]
       .flatMap(({ from, to }) => [from, to]),

@@ -10,7 +10,7 @@ export interface TopologySnapshot {
   links: MeshLink[];
   /** Messages from end to end, whatever lay between. */
   routes: MeshRoute[];
-  /** The last 20 hops, oldest first. */
+  /** The last 20 hops, oldest first, and those of one chain in the order of its path. */
   hops: MeshHop[];
   /** The newest chains, oldest first. */
   chains: MeshChain[];
