@@ -25,7 +25,7 @@ const LONGEST_PAUSE_MS = 200;
 const LONG_SILENCE_MS = 50_000;
 
 async function startMesh(ports: string[], rules?: string) {
-  const stack = new AsyncDisposableStack();
+  await using stack = new AsyncDisposableStack();
   const rulesPath = join(stack.use(scratchFolder()).path, "rules.yaml");
   if (rules) Deno.writeTextFileSync(rulesPath, rules);
   const ptys = new Map(ports.map((port) => [port, stack.use(openPty())]));
@@ -38,11 +38,13 @@ async function startMesh(ports: string[], rules?: string) {
   };
   const server = stack.use(await startServer({ env }));
   const topology = async (args = {}) => (await server.ok("get_topology", args)).text;
+  const quiet = await topology();
+  const kept = stack.move();
   return {
     server,
     rulesPath,
     topology,
-    quiet: await topology(),
+    quiet,
     /** In colour, and each record of several lines in one write, as a busy test machine may stall. */
     async play(lines: TimedLine[]) {
       const unsent = new Set(lines);
@@ -60,7 +62,7 @@ async function startMesh(ports: string[], rules?: string) {
         );
       }
     },
-    [Symbol.asyncDispose]: () => stack.disposeAsync(),
+    [Symbol.asyncDispose]: () => kept.disposeAsync(),
   };
 }
 
