@@ -1,0 +1,45 @@
+import type { Session } from "../rig/session.ts";
+
+/**
+ * The best calls that one set of tools offers for each job. A driver is told only what a person
+ * would tell an agent. The tasks start with the port closed, and return the replies that hold
+ * their answer.
+ */
+export interface Driver {
+  /** The tool by which a server with this set is recognised. */
+  knownBy: string;
+  keepsHistory: boolean;
+
+  /** `hold` asks for room to keep all that comes. Without it the settings are the defaults. */
+  open(session: Session, options?: { hold: boolean }): Promise<unknown>;
+  /** A command with default settings. */
+  command(session: Session, text: string): Promise<string>;
+  commandUntil(session: Session, text: string, ending: string): Promise<string>;
+  /** Throws unless the text comes. */
+  waitFor(session: Session, text: string): Promise<void>;
+  /** Starts a clean test, and gives a function that counts the bytes received since. */
+  startCounting(session: Session): Promise<() => Promise<number>>;
+
+  /** The port is opened, `soak` prints a long log, and then the agent is asked for the error. */
+  findError(session: Session, soak: () => Promise<void>): Promise<string>;
+  /** The board is powered on once the server listens. */
+  readUBootEnvironment(session: Session): Promise<string>;
+  runShellCommands(session: Session, commands: string[]): Promise<ShellResult[]>;
+  explainCrash(session: Session, command: string): Promise<string>;
+  /** Resolves with whether the replies show that the file arrived whole. */
+  loadFile(session: Session, file: FileToLoad): Promise<boolean>;
+  /** `replugged` is the person saying that the cable is back in. */
+  followReplug(session: Session, lastWords: string, replugged: Promise<void>): Promise<string>;
+}
+
+export interface ShellResult {
+  output: string;
+  exitCode: number;
+}
+
+export interface FileToLoad {
+  path: string;
+  remotePath: string;
+  bytes: number;
+  sha256: string;
+}

@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { parseAnswer } from "../../support/server.ts";
+import type { Session } from "../rig/session.ts";
+import type { Driver } from "./driver.ts";
+
+const LONGEST_WAIT_MS = 45_000;
+
+function wait(session: Session, text: string) {
+  return session.call("wait_for_output", { patterns: [text], timeout_ms: LONGEST_WAIT_MS });
+}
+
+/** The call answers only once the history is written. */
+async function totalBytes(session: Session) {
+  return Number(/total bytes: (\d+)/.exec(await session.call("get_log_buffer_info"))![1]);
+}
+
+export const UARTLENS_DRIVER: Driver = {
+  knownBy: "send_serial_command",
+  keepsHistory: true,
+
+  open: (session) => session.call("open_serial_port", { port: session.port }),
+  command: (session, command) => session.call("send_serial_command", { command }),
+  commandUntil: (session, command, until) =>
+    session.call("send_serial_command", { command, until }),
+  async waitFor(session, text) {
+    assert.match(await wait(session, text), /^.*ended: match/);
+  },
+  async startCounting(session) {
+    await session.call("clear_log_buffer");
+    const before = await totalBytes(session);
+    return async () => await totalBytes(session) - before;
+  },
+
+  async findError(session, soak) {
+    await this.open(session);
+    await soak();
+    return await session.call("query_serial_logs", { pattern: ".", level: "error" });
+  },
+  readUBootEnvironment: (session) =>
+    session.call("run_serial_script", {
+      steps: [
+        { expect: "Hit any key", timeout_ms: LONGEST_WAIT_MS },
+        { send: " ", eol: "", expect: "=> " },
+        { send: "printenv" },
+      ],
+    }),
+  async runShellCommands(session, commands) {
+    const steps = commands.map((send) => ({ send, exit_code: true }));
+    const reply = await session.call("run_serial_script", { steps });
+    return reply.split(/^step \d+:/m).slice(1).map((step) => ({
+      output: parseAnswer(step, false).lines.join("\n"),
+      exitCode: Number(/exit: (\d+)/.exec(step)?.[1]),
+    }));
+  },
+  explainCrash: (session, command) => UARTLENS_DRIVER.command(session, command),
+  async loadFile(session, { path, remotePath }) {
+    const args = { path, protocol: "shell", remote_path: remotePath };
+    return /(?<!not )verified(?!: no)/.test(await session.call("transfer_file", args));
+  },
+  async followReplug(session, lastWords, replugged) {
+    const first = await wait(session, lastWords);
+    if (parseAnswer(first, false).ended === "match") return first;
+    await replugged;
+    return await wait(session, lastWords);
+  },
+};

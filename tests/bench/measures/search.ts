@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import type { Measure } from "../contenders.ts";
+import { formatSamples, median, timeEach } from "../figures.ts";
+import { verdict } from "../report.ts";
+import { filledSession } from "../rig/filled_session.ts";
+import { historyFiles, soakLines } from "../rig/logs.ts";
+
+const REPEATS = 7;
+const TIMES_GREP = 5;
+
+/** A name, the tool's arguments, and grep's for the same lines. */
+const SEARCHES: [string, object, string[]][] = [
+  ["Plain words, one match", { pattern: "bus stuck" }, ["bus stuck"]],
+  ["The same in any case", { pattern: "BUS STUCK", ignore_case: true }, ["-i", "BUS STUCK"]],
+  ["A regex, one match", { pattern: "(SDA|SCL) low addr=0x\\w+" }, ["(SDA|SCL) low addr=0x\\w+"]],
+  ["A regex, one line in four", { pattern: "rssi=-[0-9]+" }, ["rssi=-[0-9]+"]],
+  ["Any line of level error", { pattern: ".", level: "error" }, ["\\| E \\("]],
+];
+
+async function grepCount(args: string[], files: string[]) {
+  const options = { args: ["-Ech", ...args, ...files], env: { LC_ALL: "C" } };
+  const { stdout } = await new Deno.Command("grep", options).output();
+  return new TextDecoder().decode(stdout).split("\n").reduce((all, count) => all + +count, 0);
+}
+
+export const search: Measure = {
+  needs: ["socat", "grep"],
+  async run(report) {
+    await using session = await filledSession(soakLines(1_000_000));
+    const files = historyFiles(session.logFolder);
+    for (const [name, args, grepArgs] of SEARCHES) {
+      let count = 0;
+      const grep = await timeEach(REPEATS, async () => count = await grepCount(grepArgs, files));
+      const ours = await timeEach(REPEATS, async () => {
+        const reply = await session.call("query_serial_logs", args);
+        assert.match(reply, new RegExp(`^.*matches: ${count}\\b`));
+      });
+      report.add(
+        "Search of a million lines of history",
+        ["Search", report.servers[0], "`grep -c`", "Target", "Result"],
+        [
+          name,
+          formatSamples(ours, "ms"),
+          formatSamples(grep, "ms"),
+          `within ${TIMES_GREP} times`,
+          verdict(median(ours) <= TIMES_GREP * median(grep)),
+        ],
+      );
+    }
+  },
+};
