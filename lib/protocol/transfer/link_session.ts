@@ -6,7 +6,9 @@ const MAX_LINE_BYTES = 4096;
 const QUIET_MS = 100;
 /** The longest wait for silence, and for a board to take the bytes that end a transfer. */
 const PATIENCE_MS = 3000;
-const KEPT_TEXT_BYTES = 600;
+export const MAX_ASIDE_BYTES = 4096;
+/** EOT, ACK, backspace, NAK and CAN: the leftovers of a protocol, not text. */
+const PROTOCOL_BYTES = [0x04, 0x06, 0x08, 0x15, 0x18];
 
 /** A link with a read buffer, for the length of one transfer. */
 export class LinkSession {
@@ -32,13 +34,15 @@ export class LinkSession {
     return this.#pending;
   }
 
-  /** The latest of what the board said outside the protocol, which often explains a failure. */
+  /** The latest of what the board said beside the protocol, after the first write. */
   get asides(): Uint8Array {
     return this.#asides;
   }
 
   noteAside(bytes: Uint8Array | readonly number[]): void {
-    this.#asides = concatBytes(this.#asides, bytes.slice(-KEPT_TEXT_BYTES)).slice(-KEPT_TEXT_BYTES);
+    if (bytes.length === 0) return;
+    const text = bytes.slice(-MAX_ASIDE_BYTES).filter((byte) => !PROTOCOL_BYTES.includes(byte));
+    this.#asides = concatBytes(this.#asides, text).subarray(-MAX_ASIDE_BYTES);
   }
 
   forgetAsides(): void {
@@ -89,12 +93,12 @@ export class LinkSession {
     return this.#cut(Infinity);
   }
 
-  /** Drops input until the line is quiet. A board that never stops is not waited for. */
-  async settle(onDropped?: (bytes: Uint8Array) => void): Promise<void> {
+  /** Reads until the line is quiet. A board that never stops is not waited for. */
+  async settle(input: "drop" | "keep as aside"): Promise<void> {
     const deadline = performance.now() + PATIENCE_MS + this.wireMs(1024);
     while (performance.now() < deadline && !await this.isQuiet()) {
-      const dropped = this.#cut(Infinity);
-      onDropped?.(dropped);
+      const bytes = this.#cut(Infinity);
+      if (input !== "drop") this.noteAside(bytes);
     }
   }
 

@@ -44,14 +44,14 @@ export function describeCheck(check: Checksum): { verified: string; notes: strin
 /** Two CANs in a row cancel. Call this after the first. */
 export async function isCancelled(session: LinkSession): Promise<boolean> {
   if (await session.isQuiet() || session.pending[0] !== CAN) return false;
-  await session.settle((bytes) => session.noteAside(bytes));
+  await session.settle("keep as aside");
   return true;
 }
 
 /** The backspaces rub out whatever a command line took in, if the other side had already gone. */
 export async function cancelModem(session: LinkSession): Promise<void> {
   // A sender in mid-block, or a receiver that is flushing its input, would miss the request.
-  await session.settle();
+  await session.settle("drop");
   await session.write([...Array(10).fill(CAN), ...Array(20).fill(BACKSPACE)]);
-  await session.settle();
+  await session.settle("keep as aside");
 }

@@ -55,9 +55,8 @@ class ModemReceiver {
 
   async receive(sink: FileSink, batch: boolean): Promise<TransferResult> {
     // A request that comes while the command is still starting would be lost, or echoed.
-    await this.#session.settle((bytes) => this.#session.noteAside(bytes));
+    await this.#session.settle("drop");
     let first = await this.#awaitSender(batch);
-    this.#session.forgetAsides();
     let size: number | undefined;
     if (batch) {
       size = sizeInHeader(first);
@@ -114,7 +113,7 @@ class ModemReceiver {
       }
       if (block.number === ((blocks + 1) & 0xff)) {
         const data = block.data.subarray(0, size === undefined ? undefined : size - done);
-        checkTransferSize(done += data.length);
+        done += data.length;
         await sink.write(data);
         blocks++;
         padding = data.length - 1 - data.findLastIndex((byte) => byte !== PAD);
@@ -178,7 +177,7 @@ class ModemReceiver {
       const block = starts && await this.#block(byte === SOH ? SHORT_BLOCK : LONG_BLOCK);
       if (block) return block;
       if (starts || !skipText) {
-        await session.settle();
+        await session.settle("drop");
         return "damaged";
       }
       session.noteAside([byte]);

@@ -46,7 +46,6 @@ class ModemSender {
 
   async send(source: FileSource, batch: boolean): Promise<TransferResult> {
     this.#check = await this.#awaitReceiver() === NAK ? SUM : CRC;
-    this.#session.forgetAsides();
     if (batch) {
       const header = new TextEncoder().encode(
         `${this.#transfer.remotePath ?? source.name}\0${source.size}\0`,
@@ -75,7 +74,6 @@ class ModemSender {
         );
       }
       if ((byte === WANT_CRC || byte === NAK) && await this.#session.isQuiet()) return byte;
-      this.#session.noteAside([byte]);
     }
   }
 
@@ -162,7 +160,9 @@ class ModemSender {
   async #offer(bytes: Uint8Array, timeoutMs: number): Promise<Answer> {
     const session = this.#session;
     // Answers carry no number, so an old one would be taken for this block's.
-    if (indexOfBytes(await session.takeArrived(), Uint8Array.of(CAN, CAN)) >= 0) return "cancelled";
+    const stale = await session.takeArrived();
+    session.noteAside(stale);
+    if (indexOfBytes(stale, Uint8Array.of(CAN, CAN)) >= 0) return "cancelled";
     await session.write(bytes);
     const deadline = performance.now() + timeoutMs + session.wireMs(bytes.length);
     for (let noise = 0;; noise++) {

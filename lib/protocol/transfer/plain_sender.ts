@@ -32,7 +32,7 @@ export async function sendPlainly(
     session.noteAside(await session.takeArrived());
     onProgress(done, source.size);
   }
-  await session.settle((bytes) => session.noteAside(bytes));
+  await session.settle("keep as aside");
   const note = "The bytes were written, not verified. Compare size and SHA-256 on the board.";
   return { verified: "no", retries: 0, notes: [note] };
 }

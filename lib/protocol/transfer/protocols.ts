@@ -100,7 +100,6 @@ export function estimateMs(
   byteMs: number,
 ): number {
   const wireMs = method.wireBytes(chunkBytes) * byteMs;
-  // Without an answer to wait for, a gap passes while the driver is still sending.
-  const chunkMs = method.lockstep ? wireMs + TURNAROUND_MS + gapMs : Math.max(wireMs, gapMs);
+  const chunkMs = wireMs + gapMs + (method.lockstep ? TURNAROUND_MS : 0);
   return method.setup.ms + method.setup.bytes * byteMs + size / chunkBytes * chunkMs;
 }

@@ -1,6 +1,10 @@
 /** Busybox's line editor silently cuts a line at about 1,022 characters, and still runs it. */
 const MAX_COMMAND_LENGTH = 1000;
 
+export function newMarker(): string {
+  return `ul${crypto.randomUUID().slice(0, 6)}`;
+}
+
 /** Quotes any path in printable ASCII, which every line editor passes on unchanged. */
 function quotePath(path: string): string {
   if (/[\x00-\x1f\x7f]/.test(path)) throw new Error("A path on the board may hold no control key.");
@@ -70,6 +74,11 @@ export function fetchScript(marker: string, path: string, chunkBytes: number): s
     `echo $m hash $(sha256sum <"$f")`,
     `while read -r l&&[ "\${l%%:*}" = '#' ];do dd if="$f" bs=${chunkBytes} skip="\${l#??}" count=1 2>/dev/null|base64;echo $m ok;done`,
   ]);
+}
+
+/** Throws if the longer of the two scripts could not hold these names. */
+export function checkRemotePath(path: string, name: string): void {
+  storeScript(newMarker(), path, name);
 }
 
 /** What each `$m no WORD` means. */

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { delay } from "../../common/time.ts";
 import type { LinkSession } from "./link_session.ts";
-import { fetchScript, REFUSALS, storeScript } from "./shell_scripts.ts";
+import { fetchScript, newMarker, REFUSALS, storeScript } from "./shell_scripts.ts";
 import {
   checkTransferSize,
   type FileSink,
@@ -15,6 +15,7 @@ export const MAX_SHELL_LINE_BYTES = 750;
 /** Unanswered lines. Together they fit the 4 KiB that Linux buffers for a terminal. */
 const WINDOW_LINES = 3;
 const START_MS = 5000;
+const ECHO_MS = 300;
 const ANSWER_MS = 30_000;
 /** A slow board still hashes this many bytes in a millisecond. */
 const HASHED_PER_MS = 200;
@@ -23,7 +24,7 @@ const VERIFIED = "SHA-256 on the board";
 
 /** The server's side of a script from `shell_scripts.ts`. */
 class ShellDialogue {
-  readonly marker = `ul${crypto.randomUUID().slice(0, 6)}`;
+  readonly marker = newMarker();
   readonly #session: LinkSession;
   readonly #report = new RegExp(`${this.marker} (\\w+) ?(\\w*)`);
   #ended = false;
@@ -78,8 +79,11 @@ class ShellDialogue {
       await this.#session.write("#stop\n#stop\n#stop\n");
       await this.expect("end");
     }
-    // Lines that the script did not take come back from the prompt.
-    await this.#session.settle();
+    // Lines that the script did not take are echoed, so only the last prompt is left to read.
+    const deadline = performance.now() + START_MS;
+    while (await this.#session.lineBefore(Math.min(deadline, performance.now() + ECHO_MS))) {
+      if (performance.now() > deadline) return;
+    }
   }
 }
 

@@ -38,11 +38,11 @@ export function memoryLink(onWrite: (bytes: Uint8Array) => unknown) {
       wake.abort();
     },
     write: async (bytes: Uint8Array) => void await onWrite(bytes),
-    async read(timeoutMs: number, signal?: AbortSignal) {
+    async read(timeoutMs: number, signal: AbortSignal) {
       if (arrived.length === 0 && timeoutMs > 0) {
         wake = new AbortController();
-        await delay(timeoutMs, AbortSignal.any([wake.signal, signal!])).catch(() => {});
-        signal?.throwIfAborted();
+        await delay(timeoutMs, AbortSignal.any([wake.signal, signal])).catch(() => {});
+        signal.throwIfAborted();
       }
       return concatBytes(...arrived.splice(0));
     },

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { concatBytes } from "../../../lib/protocol/bytes.ts";
-import { storeScript } from "../../../lib/protocol/transfer/shell_scripts.ts";
+import { checkRemotePath } from "../../../lib/protocol/transfer/shell_scripts.ts";
 import { receiveByShell, sendByShell } from "../../../lib/protocol/transfer/shell_transfer.ts";
 import { testWith } from "../../support/programs.ts";
 import { scratchFolder } from "../../support/scratch.ts";
@@ -85,6 +85,6 @@ testWith(PROGRAMS, "a cancel works on a console without job control", async () =
 });
 
 Deno.test("a path that would be cut, or that holds a control key, is refused", () => {
-  assert.throws(() => storeScript("ul000000", "d/".repeat(300), "a"), /too long/);
-  assert.throws(() => storeScript("ul000000", "a\nreboot", "a"), /control key/);
+  assert.throws(() => checkRemotePath("d/".repeat(300), "a"), /too long/);
+  assert.throws(() => checkRemotePath("a\nreboot", "a"), /control key/);
 });

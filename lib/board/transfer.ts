@@ -1,0 +1,92 @@
+import { LineAssembler } from "../capture/line_assembler.ts";
+import { messageOf } from "../common/errors.ts";
+import { concatBytes } from "../protocol/bytes.ts";
+import { LinkSession, MAX_ASIDE_BYTES } from "../protocol/transfer/link_session.ts";
+import type { Transfer, TransferResult } from "../protocol/transfer/transfer.ts";
+import { BinaryLink } from "./binary_link.ts";
+import type { Board } from "./board.ts";
+import type { CommandPlan } from "./command_plan.ts";
+import { sendCommand } from "./send.ts";
+import { tallyOf, waitOn, type WaitResult } from "./wait.ts";
+import { byteMsOf } from "./wire_time.ts";
+
+/** A program that was just started asks at once. One that has been waiting asks only now and then. */
+const START_MS = { afterCommand: 15_000, alone: 30_000 };
+const COMMAND_SETTLE = { idleMs: 100, timeoutMs: 2000 };
+const PROMPT_MS = { expected: 2000, unknown: 200 };
+const ECHO_TAIL_LINES = 3;
+
+export interface TransferJob extends Omit<Transfer, "session" | "startMs"> {
+  /** For the markers, such as `ymodem send fw.bin`. */
+  title: string;
+  command?: CommandPlan;
+  /** No protocol runs on the board, so what comes back may be the file's echo. */
+  blind: boolean;
+  signal: AbortSignal;
+  move(transfer: Transfer): Promise<TransferResult>;
+}
+
+export interface TransferOutcome {
+  /** The number of the marker at its start. */
+  marker: number;
+  ms: number;
+  result?: TransferResult;
+  failure?: unknown;
+  /** What came back and was kept from the log, as it may be the file. */
+  echo?: { bytes: number; lastLines: string[] };
+  /** The wait for the board to get back to its prompt. */
+  after: WaitResult;
+}
+
+/** Runs a transfer between two markers, and gives the log only what the board said beside it. */
+export async function runTransfer(board: Board, job: TransferJob): Promise<TransferOutcome> {
+  const { log, dialogue } = board;
+  const { command, signal } = job;
+  const started = performance.now();
+  const marker = log.mark("TX", job.title);
+  // A receiver that is already waiting has left its request as the unfinished line.
+  const from = log.raw.end - (!command && log.unfinished !== "" ? 1 : 0);
+  const link = new BinaryLink(board, from, job.blind);
+  const session = new LinkSession(link, byteMsOf(board.options), signal);
+  const outcome: Pick<TransferOutcome, "result" | "failure" | "echo"> = {};
+  try {
+    if (command) {
+      const { marker: line, known } = await sendCommand(board, command, signal);
+      await waitOn(board, { from: { line }, known, signal, ...COMMAND_SETTLE });
+    }
+    const startMs = command ? START_MS.afterCommand : START_MS.alone;
+    outcome.result = await job.move({ ...job, session, startMs });
+  } catch (error) {
+    outcome.failure = error;
+  }
+  const ms = performance.now() - started;
+
+  const known = tallyOf(log);
+  const unread = link.release();
+  const said = link.bytesTaken > 0 ? concatBytes(session.asides, session.pending, unread) : unread;
+  const verdict = outcome.result ? "done" : `failed: ${messageOf(outcome.failure)}`;
+  const line = log.mark("XFER", `${job.title} ${verdict}`);
+  // An echo is no shorter than what was written.
+  if (job.blind && link.bytesTaken >= Math.max(1, Math.min(link.bytesWritten, MAX_ASIDE_BYTES))) {
+    outcome.echo = { bytes: link.bytesTaken, lastLines: lastLinesOf(said) };
+  } else if (said.length > 0) log.ingest(said);
+  // The blocks went to a program, so they are no part of the next command line.
+  if (!job.blind && outcome.result) board.sentText.record(new TextEncoder().encode("\r\n"));
+
+  const promptMs = command || dialogue.prompts.expected ? PROMPT_MS.expected : PROMPT_MS.unknown;
+  const after = await waitOn(board, {
+    from: { line },
+    known,
+    signal,
+    timeoutMs: job.blind || outcome.failure ? 0 : promptMs,
+    patterns: [/[#$>] $/],
+    eager: true,
+  });
+  return { ...outcome, marker, ms, after };
+}
+
+function lastLinesOf(bytes: Uint8Array): string[] {
+  const assembler = new LineAssembler();
+  const text = assembler.push(new TextDecoder().decode(bytes)).text + assembler.finish().text;
+  return text.split("\n").filter((line) => line !== "").slice(-ECHO_TAIL_LINES);
+}
