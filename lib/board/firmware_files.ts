@@ -1,5 +1,6 @@
 import type { Firmware } from "../analysis/elf/firmware.ts";
 import { messageOf } from "../common/errors.ts";
+import { requireFileAccess } from "../config/file_access.ts";
 
 const MAX_MIB = 512;
 const MAX_CACHED = 4;
@@ -33,6 +34,7 @@ export class FirmwareFiles {
 
 /** Checked before the file is opened, since opening a pipe or a serial port has effects. */
 async function versionOf(path: string): Promise<string> {
+  requireFileAccess("Reading it", path, "read");
   const { isFile, size, ino, mtime, ctime } = await Deno.stat(path);
   if (!isFile) throw new Error("it is not a regular file; name the .elf in the build folder");
   if (size > MAX_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_MIB} MiB`);

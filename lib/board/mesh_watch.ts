@@ -10,6 +10,7 @@ import { type Session, Sessions } from "../analysis/topology/sessions.ts";
 import type { TopologySnapshot } from "../analysis/topology/snapshot.ts";
 import { messageOf } from "../common/errors.ts";
 import type { Clock } from "../common/time.ts";
+import { requireFileAccess } from "../config/file_access.ts";
 
 /** Where the rules come from. */
 interface RuleSource {
@@ -83,6 +84,7 @@ async function parse(text: string, name: string): Promise<Profile> {
 async function readText(path: string): Promise<string> {
   const { MAX_YAML_BYTES } = await import("../common/yaml_document.ts");
   try {
+    requireFileAccess("Reading it", path, "read");
     const { isFile, size } = await Deno.stat(path);
     if (!isFile) throw new Error("it is not a file");
     if (size > MAX_YAML_BYTES) throw new Error("it is over the limit of 1 MiB");

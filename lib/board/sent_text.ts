@@ -3,6 +3,7 @@ import { type Risk, riskOfLine } from "../analysis/risky_commands.ts";
 import { escapeControls } from "../common/text.ts";
 
 const REMEMBERED_LENGTH = 4096;
+const MAX_JOINED_PIECES = 64;
 const EDITING_KEY = /[\x00-\x02\x04-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f]/;
 /** On an empty line these keys edit nothing: they switch a REPL's mode, or stop a job. */
 const MODE_KEY_AT_START = /^[\x01\x02\x04\x05\x1a]$/;
@@ -47,12 +48,19 @@ function judgeWrite(before: string, write: string, extra: readonly RegExp[]): Ri
     if (risk) return risk;
     if (line.trim() !== "") previous = line;
   }
-  // A board may ignore one of the line ends, and Ctrl-C, and so join what looked like two lines.
-  for (const [end, ignored] of [["\r", /[\n\x03]/g], ["\n", /[\r\x03]/g]] as const) {
-    const joined = (before.slice(before.lastIndexOf(end) + 1) + write).replace(ignored, "");
-    for (const line of joined.split(end).slice(0, -1)) {
-      const risk = riskOfLine(line, extra);
-      if (risk) return risk;
+  return riskWhenJoined(before, write, extra);
+}
+
+/** A board may ignore one of the line ends, or Ctrl-C, and so join what looked like several lines. */
+function riskWhenJoined(before: string, write: string, extra: readonly RegExp[]): Risk | undefined {
+  for (const end of ["\r", "\n"]) {
+    const unended = before.slice(before.lastIndexOf(end) + 1);
+    for (const line of (unended + write).split(end).slice(0, -1)) {
+      const pieces = line.split(/[\r\n\x03]/).filter(Boolean);
+      for (let count = 2; count <= Math.min(pieces.length, MAX_JOINED_PIECES); count++) {
+        const risk = riskOfLine(pieces.slice(-count).join(""), extra);
+        if (risk) return risk;
+      }
     }
   }
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { countLines, type LineBatch } from "../analysis/line.ts";
 import { formatDay } from "../common/time.ts";
+import { requireFileAccess } from "../config/file_access.ts";
 import { BatchWriter } from "./batch_writer.ts";
 import { decodeSegment, encodeBatch, formatSegmentName, segmentHeader } from "./history_format.ts";
 import { type LineBlock, sliceLines } from "./line_block.ts";
@@ -111,6 +112,7 @@ export class History {
 
   async #startSegment({ first, time }: LineBatch): Promise<void> {
     this.#closeSegment();
+    requireFileAccess("Keeping history", this.#folder.path, "read", "write");
     const name = { day: formatDay(time), first };
     const path = join(this.path, formatSegmentName(name));
     const header = segmentHeader(time);

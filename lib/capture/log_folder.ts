@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isGranted } from "../serial/permissions.ts";
 import { parseSegmentName, type SegmentName, SIGNATURE } from "./history_format.ts";
 
 export interface Segment extends SegmentName {
@@ -71,6 +72,7 @@ function totalBytes(segments: Segment[]): number {
 }
 
 function namesIn(folder: string): Promise<string[]> {
+  if (!isGranted({ name: "read", path: folder })) return Promise.resolve([]);
   return Array.fromAsync(Deno.readDir(folder), ({ name }) => name).catch(() => []);
 }
 

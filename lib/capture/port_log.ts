@@ -197,7 +197,10 @@ export class PortLog {
       marker,
       rawStart: this.#rawLineStart,
     };
-    if (bytes) this.#rawLineStart = this.raw.end - bytes.length + bytes.lastIndexOf(LINE_FEED) + 1;
+    if (!marker) {
+      this.#rawLineStart = this.raw.end -
+        (bytes ? bytes.length - bytes.lastIndexOf(LINE_FEED) - 1 : 0);
+    }
     this.last += count;
     this.buffer.push(batch);
     this.history?.writer.push(batch);

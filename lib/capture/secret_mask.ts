@@ -85,15 +85,16 @@ function maskSecret(secret: Secret, text: string, bytes: Uint8Array, final: bool
     if (secret.phase === "known" && at > 0) secret.resumeAt = 0;
     if (secret.resumeAt === 0) at = text.indexOf(secret.text[0], at);
     if (at < 0) break;
-    for (const offset of secret.resumeAt > 0 ? [0, secret.resumeAt] : [0]) {
+    for (const offset of secret.resumeAt > 0 ? [secret.resumeAt, 0] : [0]) {
       if (text[at] !== secret.text[offset]) continue;
       const run = follow(secret.text, offset, text, at);
       if (run.stop === "open" && !final) return at;
       const reached = (offset + run.positions.length) % secret.text.length;
       const hide = givesAway(secret, run, offset);
       if (hide || run.stop === "open") secret.resumeAt = reached;
+      if (hide) { for (const position of run.positions) bytes[position] = 0x2a; }
+      if (run.stop === "open") return text.length;
       if (!hide) continue;
-      for (const position of run.positions) bytes[position] = 0x2a;
       at = run.positions.at(-1)!;
       break;
     }
@@ -119,7 +120,7 @@ function follow(secret: string, offset: number, text: string, start: number): Ru
 
 /** The closer to the typing, the less it takes for text to count as part of the secret. */
 function givesAway({ phase }: Secret, { positions, stop }: Run, offset: number): boolean {
-  const telling = positions.length >= MIN_TELLING_LENGTH;
+  const telling = offset + positions.length >= MIN_TELLING_LENGTH;
   if (stop === "whole") return offset === 0 || phase !== "echoing" || positions.length > 1;
   if (phase === "typing") return stop !== "other" || positions.length > 2;
   if (phase === "echoing") return stop !== "other" && positions.length > 2;

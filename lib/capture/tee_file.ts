@@ -1,6 +1,7 @@
 import { dirname, extname } from "node:path";
 import type { LineBatch } from "../analysis/line.ts";
 import { formatDay, formatTimeOfDay } from "../common/time.ts";
+import { requireFileAccess } from "../config/file_access.ts";
 import { BatchWriter } from "./batch_writer.ts";
 import { prefixLines } from "./history_format.ts";
 
@@ -27,6 +28,7 @@ export class TeeFile {
     const text = batches
       .map(({ text, time }) => prefixLines(text, `[${formatDay(time)} ${formatTimeOfDay(time)}] `))
       .join("");
+    requireFileAccess("The tee file", dirname(this.template), "write");
     await Deno.mkdir(dirname(this.template), { recursive: true });
     await Deno.writeTextFile(this.path, text, { append: true, mode: 0o600 });
   }

@@ -9,7 +9,7 @@ const NEWEST_SHARE = 0.3;
 const MAX_FOLDED_LINE_BYTES = 400;
 const MAX_GROUPS = 20_000;
 
-/** What is kept first when not everything fits. */
+/** What is kept first when not everything fits. A crash's headline goes with the markers. */
 const RANK = { marker: 0, crash: 1, error: 2, warning: 3, other: 4 };
 
 interface Group extends Entry {
@@ -82,7 +82,12 @@ export class Condenser {
   #fold({ line, count }: Entry): void {
     if (line.marker) this.#open = new Map();
     if (line.marker || this.isInCrash(line.number)) {
-      return this.#addGroup({ line, count, rank: line.marker ? RANK.marker : RANK.crash });
+      const isHeadline = !line.marker && levelOf(line.text) === "error";
+      return this.#addGroup({
+        line,
+        count,
+        rank: line.marker || isHeadline ? RANK.marker : RANK.crash,
+      });
     }
     const { template, values } = splitValues(line.text);
     let key = template;

@@ -1,13 +1,16 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { messageOf } from "../common/errors.ts";
+import { requireFileAccess } from "../config/file_access.ts";
 import type { Settings } from "../config/settings.ts";
 import { parsePath } from "../config/values.ts";
+import { isGranted } from "../serial/permissions.ts";
 
 type Roots = Pick<Settings, "fileRoots" | "home" | "workingFolder">;
 
 /** The real path of an existing regular file inside `SERIAL_FILE_ROOTS`. */
 export async function existingFile(path: string, settings: Roots): Promise<string> {
   const real = await insideRoots(path, settings);
+  requireFileAccess("A file argument", real, "read");
   const info = await Deno.stat(real).catch((error) => {
     const cause = error instanceof Deno.errors.NotFound ? "it does not exist" : messageOf(error);
     throw new Error(`Cannot read ${JSON.stringify(path)}: ${cause}.`, { cause: error });
@@ -21,6 +24,7 @@ export async function existingFile(path: string, settings: Roots): Promise<strin
 /** The real path for a file that does not exist yet, in an existing folder inside the roots. */
 export async function newFile(path: string, settings: Roots): Promise<string> {
   const real = await insideRoots(path, settings);
+  requireFileAccess("Receiving a file", dirname(real), "read", "write");
   if (await Deno.lstat(real).catch(() => undefined)) {
     throw new Error(
       `${JSON.stringify(path)} exists, and receiving never overwrites. Choose another name.`,
@@ -55,12 +59,10 @@ async function insideRoots(
 }
 
 async function realPathOf(path: string): Promise<string> {
+  if (!isGranted({ name: "read", path })) return path;
   try {
     return await Deno.realPath(path);
-  } catch (error) {
-    if (error instanceof Deno.errors.NotCapable) {
-      throw new Error(`Deno may not read ${path}. Add its folder to --allow-read.`);
-    }
+  } catch {
     return dirname(path) === path ? path : join(await realPathOf(dirname(path)), basename(path));
   }
 }

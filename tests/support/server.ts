@@ -35,6 +35,8 @@ export interface ServerOptions {
   args?: string[];
   /** Replaces `run -A main.ts`. */
   denoArgs?: string[];
+  /** A command line that ends by running its arguments. */
+  launcher?: string[];
   cwd?: string;
   clientName?: string;
   /** Answers approval questions. Without it the client cannot ask. */
@@ -79,9 +81,11 @@ export async function startServer(options: ServerOptions = {}) {
     SERIAL_IGNORE: options.env?.SERIAL_PORT || options.denoArgs ? "" : "*",
     ...options.env,
   };
+  const { launcher = [], denoArgs = ["run", "-A", MAIN] } = options;
+  const [command, ...args] = [...launcher, Deno.execPath(), ...denoArgs, ...options.args ?? []];
   const transport = new StdioClientTransport({
-    command: Deno.execPath(),
-    args: [...options.denoArgs ?? ["run", "-A", MAIN], ...options.args ?? []],
+    command,
+    args,
     env,
     cwd: options.cwd,
     stderr: "pipe",
