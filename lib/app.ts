@@ -8,7 +8,6 @@ import type { Simulations } from "./demo/simulations.ts";
 import { createMachineHost } from "./serial/machine_host.ts";
 import type { SerialHost } from "./serial/serial_host.ts";
 import { ToolRunner } from "./tools/tool_runner.ts";
-import { GuestCalls } from "./web/guest_calls.ts";
 import { Ownership } from "./web/ownership.ts";
 
 /** The parts of a running server, wired together. Nothing is opened yet. */
@@ -47,7 +46,7 @@ export async function createApp(
         ? (await simulated()).symbols(path.slice("sim://".length))
         : undefined,
   };
-  const ownership: Ownership = new Ownership(workshop, new GuestCalls(() => runner));
+  const ownership: Ownership = new Ownership(workshop, () => runner);
   const runner: ToolRunner = new ToolRunner(workshop, ownership);
   return {
     workshop,

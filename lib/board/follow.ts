@@ -4,53 +4,104 @@ import { escapeControls, plural } from "../common/text.ts";
 import type { Bench } from "./bench.ts";
 import type { Board } from "./board.ts";
 
-const RECENT_LINES = 10;
 const MAX_QUEUED_BYTES = 8 * 1024 * 1024;
-const UNFINISHED_EVERY_MS = 100;
+const CATCH_UP_EVERY_MS = 100;
 
-/** The log of one board, or of all, as plain text. A slow reader loses lines, and is told so. */
-export function followBoards(bench: Bench, only?: Board): ReadableStream<Uint8Array> {
+export interface FollowOptions {
+  /** Without it every board is followed, those that join later too. */
+  only?: Board;
+  /** How many lines from before the start are shown. */
+  recentLines: number;
+}
+
+/** The logs as plain text, until `ended` aborts. A slow reader loses lines, and is told so. */
+export function followBoards(
+  bench: Bench,
+  ended: AbortSignal,
+  { only, recentLines }: FollowOptions,
+): ReadableStream<Uint8Array> {
   const cleanUps: (() => void)[] = [];
+  const cancel = (): void => cleanUps.splice(0).forEach((cleanUp) => cleanUp());
   const start = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
+    const output = new Output(controller);
     const followed = new Set<Board>();
-    const print = (text: string): void => controller.enqueue(new TextEncoder().encode(text));
-    let dropped = 0;
-    /** The unfinished line that the output ends in. */
-    let open = "";
-    const show = (board: Board, { text, count }: LineBatch): void => {
-      if (controller.desiredSize! <= 0) return void (dropped += count);
-      const name = followed.size > 1 ? `${escapeControls(board.alias ?? board.path)} | ` : "";
-      if (name) text = prefixLines(text, name);
-      if (dropped > 0) {
-        text = `[GAP] ${plural(dropped, "line")} skipped: this reader is too slow\n${text}`;
-      }
-      print(text.startsWith(open) ? text.slice(open.length) : `\n${text}`);
-      [open, dropped] = ["", 0];
+    const show = ({ alias, path }: Board, { text, count }: LineBatch): void => {
+      const name = `${escapeControls(alias ?? path)} | `;
+      output.addLines(followed.size > 1 ? prefixLines(text, name) : text, count);
     };
     const followNew = (): void => {
       const added = (only ? [only] : bench.boards).filter((board) => !followed.has(board));
       for (const board of added) followed.add(board);
       for (const board of added) {
-        for (const batch of board.log.buffer.batches(board.log.last - RECENT_LINES + 1)) {
-          show(board, batch);
-        }
-        cleanUps.push(board.log.subscribe(({ batch }) => batch && show(board, batch)));
+        const { log } = board;
+        const from = Math.max(1, log.last - recentLines + 1);
+        for (const batch of log.buffer.batches(from)) show(board, batch);
+        cleanUps.push(log.subscribe(({ batch }) => batch && show(board, batch)));
       }
     };
     const timer = setInterval(() => {
       const [board] = followed;
-      const unfinished = followed.size === 1 && controller.desiredSize! > 0
-        ? board.log.unfinished
-        : "";
-      if (unfinished.length <= open.length || !unfinished.startsWith(open)) return;
-      print(unfinished.slice(open.length));
-      open = unfinished;
-    }, UNFINISHED_EVERY_MS);
-    cleanUps.push(bench.onChange(followNew), () => clearInterval(timer));
+      output.catchUp(followed.size === 1 ? board.log.unfinished : "");
+    }, CATCH_UP_EVERY_MS);
+    const end = (): void => {
+      cancel();
+      output.close();
+    };
+    ended.addEventListener("abort", end);
+    cleanUps.push(
+      bench.onChange(followNew),
+      () => clearInterval(timer),
+      () => ended.removeEventListener("abort", end),
+    );
     followNew();
+    if (ended.aborted) end();
   };
   return new ReadableStream(
-    { start, cancel: () => cleanUps.forEach((cleanUp) => cleanUp()) },
+    { start, cancel },
     new ByteLengthQueuingStrategy({ highWaterMark: MAX_QUEUED_BYTES }),
   );
+}
+
+/** Text for a terminal, where an unfinished line is shown once and completed in place. */
+class Output {
+  #dropped = 0;
+  /** The unfinished line that the output ends in. */
+  #open = "";
+
+  constructor(private readonly controller: ReadableStreamDefaultController<Uint8Array>) {}
+
+  addLines(text: string, count: number): void {
+    if (this.controller.desiredSize! <= 0) return void (this.#dropped += count);
+    this.#tellOfGap();
+    this.#printLines(text);
+  }
+
+  /** Shows what no new line would bring out: a gap at the end of a flood, a prompt. */
+  catchUp(unfinished: string): void {
+    if (this.controller.desiredSize! <= 0) return;
+    this.#tellOfGap();
+    if (unfinished.length <= this.#open.length || !unfinished.startsWith(this.#open)) return;
+    this.#print(unfinished.slice(this.#open.length));
+    this.#open = unfinished;
+  }
+
+  close(): void {
+    this.#tellOfGap();
+    this.controller.close();
+  }
+
+  #tellOfGap(): void {
+    if (this.#dropped === 0) return;
+    this.#printLines(`[GAP] ${plural(this.#dropped, "line")} skipped: this reader is too slow\n`);
+    this.#dropped = 0;
+  }
+
+  #printLines(text: string): void {
+    this.#print(text.startsWith(this.#open) ? text.slice(this.#open.length) : `\n${text}`);
+    this.#open = "";
+  }
+
+  #print(text: string): void {
+    this.controller.enqueue(new TextEncoder().encode(text));
+  }
 }

@@ -11,15 +11,19 @@ const COMMANDS = `Usage: uartlens [COMMAND] [FLAGS]
   doctor [--loopback PORT]  Check the set-up; with TX wired to RX, the whole byte path
 
   --demo                    Add simulated boards
-  --help, --version
+  -h, --help                Show this text
+  --version                 Show the version
 
-Each setting is a flag and an environment variable:`;
+Each setting is a flag and an environment variable, and the flag wins:`;
 
 export function helpText(): string {
   const settings = Object.values<Setting>(SETTINGS).map((setting) => {
     const text = `${setting.help}. Default: ${setting.fallback}.`.replaceAll("`", "");
     const wrapped = text.match(/\S.{0,90}(?= |$)/g)!.map((line) => `      ${line}`);
-    return [`  --${flagOf(setting)}  ${setting.variables.join(", ")}`, ...wrapped].join("\n");
+    return [
+      `  --${flagOf(setting.variables[0])} VALUE  ${setting.variables.join(", ")}`,
+      ...wrapped,
+    ].join("\n");
   });
   return [COMMANDS, ...settings].join("\n");
 }

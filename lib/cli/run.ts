@@ -1,9 +1,10 @@
 import type { App, Surroundings } from "../app.ts";
 import { messageOf } from "../common/errors.ts";
-import { type CommandLine, readCommandLine } from "../config/command_line.ts";
-import { readSettings } from "../config/settings.ts";
+import { escapeControls } from "../common/text.ts";
+import { type CommandLine, readCommandLine, usageError } from "../config/command_line.ts";
+import { readSettings, type Settings } from "../config/settings.ts";
 import { settlesWithin } from "../serial/deadline.ts";
-import { isGranted } from "../serial/permissions.ts";
+import { isGranted, permissionError } from "../serial/permissions.ts";
 import { VERSION } from "../version.ts";
 import { helpText } from "./help.ts";
 
@@ -29,35 +30,51 @@ export async function run(args: string[], surroundings: Surroundings = {}): Prom
   let app: App | undefined;
   try {
     const line = readCommandLine(args);
-    if (line.flags.help || line.flags.version) {
-      console.log(line.flags.help ? helpText() : VERSION);
+    const { help, version } = line.flags;
+    if (help || version || line.words[0] === "help") {
+      console.log(version ? VERSION : helpText());
       return 0;
     }
-    const [name = "", ...operands] = line.words;
-    if (!Object.hasOwn(COMMANDS, name) || operands.length > COMMANDS[name].operands) {
-      throw new Error(`Unknown command "${line.words.join(" ")}". See uartlens --help.`);
-    }
-    if (!isGranted({ name: "env" })) {
-      throw new Error("Reading its settings needs Deno's --allow-env.");
-    }
-    // Someone who names a device to follow means that one, and no other.
-    if (name === "tail" && /[\\/]|^com\d+$/i.test(operands[0] ?? "")) {
-      line.flags.port ??= operands[0];
-    }
-    const settings = readSettings((variable) => Deno.env.get(variable), line.flags);
+    const name = commandOf(line);
+    const settings = settingsFor(line);
     const [command, { createApp }] = await Promise.all([
       COMMANDS[name].load(),
       import("../app.ts"),
     ]);
     app = await createApp(settings, surroundings);
     if (name !== "") app.ownership.client = `uartlens ${name}`;
+    surviveStrayErrors();
     return await command(app, line, stopSignal()) ?? 0;
   } catch (error) {
-    console.error(`uartlens: ${messageOf(error)}`);
+    console.error(`uartlens: ${messageOf(error).split("\n").map(escapeControls).join("\n")}`);
     return app ? 1 : USAGE_ERROR;
   } finally {
     if (app) await settlesWithin(SHUTDOWN_MS, app.close());
   }
+}
+
+/** Whatever a command would not use is refused, since it may have been meant as a setting. */
+function commandOf({ words: [name = "", ...operands], rest, flags }: CommandLine): string {
+  if (!Object.hasOwn(COMMANDS, name)) throw usageError(`Unknown command ${JSON.stringify(name)}.`);
+  const extra = operands[COMMANDS[name].operands];
+  if (extra !== undefined) throw usageError(`Unexpected argument ${JSON.stringify(extra)}.`);
+  if (rest.length > 0 && name !== "lend") throw usageError("Only lend takes a command after --.");
+  if (flags.loopback !== undefined && name !== "doctor") {
+    throw usageError("Only doctor takes --loopback.");
+  }
+  return name;
+}
+
+function settingsFor({ words: [name, port = ""], flags }: CommandLine): Settings {
+  // With a list of variables, one that is left out, such as SERIAL_WRITE, would go unnoticed.
+  if (!isGranted({ name: "env" })) throw permissionError("Reading the settings", "--allow-env");
+  const variables = Deno.env.toObject();
+  const settings = readSettings(variables, flags);
+  // Someone who names a device to follow means that one, and no other.
+  const followsDevice = name === "tail" && /[\\/]|^com\d+(@|$)/i.test(port);
+  return followsDevice && settings.ports.length === 0
+    ? readSettings(variables, { ...flags, port })
+    : settings;
 }
 
 function stopSignal(): AbortSignal {
@@ -66,10 +83,15 @@ function stopSignal(): AbortSignal {
     ? ["SIGINT", "SIGBREAK"]
     : ["SIGINT", "SIGTERM", "SIGHUP"];
   for (const signal of signals) Deno.addSignalListener(signal, () => stop.abort(signal));
-  // One failed promise must not end the capture of every port.
-  addEventListener("unhandledrejection", (event) => {
-    event.preventDefault();
-    console.error("uartlens:", event.reason);
-  });
   return stop.signal;
+}
+
+/** One failed promise or timer must not end the capture of every port. */
+function surviveStrayErrors(): void {
+  const report = (event: Event, error: unknown): void => {
+    event.preventDefault();
+    console.error("uartlens:", error);
+  };
+  addEventListener("unhandledrejection", (event) => report(event, event.reason));
+  addEventListener("error", (event) => report(event, event.error));
 }

@@ -1,36 +1,70 @@
 import type { App } from "../app.ts";
+import type { Bench } from "../board/bench.ts";
 import { followBoards } from "../board/follow.ts";
 import { escapeControls } from "../common/text.ts";
 import type { CommandLine } from "../config/command_line.ts";
-import { untilReleased } from "./view.ts";
+import { parsePortSpec } from "../config/values.ts";
+import { settlesWithin, untilCalled } from "../serial/deadline.ts";
+import type { OwnerClient } from "../web/owner_client.ts";
+
+/** A reader that has stopped must not keep this process. */
+const LAST_OUTPUT_MS = 200;
 
 export async function tail(
-  app: App,
-  { words: [, port] }: CommandLine,
+  { ownership }: App,
+  { words: [, operand] }: CommandLine,
   stopped: AbortSignal,
 ): Promise<void> {
-  const claim = await app.ownership.claim(true);
-  let text: ReadableStream<Uint8Array>;
-  if ("owner" in claim) {
-    text =
-      (await claim.owner.request("GET", `/api/tail?${new URLSearchParams(port ? { port } : {})}`))
-        .body!;
-  } else {
-    const bench = app.ownership.bench!;
-    const board = port ? bench.find(port) : undefined;
-    if (port && !board) {
-      throw new Error(`No port is called ${JSON.stringify(port)}. See uartlens ports.`);
-    }
-    text = followBoards(bench, board);
-    if (bench.boards.length === 0) console.error("Waiting for a port to be plugged in.");
-    for (const watched of board ? [board] : bench.boards) {
-      await watched.settled;
-      if (watched.problem) {
-        console.error(`${escapeControls(watched.problem.message)} Waiting for it.`);
-      }
-    }
+  const port = operand ? parsePortSpec(operand).path : "";
+  const claim = await ownership.claim(true);
+  const released = new AbortController();
+  ownership.onRelease(() => released.abort());
+  const text = "owner" in claim
+    ? await throughOwner(claim.owner, port)
+    : ownText(claim.bench, port, released.signal);
+  const copying = copyToStdout(text);
+  const over = untilCalled(stopped, (done) => {
+    ownership.onRelease(done);
+    copying.then(done);
+  });
+  await over.catch(() => {});
+  if (!("bench" in claim)) return;
+  // Closing a port completes its last line.
+  await ownership.release();
+  await settlesWithin(LAST_OUTPUT_MS, copying);
+}
+
+async function throughOwner(owner: OwnerClient, port: string): Promise<ReadableStream<Uint8Array>> {
+  const { body } = await owner.request("GET", `/api/tail?${new URLSearchParams({ port })}`);
+  console.error(`Following through ${owner.name}.`);
+  return body!;
+}
+
+function ownText(bench: Bench, port: string, ended: AbortSignal): ReadableStream<Uint8Array> {
+  const only = port ? bench.find(port) : undefined;
+  if (port && !only) {
+    const among = bench.policy.restricted ? " among those of SERIAL_PORT" : "";
+    throw new Error(`No port is called ${JSON.stringify(port)}${among}. See uartlens ports.`);
   }
-  // A closed pipe and an owner that has gone both simply end it.
-  const copying = text.pipeTo(Deno.stdout.writable, { preventClose: true }).catch(() => {});
-  await Promise.race([copying, untilReleased(app, stopped)]);
+  const text = followBoards(bench, ended, { only, recentLines: Infinity });
+  if (bench.boards.length === 0) console.error("Waiting for a port to be plugged in.");
+  for (const board of only ? [only] : bench.boards) {
+    board.settled.then(() => {
+      if (board.problem) console.error(`${escapeControls(board.problem.message)} Waiting for it.`);
+    });
+  }
+  return text;
+}
+
+/** Ends without a word when the pipe is closed, as `head` closes it. */
+async function copyToStdout(text: ReadableStream<Uint8Array>): Promise<void> {
+  const stdout = Deno.stdout.writable.getWriter();
+  try {
+    for await (const chunk of text) {
+      if (!await stdout.write(chunk).then(() => true, () => false)) return;
+    }
+  } catch {
+    return console.error("The owner has gone.");
+  }
+  console.error("The ports were released.");
 }

@@ -9,20 +9,39 @@ export interface CommandLine {
   flags: Record<string, unknown>;
 }
 
+type Options = Record<string, { type: "string" | "boolean"; short?: string }>;
+
+/** Throws a message that names the flag which is unknown, or lacks its value. */
 export function readCommandLine(args: string[]): CommandLine {
   const split = args.includes("--") ? args.indexOf("--") : args.length;
-  const settingFlags = Object.values<Setting>(SETTINGS)
-    .map((setting) => [flagOf(setting), { type: "string" }]);
-  const { values, positionals } = parseArgs({
+  const variables = Object.values<Setting>(SETTINGS).flatMap(({ variables }) => variables);
+  const options: Options = {
+    ...Object.fromEntries(variables.map((variable) => [flagOf(variable), { type: "string" }])),
+    demo: { type: "boolean" },
+    loopback: { type: "string" },
+    help: { type: "boolean", short: "h" },
+    version: { type: "boolean" },
+  };
+  // Not strict, because its advice for an unknown flag is to put it after `--`.
+  const { values, positionals, tokens } = parseArgs({
     args: args.slice(0, split),
-    allowPositionals: true,
-    options: {
-      ...Object.fromEntries(settingFlags),
-      demo: { type: "boolean" },
-      loopback: { type: "string" },
-      help: { type: "boolean", short: "h" },
-      version: { type: "boolean" },
-    },
+    options,
+    strict: false,
+    tokens: true,
   });
+  for (const token of tokens) {
+    if (token.kind !== "option") continue;
+    const { name, rawName, value, inlineValue } = token;
+    if (!Object.hasOwn(options, name)) throw usageError(`Unknown flag ${rawName}.`);
+    if (options[name].type === "boolean") {
+      if (value !== undefined) throw usageError(`${rawName} takes no value.`);
+    } else if (value === undefined || (!inlineValue && value.startsWith("--"))) {
+      throw usageError(`${rawName} needs a value.`);
+    }
+  }
   return { words: positionals, rest: args.slice(split + 1), flags: values };
+}
+
+export function usageError(problem: string): Error {
+  return new Error(`${problem} See uartlens --help.`);
 }

@@ -1,44 +1,32 @@
-import { join } from "node:path";
 import { messageOf } from "../common/errors.ts";
-import { flagOf, type Places, type Setting, SETTINGS } from "./settings_table.ts";
+import { shorten } from "../common/text.ts";
+import { findPlaces, type Places, type Variables } from "./places.ts";
+import { flagOf, type Setting, SETTINGS } from "./settings_table.ts";
 
 export type Settings =
   & { [Key in keyof typeof SETTINGS]: ReturnType<(typeof SETTINGS)[Key]["parse"]> }
   & Places
   & { demo: boolean };
 
-export type Environment = (variable: string) => string | undefined;
-
 /** A flag wins over a variable. A bad value throws a message that names it. */
-export function readSettings(
-  environment: Environment,
-  flags: Record<string, unknown> = {},
-): Settings {
-  const places = findPlaces(environment);
-  const values = Object.entries<Setting>(SETTINGS).map(([key, setting]) => {
-    const flag = flagOf(setting);
+export function readSettings(variables: Variables, flags: Record<string, unknown> = {}): Settings {
+  const places = findPlaces(variables);
+  // Deno's --env-file leaves a file's BOM on its first name, and trim takes it off.
+  const tidied = new Map(
+    Object.entries(variables).map(([name, text]) => [name.trim().toUpperCase(), text]),
+  );
+  const values = Object.entries<Setting>(SETTINGS).map(([key, { variables: names, parse }]) => {
     const sources = [
-      [`--${flag} (${setting.variables[0]})`, String(flags[flag] ?? "").trim()],
-      ...setting.variables.map((variable) => [variable, environment(variable)?.trim() ?? ""]),
-    ];
-    const [source, text] = sources.find(([, text]) => text !== "") ?? [setting.variables[0], ""];
+      ...names.map((name) => [`--${flagOf(name)} (${name})`, flags[flagOf(name)]]),
+      ...names.map((name) => [name, variables[name] ?? tidied.get(name)]),
+    ].map(([source, text]) => [source, String(text ?? "").trim()] as const);
+    const [source, text] = sources.find(([, text]) => text !== "") ?? [names[0], ""];
     try {
-      return [key, setting.parse(text, places)];
+      return [key, parse(text, places)];
     } catch (error) {
-      throw new Error(`Bad value ${JSON.stringify(text)} for ${source}: ${messageOf(error)}`);
+      const value = JSON.stringify(shorten(text, 200));
+      throw new Error(`Bad value ${value} for ${source}: ${messageOf(error)}`);
     }
   });
   return { ...Object.fromEntries(values), ...places, demo: flags.demo === true };
-}
-
-function findPlaces(environment: Environment): Places {
-  const workingFolder = Deno.cwd();
-  const home = environment("HOME") || environment("USERPROFILE") || workingFolder;
-  const stateHomes: Record<string, string | undefined> = {
-    darwin: join(home, "Library", "Application Support"),
-    windows: environment("LOCALAPPDATA"),
-  };
-  const stateHome = environment("XDG_STATE_HOME") || stateHomes[Deno.build.os] ||
-    join(home, ".local", "state");
-  return { home, workingFolder, stateFolder: join(stateHome, "uartlens") };
 }

@@ -1,9 +1,12 @@
-import { join, parse as parseFilePath } from "node:path";
+import { join, parse as parseFilePath, relative } from "node:path";
 import { compilePattern } from "../analysis/pattern.ts";
+import type { Places } from "./places.ts";
 import {
   isOff,
   isOn,
   MAX_BAUD,
+  parseAlias,
+  parseBytes,
   parseCommandLine,
   parseInteger,
   parseList,
@@ -13,17 +16,11 @@ import {
   parsePatternList,
   parsePortSpec,
   parseSwitch,
+  withHome,
 } from "./values.ts";
 
-/** The folders that defaults and relative paths depend on. */
-export interface Places {
-  home: string;
-  workingFolder: string;
-  stateFolder: string;
-}
-
 export interface Setting<Value = unknown> {
-  /** The first is its name, and gives its flag. The others are accepted too. */
+  /** The first is its name. The others are accepted too, and each has its flag. */
   variables: string[];
   /** The default, in words. */
   fallback: string;
@@ -33,6 +30,8 @@ export interface Setting<Value = unknown> {
 }
 
 const DEFAULT_WEB_PORT = 8743;
+/** As in PATH, a colon will do too, except after a drive letter. */
+const FOLDER_SEPARATOR = /[,;\n]|:(?=[/~])(?<!(?:^|[,;\s])[a-z]:)/i;
 
 /** The one table behind variables, flags, `--help` and the manual. */
 export const SETTINGS = {
@@ -41,7 +40,8 @@ export const SETTINGS = {
     fallback: "every USB serial port",
     help: "The only ports to open: `COM4,COM13@9600`, paths, globs, `tcp://host:port`, " +
       "`socket://…`, `rfc2217://…`, `sim://NAME`",
-    parse: (text: string) => parseList(text).map(parsePortSpec),
+    parse: (text: string, { home }: Places) =>
+      parseList(text).map((item) => parsePortSpec(withHome(item, home))),
   },
   ignore: {
     variables: ["SERIAL_IGNORE"],
@@ -60,15 +60,17 @@ export const SETTINGS = {
     fallback: "none",
     help: "Aliases by port or USB serial number: `COM4=SSM,5909024173=SB1`. " +
       "`UNIT-CHIP` aliases group in the viewer",
-    parse: (text: string) => parseList(text).map((item) => parsePair(item, "port=alias")),
+    parse: (text: string) =>
+      parseList(text).map((item) => parsePair(item, "port=alias"))
+        .map(([port, alias]) => [port, parseAlias(alias)]),
   },
   autonames: {
     variables: ["SERIAL_AUTONAME"],
     fallback: "none",
     help: "`name=regex;…` names an unnamed port once, from its log; the first rule wins",
     parse: (text: string) =>
-      parseList(text, ";").map((item) => parsePair(item, "name=regex"))
-        .map(([name, source]) => ({ name, pattern: compilePattern(source) })),
+      parseList(text, /[;\n]/).map((item) => parsePair(item, "name=regex"))
+        .map(([name, source]) => ({ name: parseAlias(name), pattern: compilePattern(source) })),
   },
   bufferLines: {
     variables: ["SERIAL_BUFFER_LINES", "SERIAL_BUFFER_LENGTH"],
@@ -78,9 +80,9 @@ export const SETTINGS = {
   },
   bufferBytes: {
     variables: ["SERIAL_BUFFER_BYTES"],
-    fallback: "1048576",
+    fallback: "1 MiB",
     help: "Raw bytes in memory per port",
-    parse: (text: string) => parseInteger(text || "1048576", 1, 2 ** 30),
+    parse: (text: string) => parseBytes(text || "1 MiB", 1, 2 ** 30),
   },
   dedup: {
     variables: ["SERIAL_DEDUP"],
@@ -185,9 +187,10 @@ export const SETTINGS = {
     parse: (text: string, { home, workingFolder }: Places) => {
       if (isOff(text)) return [];
       if (text) {
-        return parseList(text, /[,;]|:(?=[/~])(?<!\b[a-z]:)/i).map((root) => parsePath(root, home));
+        return parseList(text, FOLDER_SEPARATOR).map((root) => parsePath(root, home));
       }
-      return [home, parseFilePath(workingFolder).root].includes(workingFolder)
+      const tooWide = [home, parseFilePath(workingFolder).root];
+      return tooWide.some((folder) => relative(folder, workingFolder) === "")
         ? []
         : [workingFolder];
     },
@@ -207,7 +210,11 @@ export const SETTINGS = {
     variables: ["SERIAL_FLASH"],
     fallback: "none",
     help: "The command line that `flash_board` runs, without a shell; `{port}` is replaced",
-    parse: (text: string) => text && !/^off$/i.test(text) ? parseCommandLine(text) : undefined,
+    // Of the words for off, `false` is also a program.
+    parse: (text: string, { home }: Places) =>
+      !text || (isOff(text) && text !== "false")
+        ? undefined
+        : parseCommandLine(text).map((word) => withHome(word, home)),
   },
   topology: {
     variables: ["SERIAL_TOPOLOGY"],
@@ -216,7 +223,7 @@ export const SETTINGS = {
     parse: (text: string, { home }: Places) => {
       if (isOff(text)) return "off";
       if (/^(detect)?$/i.test(text) || isOn(text)) return undefined;
-      return text.startsWith("~") ? parsePath(text, home) : text;
+      return withHome(text, home);
     },
   },
   replyBytes: {
@@ -228,6 +235,6 @@ export const SETTINGS = {
 } satisfies Record<string, Setting>;
 
 /** `SERIAL_BUFFER_LINES` is `buffer-lines`. */
-export function flagOf(setting: Setting): string {
-  return setting.variables[0].replace("SERIAL_", "").toLowerCase().replaceAll("_", "-");
+export function flagOf(variable: string): string {
+  return variable.replace(/^(SERIAL|UART_MCP)_/, "").toLowerCase().replaceAll("_", "-");
 }

@@ -34,7 +34,14 @@ export function parseInteger(text: string, min: number, max: number): number {
   throw new Error(`expected a whole number from ${min} to ${max}`);
 }
 
-export function parseList(text: string, separator: string | RegExp = ","): string[] {
+/** A whole number of bytes, or one with a unit: `64K`, `1 MiB`. */
+export function parseBytes(text: string, min: number, max: number): number {
+  const [, digits, unit] = /^(\d+) *([km])i?b?$/i.exec(text) ?? [];
+  const bytes = unit && Number(digits) * (unit.toLowerCase() === "k" ? 2 ** 10 : 2 ** 20);
+  return parseInteger(bytes ? String(bytes) : text, min, max);
+}
+
+export function parseList(text: string, separator: RegExp = /[,\n]/): string[] {
   return text.split(separator).map((item) => item.trim()).filter((item) => item !== "");
 }
 
@@ -44,6 +51,12 @@ export function parsePair(item: string, form: string): [string, string] {
   return [key, value];
 }
 
+/** An alias stands in the server's own sentences, where a bar would begin device text. */
+export function parseAlias(alias: string): string {
+  if (/[\p{Cc}|]/u.test(alias)) throw new Error("a name may hold no control character or bar");
+  return alias;
+}
+
 export function parsePortSpec(item: string): PortSpec {
   const [, path, baud] = /^(.*?)\s*(?:@\s*([^@/]*))?$/s.exec(item) ?? [];
   if (path === "") throw new Error("expected a port before the @");
@@ -51,18 +64,30 @@ export function parsePortSpec(item: string): PortSpec {
   if (scheme && !["tcp", "socket", "rfc2217", "sim"].includes(scheme)) {
     throw new Error(`expected tcp://, socket://, rfc2217:// or sim://, not ${scheme}://`);
   }
+  if (scheme && scheme !== "sim") {
+    const port = Number(/^\w+:\/\/[^/?]+:(\d+)\/?(?:\?|$)/.exec(path)?.[1]);
+    if (!(port >= 1 && port <= 65535)) throw new Error(`expected ${scheme}://host:port`);
+  }
   return baud === undefined ? { path } : { path, baud: parseInteger(baud, 1, MAX_BAUD) };
 }
 
 /** Client configurations are not read by a shell, so `~` arrives as it was typed. */
-export function parsePath(text: string, home: string): string {
-  return resolve(text.replace(/^~(?=$|[\\/])/, () => home));
+export function withHome(text: string, home: string): string {
+  return text.replace(/^~(?=$|[\\/])/, () => home);
 }
 
-/** Commas separate regexes, except inside `{1,3}` and `[a,b]`. */
+export function parsePath(text: string, home: string): string {
+  return resolve(withHome(text, home));
+}
+
+/**
+ * Commas separate the items, except inside `{1,3}` and `[a,b]`. Each counts as a regex and also
+ * as it is written, since the regex `AT+NUKE` does not match that command.
+ */
 export function parsePatternList(text: string): RegExp[] {
-  return parseList(text, /,(?![^{]*\}|[^[]*\])/)
-    .map((source) => compilePattern(source, { ignoreCase: true }));
+  return parseList(text, /\n|,(?![^{]*\}|[^[]*\])/).flatMap((source) =>
+    [false, true].map((literal) => compilePattern(source, { literal, ignoreCase: true }))
+  );
 }
 
 /** Splits at spaces outside quotes. Backslashes stay, since Windows paths are full of them. */

@@ -2,11 +2,10 @@ import type { Bench, Workshop } from "../board/bench.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls } from "../common/text.ts";
 import type { Settings } from "../config/settings.ts";
-import { ALL_TOOLS } from "./all_tools.ts";
-import { parseArguments } from "./arguments.ts";
+import { lazily } from "../serial/local_ports.ts";
 import { Reader } from "./reader.ts";
 import { fitLines } from "./reply.ts";
-import type { Reply, Tool } from "./tool.ts";
+import type { Need, Reply, Tool } from "./tool.ts";
 import { type Call, type Surroundings, ToolContext } from "./tool_context.ts";
 
 /** The settings that shape what a second server sees through the owner. */
@@ -19,19 +18,26 @@ export interface Owner {
   read(name: string, args: unknown, view: ViewSettings, signal: AbortSignal): Promise<Reply>;
 }
 
-export type Claim = { bench: Bench } | { owner: Owner } | { released: string };
+/** The ports, in this process's hands. */
+export interface Holding {
+  bench: Bench;
+  /** Aborts when a release begins. */
+  leaving: AbortSignal;
+}
 
 /** Decides which process holds the ports. */
 export interface Custodian {
   readonly bench: Bench | undefined;
   readonly viewerUrl: string | undefined;
-  /** Takes the ports if they are free; after a release, only if `insist` is set. */
-  claim(insist: boolean): Promise<Claim>;
+  /** Takes the ports if they are free; after a release, only if `insist` is set. Else throws. */
+  claim(insist: boolean): Promise<Holding | { owner: Owner }>;
 }
 
 /** Runs a tool call wherever the ports are. Every failure becomes a reply, within the size limit. */
 export class ToolRunner {
   readonly #reader = new Reader();
+  /** Loaded at the first call, which most subcommands never make. */
+  readonly #tools = lazily(loadTools);
 
   constructor(private readonly workshop: Workshop, private readonly custodian: Custodian) {}
 
@@ -39,19 +45,28 @@ export class ToolRunner {
     const started = performance.now();
     const { settings } = this.workshop;
     return replyOf(settings.replyBytes, async () => {
-      const tool = toolNamed(name);
-      const args = parseArguments(tool, given);
-      const need = tool.needs(args);
-      const claim = need === "nothing" ? undefined : await this.custodian.claim(need === "opening");
-      const context = new ToolContext(this.#surroundings(settings, this.#reader), call, started);
-      if (claim && "owner" in claim) {
-        if (need !== "reading" && need !== "optional") throw new Error(claim.owner.busyMessage);
+      const { tool, args, need } = checkedCall(await this.#tools(), name, given);
+      const context = (): ToolContext =>
+        new ToolContext(this.#surroundings(settings, this.#reader), call, started);
+      if (need === "nothing") return await tool.run(args, context());
+
+      const claim = await this.custodian.claim(need === "opening").catch((error) => {
+        if (need !== "optional") throw error;
+        return { unavailable: escapeControls(messageOf(error)) };
+      });
+      if ("unavailable" in claim) {
+        const reply = await tool.run(args, context());
+        return { ...reply, text: `${reply.text}\nNo port was read. ${claim.unavailable}` };
+      }
+      if ("owner" in claim) {
+        if (!onlyReads(need)) throw new Error(claim.owner.busyMessage);
         const ask = (args: unknown, replyBytes: number = settings.replyBytes): Promise<Reply> =>
           claim.owner.read(name, args, { ...settings, replyBytes }, call.signal);
-        return await (tool.runThroughOwner?.(args, context, ask) ?? ask(args));
+        return await (tool.runThroughOwner?.(args, context(), ask) ?? ask(args));
       }
-      if (claim && "released" in claim && need !== "optional") throw new Error(claim.released);
-      return await tool.run(args, context);
+      // An approval that comes after a release must not open a port without the lock.
+      if (need === "opening") call.signal = AbortSignal.any([call.signal, claim.leaving]);
+      return await tool.run(args, context());
     });
   }
 
@@ -63,15 +78,12 @@ export class ToolRunner {
     reader: Reader,
     signal: AbortSignal,
   ): Promise<Reply> {
-    return replyOf(view.replyBytes, () => {
-      const tool = toolNamed(name);
-      const args = parseArguments(tool, given);
-      if (!["reading", "optional"].includes(tool.needs(args))) {
-        throw new Error(`${name} does more than read.`);
-      }
+    return replyOf(view.replyBytes, async () => {
+      const { tool, args, need } = checkedCall(await this.#tools(), name, given);
+      if (!onlyReads(need)) throw new Error(`The owner does not run ${name} for another server.`);
       const settings = { ...this.workshop.settings, ...view, fileRoots: [], write: false };
       const call: Call = { signal, ask: () => Promise.resolve("unsupported") };
-      return tool.run(
+      return await tool.run(
         args,
         new ToolContext(this.#surroundings(settings, reader), call, performance.now()),
       );
@@ -84,14 +96,26 @@ export class ToolRunner {
   }
 }
 
-function toolNamed(name: string): Tool {
+function onlyReads(need: Need): boolean {
+  return need === "reading" || need === "optional";
+}
+
+function loadTools(): Promise<[typeof import("./all_tools.ts"), typeof import("./arguments.ts")]> {
+  return Promise.all([import("./all_tools.ts"), import("./arguments.ts")]);
+}
+
+function checkedCall(
+  [{ ALL_TOOLS }, { parseArguments }]: Awaited<ReturnType<typeof loadTools>>,
+  name: string,
+  given: Record<string, unknown> | undefined,
+): { tool: Tool; args: Record<string, unknown>; need: Need } {
   const tool = ALL_TOOLS.find((tool) => tool.name === name);
-  if (tool) return tool;
-  throw new Error(
-    `There is no tool ${JSON.stringify(name)}. Use one of: ${
-      ALL_TOOLS.map((tool) => tool.name).join(", ")
-    }.`,
-  );
+  if (!tool) {
+    const names = ALL_TOOLS.map((tool) => tool.name).join(", ");
+    throw new Error(`There is no tool ${JSON.stringify(name)}. Use one of: ${names}.`);
+  }
+  const args = parseArguments(tool, given);
+  return { tool, args, need: tool.needs(args) };
 }
 
 async function replyOf(maxBytes: number, work: () => Promise<Reply>): Promise<Reply> {

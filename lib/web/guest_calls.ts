@@ -42,22 +42,31 @@ export function encodeGuestCall(
 /** Answers second servers, each with its own read position. */
 export class GuestCalls {
   readonly #readers = new Map<string, Reader>();
+  readonly #pending = new Set<Promise<Reply>>();
 
-  constructor(private readonly runner: () => ToolRunner) {}
+  constructor(private readonly runner: ToolRunner) {}
 
-  answer(body: unknown, signal: AbortSignal): Promise<Reply> {
-    const { guest, name, args, view } = guestCall.parse(body);
+  async answer(body: string, signal: AbortSignal): Promise<Reply> {
+    const { data: call } = guestCall.safeParse(JSON.parse(body));
+    if (!call) throw new Error("The owner is another version of uartlens. Restart both servers.");
+    const view = { include: undefined, exclude: undefined, ...call.view };
+    const reader = this.#readerOf(call.guest);
+    const reply = this.runner.callForGuest(call.name, call.args, view, reader, signal);
+    this.#pending.add(reply);
+    return await reply.finally(() => this.#pending.delete(reply));
+  }
+
+  /** Resolves when the calls that are under way have ended. */
+  idle(): Promise<unknown> {
+    return Promise.allSettled(this.#pending);
+  }
+
+  #readerOf(guest: string): Reader {
     const reader = this.#readers.get(guest) ?? new Reader();
     // A Map keeps insertion order, so its first key is the guest that called longest ago.
     this.#readers.delete(guest);
     this.#readers.set(guest, reader);
     if (this.#readers.size > MAX_GUESTS) this.#readers.delete(this.#readers.keys().next().value!);
-    return this.runner().callForGuest(
-      name,
-      args,
-      { include: undefined, exclude: undefined, ...view },
-      reader,
-      signal,
-    );
+    return reader;
   }
 }

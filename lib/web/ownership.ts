@@ -1,17 +1,20 @@
-import { Bench, type Workshop } from "../board/bench.ts";
+import type { Bench, Workshop } from "../board/bench.ts";
 import { messageOf } from "../common/errors.ts";
 import { Listeners } from "../common/listeners.ts";
 import { delay } from "../common/time.ts";
-import { isGranted, permissionError } from "../serial/permissions.ts";
-import type { Custodian } from "../tools/tool_runner.ts";
-import type { GuestCalls } from "./guest_calls.ts";
-import { OwnerClient } from "./owner_client.ts";
-import { HOSTNAME, type Owned, OwnerServer } from "./owner_server.ts";
+import { settlesWithin } from "../serial/deadline.ts";
+import type { Custodian, Holding, ToolRunner } from "../tools/tool_runner.ts";
+import { requireLockPermission } from "./lock_address.ts";
+import type { OwnerClient } from "./owner_client.ts";
+import type { Owned, OwnerServer } from "./owner_server.ts";
 
 const RELEASED = "The person released the ports, and may be using them. Ask before you take " +
   "them back with open_serial_port.";
-/** An owner may be letting go just as it is asked. */
-const TRIES = 5;
+/** The lock can be bound and yet not listen, for a moment or by another program. */
+const BIND_TRIES = 5;
+const BIND_RETRY_MS = 50;
+/** A port that will not close must not keep the lock. */
+const CLOSE_PORTS_MS = 1400;
 
 /** One process at a time holds the ports: the one that has bound the port of `SERIAL_WEB`. */
 export class Ownership implements Custodian {
@@ -19,12 +22,12 @@ export class Ownership implements Custodian {
   client = "uartlens";
   readonly #guestId = crypto.randomUUID();
   readonly #releases = new Listeners();
-  #held: { server: OwnerServer; owned: Owned } | undefined;
+  #held: { server: OwnerServer; owned: Owned; leaving: AbortController } | undefined;
   #released = false;
-  /** The release that is under way: first of the ports, then of the lock. */
-  #leaving: { ports: Promise<unknown>; lock: Promise<unknown> } | undefined;
+  /** The latest release: first of the ports, then of the lock. */
+  #lettingGo: { ports: Promise<unknown>; lock: Promise<unknown> } | undefined;
 
-  constructor(private readonly workshop: Workshop, private readonly guests: GuestCalls) {}
+  constructor(private readonly workshop: Workshop, private readonly runner: () => ToolRunner) {}
 
   get bench(): Bench | undefined {
     return this.#held?.owned.bench;
@@ -38,76 +41,84 @@ export class Ownership implements Custodian {
     this.#releases.add(listener);
   }
 
-  async claim(
-    insist: boolean,
-  ): Promise<{ bench: Bench } | { owner: OwnerClient } | { released: string }> {
-    if (this.#released && !insist) {
-      await this.#leaving?.lock;
-      const owner = await OwnerClient.find(this.workshop.settings, this.#guestId);
-      return owner ? { owner } : { released: RELEASED };
+  async claim(insist: boolean): Promise<Holding | { owner: OwnerClient }> {
+    if (!this.#held?.owned.bench) {
+      const { Bench } = await import("../board/bench.ts");
+      const owner = await this.takeLock(insist);
+      if (owner) return { owner };
+      if (this.#held) this.#held.owned.bench ??= new Bench(this.workshop);
     }
-    const owner = await this.takeLock();
-    if (owner) return { owner };
-    const bench = this.#held!.owned.bench ??= new Bench(this.workshop);
-    await bench.ready;
-    return { bench };
+    const { bench, leaving } = this.#held?.owned ?? {};
+    await bench?.ready;
+    if (!bench || !leaving || leaving.aborted) throw new Error(RELEASED);
+    return { bench, leaving };
   }
 
-  /** Takes the lock and opens nothing. Returns the owner instead, if there is one. */
-  async takeLock(): Promise<OwnerClient | undefined> {
+  /**
+   * Takes the lock and opens nothing. Returns the owner instead, if there is one. After a release
+   * the lock is taken only if `insist` is set.
+   */
+  async takeLock(insist: boolean = true): Promise<OwnerClient | undefined> {
     const { settings } = this.workshop;
-    for (let tries = 1; !this.#held; tries++) {
-      await this.#leaving?.lock;
-      if (this.#held || this.#bind()) break;
-      const owner = await OwnerClient.find(settings, this.#guestId).catch((error) => {
-        if (tries > 1 || /suspended/.test(error.message)) throw error;
-      });
-      if (owner) return owner;
-      if (tries === TRIES) {
-        throw new Error(
-          `Port ${settings.web.port} cannot be bound. Set SERIAL_WEB to a free port.`,
-        );
-      }
-      await delay(50);
+    requireLockPermission(settings.web.port);
+    const { OwnerServer } = await import("./owner_server.ts");
+    for (let tries = 1; tries <= BIND_TRIES; tries++) {
+      await this.#lettingGo?.lock;
+      const mayBind = insist || !this.#released;
+      if (this.#held || (mayBind && this.#bind(OwnerServer))) return undefined;
+      const { OwnerClient } = await import("./owner_client.ts");
+      const owner = await OwnerClient.find(settings, this.#guestId);
+      // Another call of this process may have won the lock meanwhile.
+      if (this.#held) return undefined;
+      if (owner || !mayBind) return owner;
+      if (tries > 1) await delay(BIND_RETRY_MS);
     }
+    throw cannotBind(settings.web.port, "it is in use");
   }
 
   /** Frees every port, the page and the lock. */
   async release(): Promise<void> {
-    await this.#beginRelease();
-    await this.#leaving?.lock;
+    this.#beginRelease();
+    await this.#lettingGo?.lock;
   }
 
-  #beginRelease(): Promise<unknown> | undefined {
+  /** Resolves when the ports are free. */
+  #beginRelease(): Promise<unknown> {
     const held = this.#held;
+    this.#held = undefined;
+    this.#released = true;
     if (held) {
-      this.#held = undefined;
-      this.#released = true;
-      const ports = Promise.resolve(held.owned.bench?.close());
-      const lock = ports.finally(() => held.server.close()).finally(() => this.#releases.emit());
-      this.#leaving = { ports, lock };
+      held.leaving.abort(new Error(RELEASED));
+      const ports = settlesWithin(CLOSE_PORTS_MS, Promise.resolve(held.owned.bench?.close()));
+      const lock = ports.then(() => held.server.close()).finally(() => this.#releases.emit());
+      this.#lettingGo = { ports, lock };
     }
-    return this.#leaving?.ports;
+    return Promise.resolve(this.#lettingGo?.ports);
   }
 
-  #bind(): boolean {
+  #bind(Server: typeof OwnerServer): boolean {
     const { settings } = this.workshop;
-    if (!isGranted({ name: "net", host: `${HOSTNAME}:${settings.web.port}` })) {
-      throw permissionError("The ownership lock", `--allow-net=${HOSTNAME}`);
-    }
-    const release = async (): Promise<void> => void await this.#beginRelease();
-    const owned: Owned = { client: this.client, bench: undefined, guests: this.guests, release };
+    const leaving = new AbortController();
+    const owned: Owned = {
+      client: this.client,
+      bench: undefined,
+      runner: this.runner(),
+      leaving: leaving.signal,
+      release: () => this.#beginRelease(),
+    };
     try {
-      this.#held = { server: new OwnerServer(settings, owned), owned };
+      this.#held = { server: new Server(settings, owned), owned, leaving };
     } catch (error) {
       if (error instanceof Deno.errors.AddrInUse) return false;
-      throw new Error(
-        `Cannot bind port ${settings.web.port}: ${
-          messageOf(error)
-        }. Set SERIAL_WEB to another port.`,
-      );
+      throw cannotBind(settings.web.port, messageOf(error));
     }
     this.#released = false;
     return true;
   }
+}
+
+function cannotBind(port: number, cause: string): Error {
+  return new Error(
+    `Port ${port}, the ownership lock, cannot be bound: ${cause}. Set SERIAL_WEB to a free port.`,
+  );
 }
