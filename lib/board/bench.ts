@@ -8,15 +8,23 @@ import { fileNameFor, TeeFile } from "../capture/tee_file.ts";
 import { Listeners } from "../common/listeners.ts";
 import type { Clock } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
+import { settlesWithin } from "../serial/deadline.ts";
 import type { SerialHost } from "../serial/serial_host.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import { autoname } from "./autoname.ts";
 import { Board } from "./board.ts";
 import type { FirmwareFiles } from "./firmware_files.ts";
-import { findAgain, storageNameOf } from "./identity.ts";
+import { storageNameOf } from "./identity.ts";
 import type { MeshWatch } from "./mesh_watch.ts";
-import { PortPolicy } from "./port_policy.ts";
+import { PortLocator } from "./port_locator.ts";
+import { isAny, PortPolicy, spellingsOf } from "./port_policy.ts";
 import { PortScanner } from "./port_scanner.ts";
+
+/** A production line plugs in new boards all day. Past this, the longest gone is forgotten. */
+const MAX_VANISHED_BOARDS = 64;
+/** A remote port that is still connecting must not hold up a release. */
+const CLOSE_LIMIT_MS = 1500;
+const LET_GO = "The server let go of its ports.";
 
 /** What a server has before it owns any port. */
 export interface Workshop {
@@ -35,17 +43,20 @@ export class Bench {
   readonly boards: Board[] = [];
   readonly settings: Settings;
   readonly policy: PortPolicy;
+  readonly locator: PortLocator;
   readonly scanner: PortScanner;
   /** Resolves once the ports that were there at the start have their boards. */
   readonly ready: Promise<void>;
   readonly #workshop: Workshop;
   readonly #logFolder: LogFolder | undefined;
   readonly #changes = new Listeners();
+  #closed = false;
 
   constructor(workshop: Workshop) {
     const { settings, host } = this.#workshop = workshop;
     this.settings = settings;
     this.policy = new PortPolicy(settings, host);
+    this.locator = new PortLocator(this.boards, this.policy, host);
     this.scanner = new PortScanner(this, host, settings.hotplug * 1000);
     if (settings.logDir) this.#logFolder = new LogFolder(settings.logDir, settings.logMaxMb);
     for (const { path, alias } of workshop.demoPorts) {
@@ -61,20 +72,14 @@ export class Bench {
     return this.#changes.add(listener);
   }
 
-  /** The board that is this port now. Another device may have had its path before. */
-  boardAt(info: SerialPortInfo): Board | undefined {
-    return this.boards.find((board) => {
-      const byPath = board.state === "open" || board.state === "opening" || board.isLink ||
-        board.info.usbVendorId === undefined;
-      if (byPath) return this.policy.names(board.path, info.path);
-      const others = this.boards.filter((other) => other !== board).map((other) => other.info);
-      return findAgain(board.info, [info], others) === info;
-    });
-  }
-
   /** Makes a board that is not open yet. `listing` shows whether it has a twin. */
   add(info: SerialPortInfo, listing: readonly SerialPortInfo[]): Board {
+    if (this.#closed) throw new Error(LET_GO);
     const { settings, host, clock, mesh } = this.#workshop;
+    const vanished = this.boards.filter((board) => board.vanished);
+    if (vanished.length > MAX_VANISHED_BOARDS) {
+      this.remove(vanished.reduce((a, b) => a.stateSince <= b.stateSince ? a : b));
+    }
     const others = [
       ...listing.filter(({ path }) => path !== info.path),
       ...this.boards.map((board) => board.info),
@@ -100,9 +105,8 @@ export class Bench {
     } as const;
     const board: Board = new Board({ id, info, options, host, log });
     board.charDelayMs = settings.charDelay;
-    const alias = this.policy.aliasFor(info);
-    if (alias) board.alias = unusedName(alias, (name) => this.isFreeName(name));
-    else if (settings.autonames.length > 0) {
+    this.#giveAlias(board);
+    if (!board.alias && settings.autonames.length > 0) {
       autoname(board, settings.autonames, (name) => this.isFreeName(name));
     }
 
@@ -110,6 +114,7 @@ export class Bench {
     let capturing = false;
     board.onChange(() => {
       if (capturing !== (board.state === "open")) mesh.setCapturing(id, capturing = !capturing);
+      if (capturing) this.#settleIn(board);
       this.scanner.schedule();
       this.#changes.emit();
     });
@@ -118,14 +123,31 @@ export class Bench {
     return board;
   }
 
-  /** Drops a board that never opened. */
+  #giveAlias(board: Board): void {
+    if (board.alias) return;
+    const alias = this.policy.aliasFor(board.info);
+    if (alias) board.alias = unusedName(alias, (name) => this.isFreeName(name));
+  }
+
+  #settleIn(board: Board): void {
+    // A port that was missing at the start shows its serial number only now.
+    this.#giveAlias(board);
+    for (const other of this.boards) {
+      if (other.state !== "open" && other.path === board.path) other.displaced = true;
+    }
+  }
+
+  /** Drops a board that is not open. Its files stay. */
   remove(board: Board): void {
-    this.boards.splice(this.boards.indexOf(board), 1);
+    const index = this.boards.indexOf(board);
+    if (index < 0) return;
+    this.boards.splice(index, 1);
+    board.retire(board.problem?.message ?? "It is no longer watched.");
     this.#changes.emit();
   }
 
   isFreeName(name: string): boolean {
-    return !this.boards.some(({ alias }) => alias?.toLowerCase() === name.toLowerCase());
+    return !isAny(this.boards.map(({ alias }) => alias), name);
   }
 
   /** The firmware that `SERIAL_ELF` gives for a board, or why it cannot be read. */
@@ -140,15 +162,16 @@ export class Bench {
 
   /** Where several boards have had one path, that means the one that has it now. */
   find(name: string, among: readonly Board[] = this.boards): Board | undefined {
-    const named = among.filter((board) => this.#isCalled(board, name));
-    return named.find(({ state }) => state === "open") ?? named.at(-1);
+    // Following links takes system calls, so the names that are known come first.
+    let named = among.filter((board) => isKnownAs(board, name));
+    if (named.length === 0) named = among.filter((board) => this.#isCalled(board, name));
+    const present = named.filter(({ displaced }) => !displaced);
+    return present.find(({ alias, path }) => alias === name || path === name) ?? present[0] ??
+      named.at(-1);
   }
 
-  /** Whether a name is a board's path, alias or label, in any letter case. */
   #isCalled(board: Board, name: string): boolean {
-    const wanted = name.trim().toLowerCase();
-    const names = [board.alias, board.path, board.label, board.path.replace(/^\/dev\//, "")];
-    return names.some((known) => known?.toLowerCase() === wanted) ||
+    return isKnownAs(board, name) ||
       (!/[*?]/.test(name) && this.policy.names(name.trim(), board.path));
   }
 
@@ -159,12 +182,19 @@ export class Bench {
 
   /** Frees every port. A running operation is stopped first, so that it can tell the board. */
   async close(): Promise<void> {
-    await this.scanner.stop();
-    await Promise.all(this.boards.map(async (board) => {
+    this.#closed = true;
+    this.scanner.stop();
+    const closing = this.boards.map(async (board) => {
       await board.turns.stop();
-      await board.close("closed", "The server let go of its ports.");
-    }));
+      await board.retire(LET_GO);
+    });
+    await settlesWithin(CLOSE_LIMIT_MS, Promise.all(closing));
   }
+}
+
+/** Whether a name is a board's path, alias or label, in any letter case. */
+function isKnownAs({ alias, info, label }: Board, name: string): boolean {
+  return isAny([alias, label, ...spellingsOf(info)], name);
 }
 
 function unusedName(name: string, isFree: (name: string) => boolean): string {

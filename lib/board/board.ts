@@ -27,17 +27,28 @@ export interface BoardSetup {
   log: PortLog;
 }
 
+export type Lines = Readonly<{ dataTerminalReady: boolean; requestToSend: boolean }>;
+
+const ASSERTED: Lines = { dataTerminalReady: true, requestToSend: true };
+
+/** RTS without DTR holds an ESP board in reset. */
+export function holdsInReset({ dataTerminalReady, requestToSend }: Lines): boolean {
+  return requestToSend && !dataTerminalReady;
+}
+
 /** One port through its whole life: opened, lost, back under another path, lent, closed. */
 export class Board {
   /** Stays the same when the path or the alias changes. */
   readonly id: string;
-  /** Its path is a link, which the user chose to stand for it whatever it leads to. */
-  readonly isLink: boolean;
   readonly log: PortLog;
   readonly dialogue: Dialogue;
   readonly turns: Turns = new Turns();
   readonly sentText: SentText = new SentText();
   info: SerialPortInfo;
+  /** What its path led to when it last opened. */
+  node: string | undefined;
+  /** It is away, and another device has its path. */
+  displaced = false;
   options: Required<SerialOptions>;
   alias: string | undefined;
   /** The line end and the gap between characters, where the user has set them. */
@@ -48,11 +59,15 @@ export class Board {
   stateSince: number = performance.now();
   /** Why it is not open. */
   problem: { fault?: SerialFault; message: string } | undefined;
+  /** Why it last failed to open or was lost. It stays when the port is back. */
+  lastError: string | undefined;
   /** The output lines as they were last set. */
-  lines = { dataTerminalReady: true, requestToSend: true };
+  lines: Lines = ASSERTED;
+  /** The lines as the user wants them to stay, also after a reconnect. */
+  chosenLines: Lines | undefined;
   /** How many gaps its log has, and the latest in words. */
   gaps = { count: 0, latest: "" };
-  /** The raw offset at which this connection began. */
+  /** The raw offset at which this connection, or its present settings, began. */
   openedAtByte = 0;
   /** The number of a boot that a reset has asked for. It surprises no wait. */
   expectedBoot = 0;
@@ -64,10 +79,13 @@ export class Board {
   #transition: Promise<unknown> = Promise.resolve();
   #writing: Promise<unknown> = Promise.resolve();
   #gapSince: number | undefined;
+  /** Why it stays closed, which outlasts a loan. */
+  #closedBecause: string | undefined;
+  #retired = false;
 
   constructor({ id, info, options, host, log }: BoardSetup) {
     this.id = id;
-    this.isLink = (host.resolve(info.path) ?? info.path) !== info.path;
+    this.node = host.resolve(info.path);
     this.info = info;
     this.options = options;
     this.#host = host;
@@ -80,7 +98,14 @@ export class Board {
   }
 
   get label(): string {
-    return this.alias ? `${this.alias} (${this.path})` : this.path;
+    if (this.alias) return `${this.alias} (${this.path})`;
+    return this.displaced ? `${this.path} (former)` : this.path;
+  }
+
+  /** Its device was there, and went. */
+  get vanished(): boolean {
+    const fault = this.problem?.fault;
+    return this.gaps.count > 0 && (fault === "lost" || fault === "missing");
   }
 
   /** Aborts when the present connection ends; already aborted when there is none. */
@@ -108,29 +133,64 @@ export class Board {
     this.#changes.emit();
   }
 
-  /** Opens it, unless it is open. After a failure it is `waiting`. */
-  open(info: SerialPortInfo = this.info): Promise<void> {
+  /** Opens it, or reconfigures it if it is open. A failure leaves its settings as they were. */
+  open(info: SerialPortInfo = this.info, changes: Partial<SerialOptions> = {}): Promise<void> {
     return this.#inOrder(async () => {
-      if (this.state === "lent") throw this.#notOpen();
-      if (!this.#session) await this.#connect(info);
+      if (this.state === "lent" || this.#retired) throw this.#notOpen();
+      const options = { ...this.options, ...changes };
+      if (this.#session) return await this.#reconfigure(options);
+      this.chosenLines = undefined;
+      await this.#connect(info, options);
     });
   }
 
   /** One try at a `waiting` port. It never rejects, and never resets the board. */
-  retry(info: SerialPortInfo = this.info): Promise<void> {
+  retry(info: SerialPortInfo): Promise<void> {
     return this.#inOrder(async () => {
-      if (this.state === "waiting") await this.#connect(info).catch(() => {});
+      if (this.state === "waiting") await this.#connect(info, this.options).catch(() => {});
     });
   }
 
-  /** Frees the device. `reason` goes into the log, and into errors until it is open again. */
-  close(state: "closed" | "lent" | "waiting", reason: string, fault?: SerialFault): Promise<void> {
-    return this.#inOrder(() => this.#disconnect(state, reason, fault));
+  /**
+   * Frees the device. `reason` goes into the log, and into errors until it is open again.
+   * A loan goes on, and the port is closed when that ends.
+   */
+  close(state: "closed" | "waiting", reason: string, fault?: SerialFault): Promise<void> {
+    return this.#inOrder(async () => {
+      if (state === "closed") this.#closedBecause = reason;
+      const applies = state === "closed" ? this.state !== "lent" : this.state === "open";
+      if (applies) await this.#disconnect(state, reason, fault);
+    });
   }
 
-  async reconfigure(options: Required<SerialOptions>): Promise<void> {
-    await this.#session?.port.reconfigure(options);
-    this.options = options;
+  /** Closes it for good, so that a call which is still under way cannot open it again. */
+  retire(reason: string): Promise<void> {
+    this.#retired = true;
+    return this.close("closed", reason);
+  }
+
+  /** Frees the device, and keeps it free until the function that it returns is called. */
+  async lend(reason: string): Promise<() => Promise<void>> {
+    await this.#inOrder(async () => {
+      if (this.state === "lent") {
+        throw new Error(`${this.label} is not free: ${this.problem?.message}`);
+      }
+      if (this.#retired) throw this.#notOpen();
+      // A port that never opened has yet to learn its line numbers, and a flash leaves a marker.
+      if (!this.#session) await this.log.resume();
+      await this.#disconnect("lent", reason);
+    });
+    let ended: Promise<void> | undefined;
+    return () =>
+      ended ??= this.#inOrder(() =>
+        this.#closedBecause === undefined
+          ? this.#disconnect("waiting", `${this.path} has not come back yet.`)
+          : this.#disconnect("closed", this.#closedBecause)
+      );
+  }
+
+  reconfigure(options: Required<SerialOptions>): Promise<void> {
+    return this.#inOrder(() => this.#reconfigure(options));
   }
 
   /** Writes in one piece. The caller has the turn and has left a marker. */
@@ -165,25 +225,42 @@ export class Board {
     return done;
   }
 
-  async #connect(info: SerialPortInfo): Promise<void> {
+  async #reconfigure(options: Required<SerialOptions>): Promise<void> {
+    if (JSON.stringify(options) === JSON.stringify(this.options)) return;
+    await this.#session?.port.reconfigure(options);
+    this.options = options;
+    this.openedAtByte = this.log.raw.end;
+  }
+
+  async #connect(info: SerialPortInfo, options: Required<SerialOptions>): Promise<void> {
     const port = this.#host.create(info);
+    const node = this.#host.resolve(info.path);
     try {
-      await port.open(this.options);
+      await port.open(options);
+      // Only the holder of the port may touch its files.
+      await this.log.resume();
     } catch (error) {
+      await port.close();
+      if (this.state === "closed") throw error;
+      this.lastError = messageOf(error);
       const fault = error instanceof SerialError ? error.fault : undefined;
-      this.problem = { fault, message: messageOf(error) };
+      this.problem = { fault, message: this.lastError };
       if (this.state !== "waiting") this.#enter("waiting");
       throw error;
     }
-    // Only the holder of the port may touch its files.
-    await this.log.resume();
+    const lines = this.chosenLines;
+    const restored = lines && !holdsInReset(lines) &&
+      await port.setSignals(lines).then(() => true, () => false);
+    this.lines = restored ? lines : ASSERTED;
     this.info = info;
-    this.problem = undefined;
-    this.lines = { dataTerminalReady: true, requestToSend: true };
+    this.node = node;
+    this.options = options;
+    this.displaced = false;
+    this.problem = this.#closedBecause = undefined;
     this.openedAtByte = this.log.raw.end;
     if (this.#gapSince !== undefined) {
       const away = formatDuration(performance.now() - this.#gapSince);
-      this.#noteGap(`back on ${info.path} after ${away}; what it sent meanwhile was not captured`);
+      this.#noteGap(`back on ${info.path} after ${away}; what it sent meanwhile may be missing`);
     }
     this.#session = { port, ended: new AbortController(), reading: this.#capture(port) };
     this.#enter("open");
@@ -207,6 +284,7 @@ export class Board {
   async #disconnect(state: BoardState, reason: string, fault?: SerialFault): Promise<void> {
     const session = this.#session;
     this.problem = { fault, message: reason };
+    if (fault) this.lastError = reason;
     if (session) {
       await session.port.close().catch(() => {});
       await session.reading;

@@ -1,12 +1,11 @@
 import { LineAssembler } from "../capture/line_assembler.ts";
 import { messageOf } from "../common/errors.ts";
-import { delay } from "../common/time.ts";
+import { settlesWithin } from "../serial/deadline.ts";
 import { isGranted, permissionError } from "../serial/permissions.ts";
+import { stopFamily } from "./process_family.ts";
 import type { Operation } from "./turns.ts";
 
 const MAX_KEPT_LINES = 500;
-/** How long a flasher gets to end after SIGTERM. */
-const KILL_AFTER_MS = 400;
 /** Its own children may keep its pipes open for ever. */
 const LAST_OUTPUT_MS = 100;
 
@@ -39,6 +38,7 @@ export function spawn(
 
 /** Runs a flasher to its end, or until the operation is cancelled. */
 export async function runFlasher(command: string[], operation: Operation): Promise<FlasherResult> {
+  operation.signal.throwIfAborted();
   const child = spawn(command, { stdin: "null", stdout: "piped", stderr: "piped" });
   const lines: string[] = [];
   let totalLines = 0;
@@ -57,19 +57,15 @@ export async function runFlasher(command: string[], operation: Operation): Promi
     keep(assembler.finish().text);
   }));
 
-  const exited = new AbortController();
-  const kill = async (): Promise<void> => {
-    child.kill("SIGTERM");
-    await delay(KILL_AFTER_MS, exited.signal);
-    child.kill("SIGKILL");
+  let killing: Promise<void> | undefined;
+  const onCancel = (): void => {
+    killing = stopFamily(child, Promise.all([child.status, reading]));
   };
-  const onCancel = (): void => void kill().catch(() => {});
-  if (operation.signal.aborted) onCancel();
-  operation.signal.addEventListener("abort", onCancel, { signal: exited.signal });
+  operation.signal.addEventListener("abort", onCancel);
   const status = await child.status;
-  exited.abort();
-  const cutOff = setTimeout(() => stopReading.abort(), LAST_OUTPUT_MS);
+  operation.signal.removeEventListener("abort", onCancel);
+  await killing;
+  if (!await settlesWithin(LAST_OUTPUT_MS, reading)) stopReading.abort();
   await reading;
-  clearTimeout(cutOff);
   return { status, lines, totalLines };
 }

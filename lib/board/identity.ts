@@ -15,19 +15,25 @@ function isUnique(info: SerialPortInfo, others: readonly SerialPortInfo[]): bool
     !others.some((other) => looksAlike(info, other));
 }
 
+/** Whether nothing that the listing shows tells the two apart. */
+export function isSameDevice(a: SerialPortInfo, b: SerialPortInfo): boolean {
+  return looksAlike(a, b) && a.location === b.location;
+}
+
 /**
- * The listed port that is this USB device again. `others` are the other boards on the bench.
+ * The listed port that is this USB device again, given the other boards on the bench.
  * A twin is known by its socket, and where that cannot be told there is no answer.
  */
 export function findAgain(
   info: SerialPortInfo,
   unclaimed: readonly SerialPortInfo[],
-  others: readonly SerialPortInfo[],
+  others: { open: readonly SerialPortInfo[]; away: readonly SerialPortInfo[] },
 ): SerialPortInfo | "ambiguous" | undefined {
   const alike = unclaimed.filter((port) => looksAlike(info, port));
-  if (alike.length === 0 || (alike.length === 1 && isUnique(info, others))) return alike[0];
+  if (alike.length === 0) return undefined;
+  if (alike.length === 1 && isUnique(info, [...others.open, ...others.away])) return alike[0];
   if (info.location !== undefined) return alike.find((port) => port.location === info.location);
-  const hasTwin = alike.length > 1 || others.some((other) => looksAlike(info, other));
+  const hasTwin = alike.length > 1 || others.away.some((other) => looksAlike(info, other));
   return hasTwin ? "ambiguous" : alike[0];
 }
 

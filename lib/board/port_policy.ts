@@ -9,6 +9,11 @@ export function isUrl(path: string): boolean {
   return path.includes("://");
 }
 
+/** It carries bytes only: the rate is set at its far end, and there are no lines. */
+export function isRawSocket(path: string): boolean {
+  return /^(?:tcp|socket):/.test(path);
+}
+
 /** Once it is lost, its number goes to the next terminal window, which is no board. */
 export function isBarePseudoTerminal(path: string): boolean {
   return /^\/dev\/(?:pts\/|ttys)\d+$/.test(path);
@@ -16,6 +21,22 @@ export function isBarePseudoTerminal(path: string): boolean {
 
 function isGlob(path: string): boolean {
   return !isUrl(path) && /[*?[]/.test(path.replace(/^\\\\\?\\/, ""));
+}
+
+/** Whether a name is one of these, in any letter case. */
+export function isAny(known: readonly (string | undefined)[], name: string): boolean {
+  const wanted = name.trim().toLowerCase();
+  return known.some((value) => value?.toLowerCase() === wanted);
+}
+
+export function spellingsOf({ path }: SerialPortInfo): string[] {
+  return [path, path.replace(/^\/dev\//, "")];
+}
+
+/** `1A86:7523`, `0x403:0x6001` and the like, as `usbIdOf` writes them. */
+function usbIdIn(text: string): string | undefined {
+  return /^(?:0x)?([\da-f]{1,4}) *: *(?:0x)?([\da-f]{1,4})$/.exec(text.toLowerCase())
+    ?.slice(1).map((part) => part.padStart(4, "0")).join(":");
 }
 
 /** Which ports may be opened, which open by themselves, and what they are called. */
@@ -32,14 +53,17 @@ export class PortPolicy {
 
   /** The entry of `SERIAL_PORT` that covers a path. */
   specFor(path: string): PortSpec | undefined {
-    return this.settings.ports.find((spec) => this.names(spec.path, path));
+    const { ports } = this.settings;
+    // A port's own entry comes before a glob that also covers it.
+    return ports.find((spec) => this.host.normalize(spec.path) === path) ??
+      ports.find((spec) => this.names(spec.path, path));
   }
 
   /** Whether a path or glob from a setting or an argument means this port. */
   names(name: string, path: string): boolean {
     const wanted = this.host.normalize(name);
     if (wanted === path) return true;
-    if (isGlob(wanted)) return matchesGlob(wanted, path);
+    if (isGlob(wanted)) return !isUrl(path) && matchesGlob(wanted, path);
     const node = this.host.resolve(wanted);
     return node !== undefined && node === this.host.resolve(path);
   }
@@ -65,7 +89,8 @@ export class PortPolicy {
   reasonToLeave(info: SerialPortInfo): string | undefined {
     const id = usbIdOf(info);
     const ignored = this.settings.ignore.some((item) =>
-      item.toLowerCase().replace(/0x|\s/g, "") === id || this.names(item, info.path)
+      usbIdIn(item) === (id ?? "") || this.names(item, info.path) ||
+      this.names(item, this.host.resolve(info.path) ?? info.path)
     );
     if (ignored) return "it is in SERIAL_IGNORE";
     const spec = this.specFor(info.path);
@@ -75,10 +100,19 @@ export class PortPolicy {
 
   aliasFor(info: SerialPortInfo): string | undefined {
     const { names } = this.settings;
-    const isAny = (values: (string | undefined)[], key: string): boolean =>
-      values.some((value) => value?.toLowerCase() === key.toLowerCase());
     const entry = names.find(([key]) => isAny([info.serialNumber], key)) ??
-      names.find(([key]) => isAny([info.path], key) || this.names(key, info.path));
+      names.find(([key]) => isAny(spellingsOf(info), key)) ??
+      names.find(([key]) => this.names(key, info.path));
     return entry?.[1];
+  }
+
+  /** The listed or configured port that an alias or a path means, in any letter case. */
+  async lookUp(
+    name: string,
+    listing: readonly SerialPortInfo[],
+  ): Promise<SerialPortInfo | undefined> {
+    const ports = [...await this.wanted(listing), ...listing];
+    return ports.find(({ path }) => path === name) ??
+      ports.find((info) => isAny([...spellingsOf(info), this.aliasFor(info)], name));
   }
 }

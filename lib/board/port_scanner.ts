@@ -3,29 +3,21 @@ import type { SerialHost } from "../serial/serial_host.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { Bench } from "./bench.ts";
 import type { Board } from "./board.ts";
-import { findAgain } from "./identity.ts";
-import { isBarePseudoTerminal, isUrl } from "./port_policy.ts";
+import { isKnownByPath } from "./port_locator.ts";
+import { isUrl } from "./port_policy.ts";
+import { Reconnector } from "./reconnector.ts";
 
-/** A new node may vanish again or lack its permissions until its driver has settled. */
+/** A node may come and go, or lack its permissions, until its driver has settled. */
 const SETTLE_MS = 250;
-
-/** How long to wait before the next try at a port that has been away for so long. */
-function retryGapMs({ problem, stateSince, path }: Board): number {
-  const away = performance.now() - stateSince;
-  if (isUrl(path)) return Math.min(2000, Math.max(50, away / 10));
-  if (problem?.fault === "lost" || problem?.fault === "missing") return away < 60_000 ? 25 : 100;
-  return away < 5000 ? 100 : 1000;
-}
 
 /** Keeps the bench in step with the machine: new ports join, lost ones come back, dead ones close. */
 export class PortScanner {
   /** Why the last listing failed. */
   problem: string | undefined;
-  readonly #firstSeen = new Map<string, number>();
-  readonly #lastTry = new WeakMap<Board, number>();
-  /** For boards that were in the listing, in how many scans since they have not been. */
-  readonly #absences = new WeakMap<Board, number>();
-  readonly #retrying = new WeakSet<Board>();
+  readonly #reconnector: Reconnector;
+  /** Since when each new port has been there, and each open board's port has not. */
+  #arrivals = new Map<string, number>();
+  #departures = new Map<Board, number>();
   #timer: ReturnType<typeof setTimeout> | undefined;
   #scanning: Promise<void> = Promise.resolve();
   #nextDiscovery = 0;
@@ -35,7 +27,9 @@ export class PortScanner {
     private readonly bench: Bench,
     private readonly host: SerialHost,
     private readonly intervalMs: number,
-  ) {}
+  ) {
+    this.#reconnector = new Reconnector(bench, () => this.schedule());
+  }
 
   /** `now` adds new ports without waiting for them to settle. */
   scan(now: boolean = false): Promise<void> {
@@ -46,24 +40,31 @@ export class PortScanner {
     });
   }
 
+  /** Resolves once a `waiting` board has been looked for and, if it is there, tried. */
+  async bringBack(board: Board): Promise<void> {
+    this.#reconnector.hurry(board);
+    await this.scan();
+    await board.settled;
+  }
+
   /** Called when a board's state changes, since a lost one is looked for more often. */
   schedule(): void {
     clearTimeout(this.#timer);
-    const gaps = this.#awaited().map(retryGapMs);
-    const gap = Math.min(this.#nextDiscovery - performance.now(), ...gaps);
+    const gap = Math.min(this.#nextDiscovery, this.#reconnector.nextDue) - performance.now();
     if (gap < Infinity && !this.#stopped) {
-      this.#timer = setTimeout(() => this.scan(), Math.max(0, gap));
+      this.#timer = setTimeout(() => this.scan(), Math.max(1, gap));
     }
   }
 
-  async stop(): Promise<void> {
+  stop(): void {
     this.#stopped = true;
     clearTimeout(this.#timer);
-    await this.#scanning;
   }
 
   /** Never rejects: ports that are named in the settings work without a listing. */
   async list(): Promise<SerialPortInfo[]> {
+    const { ports } = this.bench.settings;
+    if (ports.length > 0 && ports.every(({ path }) => isUrl(path))) return [];
     try {
       const listing = await this.host.list();
       this.problem = undefined;
@@ -74,95 +75,65 @@ export class PortScanner {
     }
   }
 
-  #awaited(): Board[] {
-    return this.bench.boards.filter(({ state, path, gaps }) =>
-      state === "waiting" && !(gaps.count > 0 && isBarePseudoTerminal(path))
-    );
-  }
-
   async #scan(now: boolean): Promise<void> {
-    const discover = now || performance.now() >= this.#nextDiscovery - 1;
-    const { settings, policy } = this.bench;
-    const onlyUrls = policy.restricted && settings.ports.every(({ path }) => isUrl(path));
-    const needsListing = discover ||
-      this.#awaited().some(({ info }) => info.usbVendorId !== undefined);
-    const listing = needsListing && !onlyUrls ? await this.list() : [];
-    const spokenFor = this.#reconnect(listing);
+    const discover = now || performance.now() >= this.#nextDiscovery - 2;
+    if (discover) this.#nextDiscovery = performance.now() + (this.intervalMs || Infinity);
+    const due = this.#reconnector.due();
+    const listing = discover || due.some((board) => this.#needsListing(board))
+      ? await this.list()
+      : [];
+    if (this.#stopped) return;
+    for (const board of due) this.#reconnector.lookFor(board, listing);
     if (!discover) return;
-    this.#nextDiscovery = performance.now() + (this.intervalMs || Infinity);
-    if (this.problem === undefined) this.#closeDeadHandles(listing);
-    if (this.bench.boards.some(({ state }) => state === "lent")) return;
-    this.#addNewPorts(
-      (await policy.wanted(listing)).filter(({ path }) => !spokenFor.has(path)),
-      now,
+    this.#closeDeadHandles(this.problem === undefined ? listing : undefined);
+    this.#addNewPorts(await this.bench.policy.wanted(listing), listing, now);
+  }
+
+  /** A path that leads nowhere is cheaper to see than a listing. */
+  #needsListing(board: Board): boolean {
+    if (isUrl(board.path)) return false;
+    return !isKnownByPath(board) || this.host.resolve(board.path) !== undefined;
+  }
+
+  #closeDeadHandles(listing: SerialPortInfo[] | undefined): void {
+    const { boards, locator } = this.bench;
+    const gone = boards.filter((board) =>
+      board.state === "open" && !locator.isInPlace(board, listing)
     );
-  }
-
-  /** Returns the paths that belong, or may belong, to boards that are away. */
-  #reconnect(listing: SerialPortInfo[]): Set<string> {
-    const spokenFor = new Set<string>();
-    for (const board of this.#awaited()) {
-      const info = this.locate(board, listing.filter(({ path }) => !spokenFor.has(path)));
-      if (!info) continue;
-      spokenFor.add(info.path);
-      const sinceLastTry = performance.now() - (this.#lastTry.get(board) ?? -Infinity);
-      if (this.#retrying.has(board) || sinceLastTry < retryGapMs(board) - 5) continue;
-      this.#retrying.add(board);
-      board.retry(info).then(() => {
-        this.#lastTry.set(board, performance.now());
-        this.#retrying.delete(board);
-      });
+    this.#departures = sinceWhen(gone, this.#departures);
+    // One listing may be wrong while a hub enumerates.
+    for (const board of this.#settled(this.#departures)) {
+      board.close("waiting", `${board.path} left the port listing.`, "lost");
     }
-    return spokenFor;
   }
 
-  /** Where a board that is not open can be found now. */
-  locate(board: Board, listing: SerialPortInfo[]): SerialPortInfo | undefined {
-    const others = this.bench.boards.filter((other) => other !== board);
-    const node = this.host.resolve(board.path);
-    // A link, an address or a plain UART is its own identity.
-    if (board.info.usbVendorId === undefined || board.isLink) {
-      const there = node !== undefined || board.gaps.count === 0;
-      return there ? this.bench.policy.describe(board.path, listing) ?? board.info : undefined;
-    }
-    const held = others.filter(({ state }) => state === "open").map(({ path }) =>
-      this.host.resolve(path)
-    );
-    const unclaimed = listing.filter(({ path }) => !held.includes(this.host.resolve(path) ?? path));
-    const found = findAgain(board.info, unclaimed, others.map(({ info }) => info));
-    if (found !== "ambiguous") return found;
-    const message = "It cannot be told from its twin, so that one joins as a new port.";
-    board.problem = { fault: "missing", message };
-  }
-
-  #closeDeadHandles(listing: SerialPortInfo[]): void {
-    for (const board of this.bench.boards) {
-      const absences = this.#absences.get(board);
-      const listed = listing.find(({ path }) => path === board.path);
-      if (board.state !== "open" || (absences === undefined && !listed)) continue;
-      this.#absences.set(board, listed ? 0 : absences! + 1);
-      // One listing may be wrong while a hub enumerates.
-      if (!listed && absences! > 0) {
-        board.close("waiting", `${board.path} left the port listing.`, "lost");
+  #addNewPorts(wanted: SerialPortInfo[], listing: SerialPortInfo[], now: boolean): void {
+    const { boards, locator, policy } = this.bench;
+    const isNew = (info: SerialPortInfo): boolean =>
+      !locator.boardAt(info, listing) && !policy.reasonToLeave(info);
+    // A flasher may be waiting for the very port that appears during its loan.
+    const paused = this.#stopped || boards.some(({ state }) => state === "lent");
+    const fresh = paused ? [] : wanted.filter(isNew);
+    this.#arrivals = sinceWhen(now ? [] : fresh.map(({ path }) => path), this.#arrivals);
+    const settled = this.#settled(this.#arrivals);
+    for (const info of fresh) {
+      // Two links may lead to one port.
+      if ((now || settled.includes(info.path)) && isNew(info)) {
+        this.bench.add(info, wanted).open().catch(() => {});
       }
     }
   }
 
-  #addNewPorts(wanted: SerialPortInfo[], now: boolean): void {
-    const candidates = wanted.filter((info) =>
-      !this.bench.boardAt(info) && !this.bench.policy.reasonToLeave(info)
-    );
-    for (const path of this.#firstSeen.keys()) {
-      if (!candidates.some((info) => info.path === path)) this.#firstSeen.delete(path);
-    }
-    for (const info of candidates) {
-      const firstSeen = this.#firstSeen.get(info.path) ?? performance.now();
-      if (now || performance.now() - firstSeen >= SETTLE_MS - 5) {
-        if (!this.bench.boardAt(info)) this.bench.add(info, wanted).open().catch(() => {});
-      } else {
-        this.#firstSeen.set(info.path, firstSeen);
-        this.#nextDiscovery = Math.min(this.#nextDiscovery, firstSeen + SETTLE_MS);
-      }
-    }
+  /** Those that have been so for long enough. For the others it brings the next scan forward. */
+  #settled<Key>(since: Map<Key, number>): Key[] {
+    return [...since].flatMap(([key, time]) => {
+      if (performance.now() >= time + SETTLE_MS - 5) return [key];
+      this.#nextDiscovery = Math.min(this.#nextDiscovery, time + SETTLE_MS);
+      return [];
+    });
   }
+}
+
+function sinceWhen<Key>(keys: Key[], earlier: Map<Key, number>): Map<Key, number> {
+  return new Map(keys.map((key) => [key, earlier.get(key) ?? performance.now()]));
 }

@@ -1,6 +1,8 @@
+import { messageOf } from "../common/errors.ts";
 import { delay } from "../common/time.ts";
-import { SerialError, type SerialOutputSignals } from "../serial/serial_like.ts";
-import type { Board } from "./board.ts";
+import { settlesWithin } from "../serial/deadline.ts";
+import { SerialError, type SerialFault, type SerialOutputSignals } from "../serial/serial_like.ts";
+import type { Board, Lines } from "./board.ts";
 import type { Sent } from "./send.ts";
 import { usbIdOf } from "./usb_devices.ts";
 import { tallyOf } from "./wait.ts";
@@ -33,8 +35,9 @@ const SEQUENCES: readonly Sequence[] = [
 
 /** DTR within this time of a 1200-baud touch can cancel the reset. */
 const TOUCH_QUIET_MS = 500;
-/** Some boards print nothing while DTR is released, so a silent one gets it back. */
-const SILENT_AFTER_RESET_MS = 300;
+const TOUCH_RETURN_MS = 250;
+/** A ROM prints its banner well within this time of a reset. */
+const BOOT_SHOWS_MS = 300;
 
 export function entersBootloader(method: ResetMethod): boolean {
   return method === "esp_bootloader" || method === "touch_1200";
@@ -49,32 +52,41 @@ export function describeReset(board: Board, method: ResetMethod): string {
 
 /** Once begun it is not cancelled, since that could leave the board held in reset. */
 export async function resetBoard(board: Board, method: ResetMethod): Promise<Sent> {
+  const { connection, lines: before } = board;
+  // Reading the lines changes nothing, and shows whether there are any.
+  await board.port.getSignals().catch((error) => {
+    throw faultOf(error) === "unsupported" ? nothingWasReset(board) : error;
+  });
+  board.log.endStream();
   const known = tallyOf(board.log);
-  let marker: number | undefined;
-  const mark = (): void => {
-    if (marker !== undefined) return;
-    board.log.endStream();
-    marker = board.log.mark("RST", describeReset(board, method));
-    board.expectedBoot = known.boot + 1;
-  };
-  const connection = board.connection;
-  connection.throwIfAborted();
+  const marker = board.log.mark("RST", describeReset(board, method));
+  board.expectedBoot = known.boot + 1;
   try {
-    if (method === "touch_1200") await touch(board, mark);
-    else await runSteps(board, sequenceFor(board, method).steps, mark);
+    if (method === "touch_1200") await touch(board);
+    else await runSteps(board, sequenceFor(board, method).steps);
   } catch (error) {
-    const fault = error instanceof SerialError ? error.fault : undefined;
-    if (fault === "unsupported" && marker === undefined) {
-      throw new Error(
-        `Nothing was reset: ${board.label} has no DTR or RTS lines. ` +
-          "Send its reboot command, or ask the person to press reset and call wait_for_output.",
-      );
-    }
     // Native USB leaves the bus in the middle of its own reset.
-    if (marker === undefined || (fault !== "lost" && !connection.aborted)) throw error;
+    if (faultOf(error) !== "lost" && !connection.aborted) {
+      board.expectedBoot = known.boot;
+      board.log.mark("RST", `failed: ${messageOf(error)}`);
+      throw faultOf(error) === "unsupported" && board.lines === before
+        ? nothingWasReset(board)
+        : error;
+    }
   }
-  if (!entersBootloader(method)) restoreDtrIfSilent(board, connection);
-  return { marker: marker!, known, echoes: [], time: performance.now() };
+  if (!entersBootloader(method)) restoreDtr(board, before, known.boot, connection);
+  return { marker, known, echoes: [], time: performance.now() };
+}
+
+function faultOf(error: unknown): SerialFault | undefined {
+  return error instanceof SerialError ? error.fault : undefined;
+}
+
+function nothingWasReset({ label }: Board): Error {
+  return new Error(
+    `Nothing was reset: ${label} has no DTR or RTS lines. ` +
+      "Send its reboot command, or ask the person to press reset and call wait_for_output.",
+  );
 }
 
 function sequenceFor({ info }: Board, wanted: ResetMethod): Sequence {
@@ -86,8 +98,11 @@ function sequenceFor({ info }: Board, wanted: ResetMethod): Sequence {
   )!;
 }
 
-async function runSteps(board: Board, steps: string, mark: () => void): Promise<void> {
+/** Stops if the port goes, or the rest would reset the board again once it is back. */
+async function runSteps(board: Board, steps: string): Promise<void> {
+  const { connection } = board;
   for (const step of steps.split(" ")) {
+    connection.throwIfAborted();
     if (/^\d/.test(step)) {
       await delay(Number(step));
       continue;
@@ -96,32 +111,37 @@ async function runSteps(board: Board, steps: string, mark: () => void): Promise<
     if (step.includes("D")) signals.dataTerminalReady = step.includes("D1");
     if (step.includes("R")) signals.requestToSend = step.includes("R1");
     await board.setSignals(signals);
-    // Only a first step that worked shows that the port has lines.
-    mark();
   }
 }
 
-async function touch(board: Board, mark: () => void): Promise<void> {
+async function touch(board: Board): Promise<void> {
   await board.port.reconfigure({ ...board.options, baudRate: 1200 });
-  mark();
-  // The close is what counts where DTR cannot be released.
+  // On Windows the close releases DTR. Elsewhere the board may leave before the call returns.
   if (Deno.build.os !== "windows") {
     await board.setSignals({ dataTerminalReady: false }).catch(() => {});
   }
-  await board.close("lent", "It was closed for a 1200-baud touch.");
+  const takeBack = await board.lend("It was closed for a 1200-baud touch.");
   await delay(TOUCH_QUIET_MS);
-  if (board.state === "lent") {
-    await board.close("waiting", "It has not come back from the touch.", "lost");
-  }
-  await board.retry();
+  await takeBack();
+  // A script's next step needs the port, if the bootloader keeps it.
+  const changed = Promise.withResolvers<void>();
+  const unsubscribe = board.onChange(changed.resolve);
+  if (board.state === "waiting") await settlesWithin(TOUCH_RETURN_MS, changed.promise);
+  unsubscribe();
 }
 
-function restoreDtrIfSilent(board: Board, connection: AbortSignal): void {
-  const { lines } = board;
-  const received = board.log.raw.end;
-  if (lines.dataTerminalReady) return;
-  delay(SILENT_AFTER_RESET_MS, connection).then(() => {
-    if (board.lines !== lines || board.log.raw.end > received) return;
-    return board.setSignals({ dataTerminalReady: true, requestToSend: true });
+/**
+ * A reset through RTS leaves DTR released. If that brought no boot, the lines go back as they
+ * were: a Pico prints nothing without DTR, and an Uno clone resets only on its edge.
+ */
+function restoreDtr(board: Board, before: Lines, knownBoot: number, connection: AbortSignal): void {
+  const { lines, log } = board;
+  const received = log.raw.end;
+  if (lines.dataTerminalReady || !before.dataTerminalReady) return;
+  delay(BOOT_SHOWS_MS, connection).then(() => {
+    // On USB any text may come from a clone that ran on, so there only a banner counts.
+    const booted = tallyOf(log).boot > knownBoot ||
+      (board.info.usbVendorId === undefined && log.raw.end > received);
+    if (!booted && board.lines === lines) return board.setSignals(before);
   }).catch(() => {});
 }

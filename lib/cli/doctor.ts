@@ -1,34 +1,51 @@
 import { Buffer } from "node:buffer";
 import type { App } from "../app.ts";
 import type { Workshop } from "../board/bench.ts";
+import { PortPolicy } from "../board/port_policy.ts";
 import { transmit } from "../board/transmit.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls, plural } from "../common/text.ts";
+import { delay } from "../common/time.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import { parsePortSpec } from "../config/values.ts";
-import { loadAddon } from "../serial/addon.ts";
+import { loadAddon, requireDenoVersion } from "../serial/addon.ts";
 import { settlesWithin } from "../serial/deadline.ts";
+import { missingError } from "../serial/open_errors.ts";
 import { OwnerClient } from "../web/owner_client.ts";
 
 const LOOPBACK_ROUNDS = 4;
+/** Bytes from before the test may still be waiting in the driver. */
+const STALE_INPUT_MS = 50;
 
-/** Each check says what it found, or throws what is wrong and what to do. */
-type Check = (workshop: Workshop) => string | Promise<string>;
+/** Each check says what it found, with any warnings, or throws what is wrong and what to do. */
+type Check = (workshop: Workshop) => Finding | Promise<Finding>;
+type Finding = string | { text: string; warnings: string[] };
 
 const CHECKS: Record<string, Check> = {
-  Deno: () => `${Deno.version.deno} on ${Deno.build.os} ${Deno.build.arch}`,
+  Deno: () => {
+    requireDenoVersion(Deno.version.deno);
+    return `${Deno.version.deno} on ${Deno.build.os} ${Deno.build.arch}`;
+  },
   "serialport addon": async () => {
     await loadAddon();
     return "loads";
   },
   "ports and permissions": async ({ host, settings }) => {
-    const listing = await host.list();
-    const usb = listing.filter(({ usbVendorId }) => usbVendorId !== undefined);
-    const paths = [undefined, ...new Set([...usb, ...settings.ports].map(({ path }) => path))];
-    const findings = new Set((await Promise.all(paths.map((path) => host.diagnose(path)))).flat());
-    return [`${plural(listing.length, "port")} listed, ${usb.length} on USB`, ...findings].join(
-      "\n",
-    );
+    const policy = new PortPolicy(settings, host);
+    const warnings: string[] = [];
+    const listing = await host.list().catch((error) => {
+      if (!policy.restricted) throw error;
+      warnings.push(messageOf(error));
+      return [];
+    });
+    const wanted = await policy.wanted(listing);
+    for (const { path } of wanted) {
+      if (host.resolve(path) === undefined) warnings.push(missingError(path).message);
+      else warnings.push(...await host.diagnose(path));
+    }
+    warnings.push(...await host.diagnose());
+    const text = `${plural(listing.length, "port")} listed, ${wanted.length} to be watched`;
+    return { text, warnings: [...new Set(warnings)] };
   },
   "log folder": async ({ settings: { logDir } }) => {
     if (!logDir) return "off";
@@ -50,7 +67,9 @@ export async function doctor({ workshop }: App, { flags }: CommandLine): Promise
     const report = (verdict: string, text: string): void =>
       console.log(`${verdict} ${name}: ${text.split("\n").map(escapeControls).join("\n     ")}`);
     try {
-      report("ok  ", await check(workshop));
+      const found = await check(workshop);
+      const { text, warnings } = typeof found === "string" ? { text: found, warnings: [] } : found;
+      report(warnings.length > 0 ? "warn" : "ok  ", [text, ...warnings].join("\n"));
     } catch (error) {
       report("FAIL", messageOf(error));
       failed = true;
@@ -65,16 +84,19 @@ async function loopback({ host, settings }: Workshop, name: string): Promise<str
   const { path, baud: baudRate = settings.baud } = parsePortSpec(name);
   const sent = Uint8Array.from({ length: 256 * LOOPBACK_ROUNDS }, (_, index) => index);
   let received: Uint8Array = new Uint8Array(0);
+  let started = false;
   const port = host.create({ path: host.normalize(path) });
   await port.open({ baudRate });
   try {
     const reading = (async (): Promise<void> => {
       for await (const chunk of port.readable!.values({ preventCancel: true })) {
-        received = Buffer.concat([received, chunk]);
+        if (started) received = Buffer.concat([received, chunk]);
         if (received.length >= sent.length) return;
       }
     })();
     const limit = settlesWithin(1000 + sent.length * 10 / baudRate * 1000, reading);
+    await delay(STALE_INPUT_MS);
+    started = true;
     await transmit(port, sent, baudRate);
     await limit;
   } finally {
@@ -84,6 +106,7 @@ async function loopback({ host, settings }: Workshop, name: string): Promise<str
   const wrongAt = sent.findIndex((byte, index) => received[index] !== byte);
   if (wrongAt < 0) return `${sent.length} bytes came back unchanged at ${baudRate} baud`;
   throw new Error(
-    `${received.length} of ${sent.length} bytes came back, and they differ from byte ${wrongAt} on. Check the wire, and that nothing else is connected.`,
+    `${received.length} of ${sent.length} bytes came back, and they differ from byte ${wrongAt} ` +
+      "on. Check the wire, and that nothing else is connected.",
   );
 }

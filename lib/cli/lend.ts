@@ -1,4 +1,6 @@
+import { resolve } from "node:path";
 import type { App } from "../app.ts";
+import type { Workshop } from "../board/bench.ts";
 import { spawn, withPort } from "../board/flasher.ts";
 import { PortPolicy } from "../board/port_policy.ts";
 import type { CommandLine } from "../config/command_line.ts";
@@ -6,49 +8,65 @@ import type { OwnerClient } from "../web/owner_client.ts";
 
 const NOT_WATCHED = 404;
 
+interface Loan {
+  path: string;
+  end(): Promise<void>;
+}
+
 export async function lend(
   app: App,
-  { words: [, port], rest }: CommandLine,
+  { words: [, name], rest }: CommandLine,
   stopped: AbortSignal,
 ): Promise<number> {
-  if (!port || rest.length === 0) {
+  if (!name || rest.length === 0) {
     throw new Error("Name a port and a command: uartlens lend PORT -- COMMAND...");
   }
+  // The owner has another working folder.
+  const port = /^\.\.?\//.test(name) ? resolve(name) : name;
   // With no owner this process holds the lock, so that no server opens the port meanwhile.
   const owner = await app.ownership.takeLock();
-  const loan = owner && await borrow(owner, port, app);
-  const command = withPort(rest, loan?.path ?? await pathOf(port, app));
+  // Another lender holds only the lock, and no port.
+  const loan = owner && !owner.info.lending ? await borrow(owner, port, app) : undefined;
   try {
+    const command = withPort(rest, loan?.path ?? await pathOf(port, app.workshop));
+    stopped.throwIfAborted();
     const child = spawn(command, { stdin: "inherit", stdout: "inherit", stderr: "inherit" });
-    stopped.addEventListener("abort", () => child.kill("SIGTERM"));
-    return (await child.status).code;
+    const stop = (): void => child.kill("SIGTERM");
+    stopped.addEventListener("abort", stop);
+    const { code } = await child.status;
+    stopped.removeEventListener("abort", stop);
+    return code;
   } finally {
     await loan?.end();
   }
 }
 
-async function borrow(
-  owner: OwnerClient,
-  port: string,
-  { workshop }: App,
-): Promise<{ path: string; end(): Promise<void> } | undefined> {
+async function borrow(owner: OwnerClient, port: string, app: App): Promise<Loan | undefined> {
+  let response: Response;
   try {
-    const response = await owner.request("POST", `/api/lend?${new URLSearchParams({ port })}`);
-    const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
-    const { value: path = port } = await reader.read();
-    return { path: path.trim(), end: () => reader.cancel().catch(() => {}) };
+    response = await owner.request("POST", `/api/lend?${new URLSearchParams({ port })}`);
   } catch (error) {
     // A device that the owner does not watch is free already. A mistyped alias is not.
-    if ((error as Error).cause !== NOT_WATCHED || workshop.host.resolve(port) === undefined) {
-      throw error;
-    }
+    const isDevice = app.workshop.host.resolve(port) !== undefined;
+    if ((error as Error).cause === NOT_WATCHED && isDevice) return undefined;
+    throw error;
   }
+  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
+  const { value: path = port } = await reader.read();
+  let ended = false;
+  // If the owner goes in mid-flash, the lock keeps the next server off the port.
+  const takeOver = (): unknown => ended || app.ownership.takeLock();
+  reader.read().then(takeOver, takeOver).catch(() => {});
+  return {
+    path: path.trim(),
+    async end(): Promise<void> {
+      ended = true;
+      await reader.cancel().catch(() => {});
+    },
+  };
 }
 
-async function pathOf(port: string, { workshop: { settings, host } }: App): Promise<string> {
-  const policy = new PortPolicy(settings, host);
+async function pathOf(port: string, { settings, host }: Workshop): Promise<string> {
   const listing = await host.list().catch(() => []);
-  const ports = [...listing, ...await policy.wanted(listing)];
-  return ports.find((info) => policy.aliasFor(info)?.toLowerCase() === port.toLowerCase())?.path ??
-    port;
+  return (await new PortPolicy(settings, host).lookUp(port, listing))?.path ?? port;
 }

@@ -1,11 +1,9 @@
 import type { App } from "../app.ts";
-import { describePorts } from "../board/port_list.ts";
+import { describePorts, type Verdict } from "../board/port_list.ts";
+
+/** This process monitors nothing, so only the reasons to leave a port alone are of use. */
+const verdict: Verdict = (_monitored, obstacle) => obstacle && `left alone (${obstacle})`;
 
 export async function ports({ workshop }: App): Promise<void> {
-  const lines = await describePorts(workshop);
-  // This process monitors nothing, so only the reasons to leave a port alone are of use.
-  console.log(
-    lines.join("\n").replaceAll("  monitored: no (it opens when it is first needed)", "")
-      .replaceAll("monitored: no", "left alone"),
-  );
+  console.log((await describePorts(workshop, verdict)).join("\n"));
 }

@@ -1,13 +1,13 @@
 import { escapeControls } from "../common/text.ts";
 import type { Addon, AddonPortInfo } from "./addon.ts";
-import { SerialError, type SerialPortInfo } from "./serial_like.ts";
+import type { SerialPortInfo } from "./serial_like.ts";
 
 /** A listing walks the OS's whole device tree, so callers close together share one. */
 const FRESH_MS = 200;
 /** `MI_02` in a Windows device ID, or the channel letter that FTDI's driver adds to a serial. */
 const WINDOWS_INTERFACE = /&MI_([\dA-F]{2})|^FTDIBUS\\.*\+\w*([A-D])\\/i;
 
-/** The listing of macOS and Windows. Without permission for the addon it is empty. */
+/** The listing of macOS and Windows. */
 export function addonListing(
   loadAddon: () => Promise<Addon>,
   normalize: (path: string) => string,
@@ -17,10 +17,8 @@ export function addonListing(
   return async () => {
     if (performance.now() >= staleAt) {
       staleAt = Infinity;
-      latest = loadAddon().then((addon) => addon.list(), (error) => {
-        if (error instanceof SerialError && error.fault === "denied") return [];
-        throw error;
-      }).finally(() => staleAt = performance.now() + FRESH_MS);
+      latest = loadAddon().then((addon) => addon.list())
+        .finally(() => staleAt = performance.now() + FRESH_MS);
     }
     const ports = (await latest).map((port) => portInfo(port, normalize(port.path)));
     return [...new Map(ports.map((port) => [port.path, port])).values()];

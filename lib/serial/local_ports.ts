@@ -2,8 +2,9 @@ import type { Connector } from "./connection.ts";
 import type { SerialHost } from "./serial_host.ts";
 
 /** One operating system's share of `SerialHost`. It is never given a URL. */
-export interface LocalPorts extends Omit<SerialHost, "create" | "diagnose" | "close"> {
+export interface LocalPorts extends Omit<SerialHost, "create" | "holderOf" | "diagnose" | "close"> {
   connector(path: string): Connector;
+  holderOf?: SerialHost["holderOf"];
   diagnose?: SerialHost["diagnose"];
   close?(): void;
 }

@@ -49,6 +49,7 @@ export function createMachineHost(
       const connector = isUrl(path) ? urlConnector(path, simulations) : local.connector(path);
       return new StreamPort(info, connector);
     },
+    holderOf: async (path) => isUrl(path) || !hasFfi() ? undefined : await local.holderOf?.(path),
     async diagnose(path): Promise<string[]> {
       if (path !== undefined && isUrl(path)) return [];
       if (!hasFfi()) return ["Local ports need Deno's --allow-ffi."];

@@ -2,7 +2,7 @@ import type { SerialLike, SerialPortInfo } from "./serial_like.ts";
 
 /** The machine's serial ports. Tests pass their own to stand in for USB. */
 export interface SerialHost {
-  /** Opens nothing, and is cheap enough to call many times a second. */
+  /** Opens nothing, and is cheap enough to call many times a second. Rejects if it may not look. */
   list(): Promise<SerialPortInfo[]>;
   /** One spelling per port (`com12` and `\\.\COM12`, `tty.*` and `cu.*`). Links are kept. */
   normalize(path: string): string;
@@ -14,6 +14,8 @@ export interface SerialHost {
   isTerminal(path: string): boolean;
   /** A closed port, for a device path or a `tcp://`, `socket://`, `rfc2217://` or `sim://` URL. */
   create(info: SerialPortInfo): SerialLike;
+  /** The programs that keep a port from being opened, where that shows without opening it. */
+  holderOf(path: string): Promise<string | undefined>;
   /** What on this machine may keep a port (or, with no path, any port) from working. */
   diagnose(path?: string): Promise<string[]>;
   /** Frees what the ports shared, once they are all closed. */

@@ -16,6 +16,17 @@ function attempt<Result>(path: string, read: (path: string) => Result): Result |
   }
 }
 
+/** Deno may refuse a system folder although it reports the permission to read it as granted. */
+export function isRefused(folder: string): boolean {
+  if (!isGranted({ name: "read", path: folder })) return true;
+  try {
+    Array.from(Deno.readDirSync(folder));
+    return false;
+  } catch (error) {
+    return error instanceof Deno.errors.NotCapable;
+  }
+}
+
 /** Through Deno's own calls. What its sandbox refuses looks absent. */
 export const DENO_FILES: SystemFiles = {
   list: (folder) =>

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { escapeControls } from "../common/text.ts";
+import { FLASH } from "./flash_board.ts";
 import { defineTool, MANAGES, portArgument, type Tool } from "./tool.ts";
 
 export const closeSerialPort: Tool = defineTool({
@@ -10,14 +11,11 @@ export const closeSerialPort: Tool = defineTool({
   needs: () => "control",
   async run({ port }, context) {
     const board = await context.board(port);
-    if (board.state === "lent") {
-      throw new Error(
-        `${escapeControls(board.label)} is lent, so it is not held now. Close it when it is back.`,
-      );
-    }
-    await board.turns.stop();
+    // Only cancel_operation stops a flasher.
+    if (board.turns.current?.name !== FLASH) await board.turns.stop();
     await board.close("closed", "It was closed.");
     context.reader.bookmark(board).told.gaps = board.gaps.count;
-    return { text: `${escapeControls(board.label)}  state: closed  cursor: ${board.log.last}` };
+    const head = `${escapeControls(board.label)}  state: ${board.state}  cursor: ${board.log.last}`;
+    return { text: board.state === "lent" ? `${head}\nIt stays closed when the loan ends.` : head };
   },
 });

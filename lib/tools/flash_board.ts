@@ -12,6 +12,8 @@ import { gatedWrite, type Intent } from "./write_gate.ts";
 
 /** A flasher that worked has little to tell. */
 const SUCCESS_BYTES = 600;
+/** The name of its operation. */
+export const FLASH = "flash";
 
 export const flashBoard: Tool = defineTool({
   name: "flash_board",
@@ -77,7 +79,7 @@ export const flashBoard: Tool = defineTool({
         },
       };
     };
-    return await gatedWrite(context, board, "flash", prepare, { lengthy: true, flashes: true });
+    return await gatedWrite(context, board, FLASH, prepare, { lengthy: true, flashes: true });
   },
 });
 

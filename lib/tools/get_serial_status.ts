@@ -13,6 +13,8 @@ import type { ToolContext } from "./tool_context.ts";
 const SIGNALS_LIMIT_MS = 300;
 /** With more ports than this, each gets only its main facts. */
 const MAX_DETAILED_PORTS = 16;
+/** The state and the settings. */
+const HEAD_FACTS = 3;
 
 export const getSerialStatus: Tool = defineTool({
   name: "get_serial_status",
@@ -26,25 +28,29 @@ export const getSerialStatus: Tool = defineTool({
     const boards = await context.boardOrAll(port);
     const viewer = [`viewer_url: ${context.viewerUrl ?? "none (SERIAL_WEB is off)"}`];
     if (boards.length === 1) {
-      return await portReply(context, boards[0], async (maxBytes) => {
-        const { facts, lines } = await statusOf(context, boards[0], true);
+      const [board] = boards;
+      // The reply's notice of a new gap takes the place of its notice of the present problem.
+      const hasNewGap = board.gaps.count > context.reader.bookmark(board).told.gaps;
+      const problem = hasNewGap && board.problem?.message !== board.gaps.latest
+        ? problemOf(board)
+        : [];
+      return await portReply(context, board, async (maxBytes) => {
+        const { facts, lines } = await statusOf(context, board, true);
+        const body = [factLine(facts.slice(HEAD_FACTS)), ...problem, ...lines];
         return {
-          facts: facts.slice(0, 3),
-          lines: [
-            ...viewer,
-            ...fitLines([factLine(facts.slice(3)), ...lines], maxBytes - sizeOf(viewer)),
-          ],
+          facts: facts.slice(0, HEAD_FACTS),
+          lines: [...viewer, ...fitLines(body, maxBytes - sizeOf(viewer))],
         };
       });
     }
     const sections = await Promise.all(boards.map(async (board) => {
       const { facts, lines } = await statusOf(context, board, boards.length <= MAX_DETAILED_PORTS);
-      const problem = board.problem ? [escapeControls(board.problem.message)] : [];
-      return [factLine([escapeControls(board.label), ...facts]), ...problem, ...lines];
+      return [factLine([escapeControls(board.label), ...facts]), ...problemOf(board), ...lines];
     }));
     const lines = boards.length > 0 ? sections.flat() : [
       "No port is being watched. See list_serial_ports, then call open_serial_port.",
-      ...(await context.workshop.host.diagnose()).map(escapeControls),
+      ...[context.bench.scanner.problem ?? [], await context.workshop.host.diagnose()].flat()
+        .map(escapeControls),
     ];
     return {
       text: [...fitLines(lines, context.settings.replyBytes - sizeOf(viewer)), ...viewer].join(
@@ -58,6 +64,10 @@ export function settingsFacts({ options }: Board): Fact[] {
   const { baudRate, dataBits, parity, stopBits, flowControl } = options;
   const frame = `${dataBits}${parity[0].toUpperCase()}${stopBits}`;
   return [`baud: ${baudRate}`, flowControl === "none" ? frame : `${frame} flow: ${flowControl}`];
+}
+
+function problemOf({ problem }: Board): string[] {
+  return problem ? [escapeControls(problem.message)] : [];
 }
 
 async function statusOf(context: ToolContext, board: Board, detailed: boolean): Promise<Part> {
@@ -85,6 +95,9 @@ async function statusOf(context: ToolContext, board: Board, detailed: boolean): 
     ],
     lines: [
       ...findings,
+      ...state === "open" && board.lastError
+        ? [`last error: ${escapeControls(board.lastError)}`]
+        : [],
       ...onHost.filter((finding) => !problem?.message.includes(finding)).map(escapeControls),
       ...savingProblems(log),
       ...turns.lastResult

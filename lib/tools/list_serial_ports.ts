@@ -1,6 +1,9 @@
 import { z } from "zod";
-import { describePorts } from "../board/port_list.ts";
+import { describePorts, type Verdict } from "../board/port_list.ts";
 import { defineTool, READS, type Tool } from "./tool.ts";
+
+const verdict: Verdict = (monitored, obstacle = "it opens when it is first needed") =>
+  monitored ? "monitored: yes" : `monitored: no (${obstacle})`;
 
 export const listSerialPorts: Tool = defineTool({
   name: "list_serial_ports",
@@ -10,6 +13,6 @@ export const listSerialPorts: Tool = defineTool({
   schema: z.strictObject({}),
   needs: () => "nothing",
   run: async (_args, { workshop, ownedBench }) => ({
-    text: (await describePorts(workshop, ownedBench)).join("\n"),
+    text: (await describePorts(workshop, verdict, ownedBench)).join("\n"),
   }),
 });

@@ -1,17 +1,17 @@
 import { z } from "zod";
+import type { Bench } from "../board/bench.ts";
 import type { Board } from "../board/board.ts";
 import { parseEol } from "../board/command_plan.ts";
 import { detectBaud } from "../board/detect_baud.ts";
-import { isBarePseudoTerminal, isUrl } from "../board/port_policy.ts";
-import { isNativeUsb } from "../board/usb_devices.ts";
-import { escapeControls } from "../common/text.ts";
+import { isAny, isRawSocket } from "../board/port_policy.ts";
+import type { Operation } from "../board/turns.ts";
 import { MAX_BAUD } from "../config/values.ts";
-import type { SerialPortInfo } from "../serial/serial_like.ts";
+import type { SerialOptions, SerialPortInfo } from "../serial/serial_like.ts";
 import { settingsFacts } from "./get_serial_status.ts";
-import { type Fact, portReply } from "./reply.ts";
+import { admit, admitRate } from "./port_admission.ts";
+import { portReply } from "./reply.ts";
 import { defineTool, MANAGES, portArgument, type Tool } from "./tool.ts";
 import type { ToolContext } from "./tool_context.ts";
-import { getApproval, refuseIfWritesAreOff } from "./write_gate.ts";
 
 const schema = z.strictObject({
   port: portArgument,
@@ -37,133 +37,88 @@ export const openSerialPort: Tool = defineTool({
   needs: () => "opening",
   async run(args, context) {
     const { bench } = context;
-    const port = args.port?.trim() ?? "";
     const eol = parseEol(args.eol);
-    const known = port === "" ? await context.board() : context.findBoard(port);
-    await known?.settled;
-    const listing = known?.state === "open" ? [] : await bench.scanner.list();
-    const info = known?.state === "open" ? known.info : await admit(context, known, port, listing);
     const name = args.name?.trim();
     if (name && /[\p{Cc}|]/u.test(name)) {
       throw new Error("A name may hold no control character or bar.");
     }
-    if (name && !bench.isFreeName(name) && known?.alias?.toLowerCase() !== name.toLowerCase()) {
-      throw new Error(
-        `Another port is already called ${JSON.stringify(name)}. Choose another name.`,
-      );
-    }
-    const touches = (args.baud ?? known?.options.baudRate) === 1200 && isNativeUsb(info);
-    if (touches && (known?.state !== "open" || known.options.baudRate !== 1200)) {
-      await approveTouch(context, info);
-    }
+    const { info, listing, board: known } = await admit(context, args.port?.trim() ?? "");
+    if (name) checkNameIsFree(bench, name, known);
+    const touches = await admitRate(context, info, known, args.baud);
 
-    const existing = bench.boardAt(info);
+    const existing = known ?? bench.locator.boardAt(info, listing);
     const board = existing ?? bench.add(info, listing);
-    const wasOpen = board.state === "open";
-    const operation = await board.turns.take("change of settings", context.signal);
-    let detection: Fact;
+    const notes: string[] = [];
+    let operation: Operation | undefined;
     try {
-      await configure(board, args, wasOpen);
-      await board.open(info);
-      if (touches) board.log.mark("RST", "opened at 1200 baud");
+      operation = await takeTurn(context, board);
+      await openWith(board, info, args, touches);
       if (name) board.rename(name);
       board.eol = eol ?? board.eol;
       board.charDelayMs = args.char_delay_ms ?? board.charDelayMs;
       if (args.prompt !== undefined) board.dialogue.prompts.given = args.prompt || undefined;
       if (args.detect_baud) {
-        const found = await detectBaud(board, AbortSignal.any([context.signal, operation.signal]));
-        detection = "baud" in found
-          ? `detected: ${found.baud}`
-          : `detect_baud: inconclusive, ${found.inconclusive}`;
+        const signal = AbortSignal.any([context.signal, operation.signal]);
+        const found = await detectBaud(board, context.remainingMs, signal);
+        notes.push(
+          "baud" in found
+            ? `detected: ${found.baud}`
+            : `detect_baud: inconclusive, ${found.inconclusive}`,
+        );
+      } else if (args.baud && isRawSocket(board.path)) {
+        notes.push("Over raw TCP the rate has no effect. Set it on the server, or use rfc2217://.");
       }
     } catch (error) {
-      if (!existing && board.state !== "open") bench.remove(board);
+      if (!existing && board.gaps.count === 0 && board.state !== "open") bench.remove(board);
       throw error;
     } finally {
-      operation.finish();
+      operation?.finish();
     }
     return await portReply(context, board, () => ({
       facts: [`state: ${board.state}`, ...settingsFacts(board), `cursor: ${board.log.last}`],
-      lines: detection ? [detection] : [],
+      lines: notes,
     }));
   },
 });
 
-async function configure(board: Board, args: Args, wasOpen: boolean): Promise<void> {
-  const { options } = board;
-  const wanted = {
-    baudRate: args.baud ?? options.baudRate,
-    dataBits: args.data_bits ?? options.dataBits,
-    parity: args.parity ?? options.parity,
-    stopBits: args.stop_bits ?? options.stopBits,
-    flowControl: args.flow_control ?? options.flowControl,
+function checkNameIsFree(bench: Bench, name: string, board: Board | undefined): void {
+  const other = bench.find(name);
+  if (!other || other === board || isAny([board?.alias], name)) return;
+  throw new Error(`Another port is already called ${JSON.stringify(name)}. Choose another name.`);
+}
+
+async function takeTurn(context: ToolContext, board: Board): Promise<Operation> {
+  const timeUp = AbortSignal.timeout(context.remainingMs);
+  const signal = AbortSignal.any([context.signal, timeUp]);
+  return await board.turns.take("change of settings", signal).catch((error) => {
+    if (!timeUp.aborted) throw error;
+    throw new Error(`${board.label} is busy with earlier calls. Try again when they end.`);
+  });
+}
+
+async function openWith(
+  board: Board,
+  info: SerialPortInfo,
+  args: Args,
+  touches: boolean,
+): Promise<void> {
+  const { options: before, state } = board;
+  const changes: Partial<SerialOptions> = {
+    baudRate: args.baud ?? before.baudRate,
+    dataBits: args.data_bits ?? before.dataBits,
+    parity: args.parity ?? before.parity,
+    stopBits: args.stop_bits ?? before.stopBits,
+    flowControl: args.flow_control ?? before.flowControl,
   };
-  if (JSON.stringify(wanted) === JSON.stringify(options)) return;
-  await board.reconfigure(wanted);
-  if (!wasOpen) return;
-  // What came at the old rate says nothing about the new one.
-  board.openedAtByte = board.log.raw.end;
-  board.log.mark("PORT", settingsFacts(board).join(" "));
-}
-
-/** The port that may be opened for this name. Throws if none may. */
-async function admit(
-  context: ToolContext,
-  known: Board | undefined,
-  port: string,
-  listing: SerialPortInfo[],
-): Promise<SerialPortInfo> {
-  const { policy, scanner } = context.bench;
-  const { host } = context.workshop;
-  if (known) {
-    const info = scanner.locate(known, listing);
-    // The number of a pseudo-terminal that was lost may be someone's shell by now.
-    const changedHands = known.state === "waiting" && isBarePseudoTerminal(known.path);
-    if (info && (policy.restricted || !changedHands)) return info;
-    if (!info && !policy.names(port, known.path)) known.connection.throwIfAborted();
+  await board.open(info, changes);
+  if (state === "open" && board.options !== before) {
+    board.log.mark("PORT", settingsFacts(board).join(" "));
   }
-  const named = listing.find((info) =>
-    [info.path, info.path.replace("/dev/", ""), policy.aliasFor(info)].some((name) =>
-      name?.toLowerCase() === port.toLowerCase()
-    )
-  );
-  const path = named?.path ?? host.normalize(port);
-  const listed = policy.describe(path, listing);
-  if (policy.restricted) {
-    if (policy.specFor(path)) return listed ?? { path };
-    throw new Error(
-      `${
-        escapeControls(path)
-      } is not in SERIAL_PORT, and no other port opens. Ask the person to add it.`,
-    );
-  }
-  if (listed) return listed;
-  if (isUrl(path)) {
-    throw new Error(
-      `An address opens only from SERIAL_PORT. Ask the person to add ${
-        escapeControls(path)
-      } there.`,
-    );
-  }
-  if (!host.isTerminal(path)) {
-    const cause = host.resolve(path) === undefined ? "does not exist" : "is not a serial port";
-    throw new Error(
-      `${escapeControls(path)} ${cause}. Check the cable, and see list_serial_ports.`,
-    );
-  }
-  if (context.settings.writeConfirm !== "off") {
-    await getApproval(context, path, {
-      question: "open and read this terminal? It is not a listed serial device.",
-    });
-  }
-  return { path };
-}
-
-async function approveTouch(context: ToolContext, { path }: SerialPortInfo): Promise<void> {
-  refuseIfWritesAreOff(context);
-  if (context.settings.writeConfirm === "off") return;
-  await getApproval(context, path, {
-    question: "open at 1200 baud?",
-    risk: "a native USB board enters its bootloader",
+  if (!touches) return;
+  board.log.mark("RST", "opened at 1200 baud");
+  // The approval was for this once. A reconnect at 1200 baud would enter the bootloader again.
+  board.connection.addEventListener("abort", () => {
+    if (board.options.baudRate !== 1200) return;
+    board.options = { ...board.options, baudRate: before.baudRate };
   });
 }

@@ -37,6 +37,7 @@ export const setSerialSignals: Tool = defineTool({
             ...(dtr !== undefined && { dataTerminalReady: dtr }),
             ...(rts !== undefined && { requestToSend: rts }),
           });
+          board.chosenLines = board.lines;
           mark();
         }
         if (breakMs) {

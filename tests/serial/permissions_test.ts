@@ -15,12 +15,10 @@ testWith([], "a port is found and opened where Deno refuses /dev, /sys and /proc
   await using pty = openPty({ link: `${folder.path}/board1` });
   await pty.write("hello");
   const flags = ["--allow-env", "--allow-ffi", await readFlag()];
-  const steps = [["list"], ["resolve"], ["isTerminal"], ["expand", `${folder.path}/b*`], [
-    "diagnose",
-  ]];
+  const steps = [["resolve"], ["isTerminal"], ["expand", `${folder.path}/b*`], ["diagnose"]];
   assert.deepEqual(
     await drivePort(pty.path, [...steps, ["open", BAUD], ["take", 5]], { flags }),
-    [[], Deno.realPathSync(pty.path), true, [pty.path], [], null, "hello"],
+    [Deno.realPathSync(pty.path), true, [pty.path], [], null, "hello"],
   );
 });
 
@@ -30,7 +28,7 @@ testWith([], "each missing permission is named by its flag", async () => {
   for (const missing of needed) {
     const flags = needed.filter((flag) => flag !== missing);
     const [listed, refusal] = await drivePort(pty.path, [["list"], ["open", BAUD]], { flags });
-    assert.deepEqual(listed, []);
+    assert.match(listed, /^denied: .*(-A|--allow-)/);
     assert.match(refusal, new RegExp(`^denied: .*${missing.split("=")[0]}`));
   }
   const flags = ["--allow-env", "--allow-ffi", "--allow-read=/etc/alpine-release"];
@@ -45,9 +43,9 @@ Deno.test("a remote port needs only its own address allowed", async () => {
   using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
   const address = `127.0.0.1:${listener.addr.port}`;
   const drive = (...flags: string[]) =>
-    drivePort(`tcp://${address}`, [["open", BAUD], ["resolve"], ["diagnose"], ["list"]], { flags });
+    drivePort(`tcp://${address}`, [["open", BAUD], ["resolve"], ["diagnose"]], { flags });
   assert.match((await drive())[0], new RegExp(`^denied: .*--allow-net=${address}`));
-  assert.deepEqual(await drive(`--allow-net=${address}`), [null, `tcp://${address}`, [], []]);
+  assert.deepEqual(await drive(`--allow-net=${address}`), [null, `tcp://${address}`, []]);
 });
 
 Deno.test("a Deno older than 2.9 is told to upgrade", () => {

@@ -3,10 +3,22 @@ import type { Libc } from "../posix/libc.ts";
 import type { Terminal } from "../posix/open_terminal.ts";
 import { SerialError } from "../serial_like.ts";
 import { explainDenied, isPseudoTerminal, isSerialTerminal } from "./device_nodes.ts";
-import { findHolders, nameHolders } from "./holders.ts";
-import type { LinuxFiles } from "./libc_files.ts";
+import { findHolders, type Holder, nameHolders } from "./holders.ts";
+import type { LinuxFiles, NodeStatus } from "./libc_files.ts";
 
 const TIOCGEXCL = 0x80045440;
+
+/** Emulators and bridges keep a pseudo-terminal open without using it, so there only use counts. */
+function usersAmong(holders: Holder[], node: NodeStatus): Holder[] {
+  return holders.filter(({ locks, reads }) => locks || reads || !isPseudoTerminal(node));
+}
+
+export async function nameUsers(files: LinuxFiles, path: string): Promise<string | undefined> {
+  const node = files.status(path);
+  if (typeof node !== "object") return undefined;
+  const holders = await findHolders(files, files.realPath(path) ?? path);
+  return nameHolders(usersAmong(holders, node)) || undefined;
+}
 
 /**
  * Refuses a port that is missing, no port, or visibly held, without opening it: on Linux even a
@@ -23,8 +35,7 @@ export async function inspectTerminal(
   if (!isSerialTerminal(files, node)) throw notAPortError(path);
 
   const holders = await findHolders(files, files.realPath(path) ?? path);
-  // Emulators and bridges keep a pseudo-terminal open without using it, so there only use counts.
-  const users = holders.filter(({ locks, reads }) => locks || reads || !isPseudoTerminal(node));
+  const users = usersAmong(holders, node);
   if (users.length > 0) throw busyError(path, nameHolders(users));
 
   const others = holders.filter(({ isFarEnd }) => !isFarEnd);

@@ -7,19 +7,27 @@ import { loadLibc } from "../posix/libc.ts";
 import { LINUX } from "./linux_dialect.ts";
 import { openTerminal } from "../posix/open_terminal.ts";
 import { Poller } from "../posix/poller.ts";
-import { DENO_FILES } from "../system_files.ts";
+import { SerialError } from "../serial_like.ts";
+import { DENO_FILES, isRefused } from "../system_files.ts";
 import { isSerialTerminal } from "./device_nodes.ts";
 import { diagnoseLinux } from "./diagnose.ts";
-import { inspectTerminal } from "./inspect_terminal.ts";
+import { inspectTerminal, nameUsers } from "./inspect_terminal.ts";
 import { loadLinuxFiles } from "./libc_files.ts";
 import { listSysfsPorts } from "./sysfs_ports.ts";
 
+const NO_SYSFS = "Listing ports reads /sys, which Deno allows only with -A. " +
+  "Start the server with -A, or name the ports in SERIAL_PORT.";
+
 export function createLinuxPorts(): LocalPorts {
+  const maySeeSysfs = lazily(() => !isRefused("/sys/class"));
   const libc = lazily(loadLibc);
   const files = lazily(() => loadLinuxFiles(libc()));
   const posix = lazily(() => ({ libc: libc(), dialect: LINUX, poller: new Poller(libc(), LINUX) }));
   return {
-    list: () => Promise.resolve(listSysfsPorts(DENO_FILES)),
+    list: () =>
+      maySeeSysfs()
+        ? Promise.resolve(listSysfsPorts(DENO_FILES))
+        : Promise.reject(new SerialError("denied", NO_SYSFS)),
     normalize: (path) => path.startsWith("/") ? resolve(path) : path,
     resolve: (path) => libc().realPath(path),
     expand: (glob) => Promise.resolve(expandGlob(hasFfi() ? files() : DENO_FILES, glob)),
@@ -27,6 +35,7 @@ export function createLinuxPorts(): LocalPorts {
       const node = files().status(path);
       return typeof node === "object" && isSerialTerminal(files(), node);
     },
+    holderOf: (path) => nameUsers(files(), path),
     diagnose: (path) => diagnoseLinux(files(), path),
     connector: (path) => async (settings, inbox) => {
       const addon = await loadAddon();
