@@ -103,7 +103,7 @@ export async function measureViewer(): Promise<{ name: string; value: number; un
   note("filtering all held lines", performance.now() - asked);
   await page.fill("#search", "");
 
-  for (const lines of [300_000, 500_000]) {
+  for (const lines of [400_000, 600_000]) {
     await flood.until(lines);
     note(`heap after ${lines.toLocaleString("en")} lines`, await heapMegabytes(page), "MB");
   }

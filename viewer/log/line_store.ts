@@ -39,7 +39,7 @@ export interface HeldLine extends WireEntry {
 
 const PORT_HUES = [255, 155, 315, 200, 75, 285, 350, 120];
 const LINE_WEIGHT = 120;
-/** About 150,000 lines of usual length; fewer when they are very long. */
+/** Over 100,000 lines of usual length; fewer when they are very long. */
 const MAX_WEIGHT = 30_000_000;
 const TRIM_TO = 0.9 * MAX_WEIGHT;
 const MAX_CRASHES = 200;

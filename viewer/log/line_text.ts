@@ -28,7 +28,7 @@ interface Layer extends Range {
 }
 
 /** Past this a line is mostly plain, so that one strange line cannot stall drawing. */
-const MAX_LAYERS = 400;
+const MAX_LAYERS = 240;
 const MAX_INDENT = 12;
 
 /** The device's text with its colours, its tag, its JSON and the search's matches. */
@@ -45,7 +45,8 @@ export function renderText(line: WireLine, options: TextOptions): HTMLElement {
   ].slice(0, MAX_LAYERS);
   const paint = (start: number, end: number): Child[] => paintRange(text, layers, { start, end });
 
-  const node = element("span", "text");
+  // The break keeps a blank line in copied text.
+  const node = element("span", "text", text === "" && element("br", ""));
   if (layers.some(({ style, start, end }) => style && end - start === text.length)) {
     node.classList.add("one-colour");
   }

@@ -46,7 +46,7 @@ export class Chart {
     const options: UPlot.Options = {
       width: 300,
       height: HEIGHT,
-      padding: [8, 12, 0, 0],
+      padding: [8, 24, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false, click: () => {} }, sync: { key: "time" } },
       scales: { x: { range: () => this.#span } },

@@ -21,6 +21,7 @@ export class PlotPanel implements Panel {
   #nextOrder = 0;
   #timer?: ReturnType<typeof setInterval>;
   #charts = new Map<Series, Chart>();
+  readonly #chipRows = new WeakMap<Port, HTMLElement>();
   readonly #chips = new WeakMap<Series, HTMLElement>();
   /** What the person switched on or off. */
   readonly #choices = new WeakMap<Series, boolean>();
@@ -73,11 +74,14 @@ export class PlotPanel implements Panel {
     const chosen = offered.filter((series) =>
       this.#choices.get(series) ?? unasked.includes(series)
     );
-    const chips = [...Map.groupBy(offered, (series) => series.port)].flatMap(([port, group]) => [
-      ...ports.length > 1 ? [element("span", "owner", port.name)] : [],
-      ...group.map((series) => this.#chipOf(series, chosen.includes(series))),
-    ]);
-    setChildren(byId("series"), chips);
+    const rows = [...Map.groupBy(offered, (series) => series.port)].map(([port, group]) => {
+      const row = this.#chipRows.get(port) ?? element("div", "group");
+      this.#chipRows.set(port, row);
+      row.dataset.port = ports.length > 1 ? port.name : "";
+      setChildren(row, group.map((series) => this.#chipOf(series, chosen.includes(series))));
+      return row;
+    });
+    setChildren(byId("series"), rows);
 
     const before = this.#charts;
     this.#charts = new Map(

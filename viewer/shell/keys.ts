@@ -26,6 +26,12 @@ export function bindKeys(extra: Shortcut[]): void {
     ...shortcuts.map(({ key, label }) => element("li", "", element("kbd", "", key), label)),
   );
 
+  // After a mouse click, Space and the arrows should act on the log and not on that button.
+  byId("app").addEventListener("click", ({ detail, target }) => {
+    if (detail === 0 || !(target as Element).closest("button:not([popovertarget])")) return;
+    for (const view of ["log", "hex"]) byId(view).focus({ preventScroll: true });
+  });
+
   addEventListener("keydown", (event) => {
     const target = event.target as HTMLElement;
     // AltGr, which some layouts need for brackets, arrives as Ctrl with Alt.

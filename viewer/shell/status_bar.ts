@@ -2,13 +2,13 @@
 import { byId, setText } from "../dom.ts";
 import { counted, formatCount } from "../format.ts";
 import type { Port } from "../log/line_store.ts";
-import { isFiltering, type RowBuilder } from "../log/rows.ts";
+import type { RowBuilder } from "../log/rows.ts";
 
 const RATE_SECONDS = 3;
 
-export function describeRows({ counts, shown, rules }: RowBuilder): string {
+export function describeRows({ counts, shown }: RowBuilder): string {
   const held = counted(counts.lines, "line");
-  const lines = isFiltering(rules.filter) ? `${formatCount(shown)} of ${held}` : held;
+  const lines = shown < counts.lines ? `${formatCount(shown)} of ${held}` : held;
   return counts.missed > 0 ? `${lines} · ${formatCount(counts.missed)} not shown` : lines;
 }
 

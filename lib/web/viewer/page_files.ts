@@ -7,6 +7,7 @@ import themeStyle from "../../../viewer/styles/theme.css" with { type: "text" };
 import portsStyle from "../../../viewer/styles/ports.css" with { type: "text" };
 import shellStyle from "../../../viewer/styles/shell.css" with { type: "text" };
 import logStyle from "../../../viewer/styles/log.css" with { type: "text" };
+import textStyle from "../../../viewer/styles/text.css" with { type: "text" };
 import panelsStyle from "../../../viewer/styles/panels.css" with { type: "text" };
 import meshStyle from "../../../viewer/styles/mesh.css" with { type: "text" };
 import dialogsStyle from "../../../viewer/styles/dialogs.css" with { type: "text" };
@@ -60,6 +61,7 @@ export const PAGE_FILES: Readonly<Record<string, string>> = {
     portsStyle,
     shellStyle,
     logStyle,
+    textStyle,
     panelsStyle,
     meshStyle,
     dialogsStyle,
