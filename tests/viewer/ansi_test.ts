@@ -29,13 +29,13 @@ Deno.test("a colour that is cut short or out of range colours nothing", () => {
   assert.deepEqual(ansiRuns("\x1b[31mother", "text"), []);
 });
 
-Deno.test("any codes give runs in order, inside the text, with harmless colours", () => {
+Deno.test("any codes give runs in order, inside the text, with harmless colours", async () => {
   const piece = fc.oneof(
     fc.string(),
     fc.stringMatching(/^(?:[34]8|[\d;:]){0,16}$/).map((codes) => `\x1b[${codes}m`),
     fc.constant("\x1b["),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), (pieces) => {
       const styled = pieces.join("");
       let reached = 0;

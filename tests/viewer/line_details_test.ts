@@ -51,8 +51,8 @@ Deno.test("JSON that is cut short or malformed is left as text", () => {
   }
 });
 
-Deno.test("the tokens of any object spell that object", () => {
-  fc.assert(
+Deno.test("the tokens of any object spell that object", async () => {
+  await fc.assert(
     fc.property(fc.dictionary(fc.string(), fc.jsonValue(), { minKeys: 1 }), (value) => {
       const text = `rx: ${JSON.stringify(value)} ok`;
       const { tokens, size } = findJson(text)!;
@@ -64,9 +64,9 @@ Deno.test("the tokens of any object spell that object", () => {
   );
 });
 
-Deno.test("whatever is found in any text lies inside it", () => {
+Deno.test("whatever is found in any text lies inside it", async () => {
   const unit = fc.constantFrom(...'{}[]":,\\ 01af.-', "http://", "true");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 200, size: "max" }), (text) => {
       for (const range of [...findEntities(text), ...findJson(text)?.tokens ?? []]) {
         assert.ok(range.start < range.end && range.end <= text.length && range.kind);

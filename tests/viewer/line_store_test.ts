@@ -70,8 +70,8 @@ Deno.test("a fold crosses neither a hidden marker, nor a hole, nor ports", () =>
   assert.deepEqual(rowsOf(store, (text) => text === "on").map(({ count }) => count), [2, 1, 1, 1]);
 });
 
-Deno.test("unfolding the rows gives back the lines, in order", () => {
-  fc.assert(
+Deno.test("unfolding the rows gives back the lines, in order", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom("ON", "OFF", "")), (texts) => {
       const rows = rowsOf(storeWith(batch("a", 1, texts)));
       assert.deepEqual(rows.flatMap(({ line, count }) => Array(count).fill(line.text)), texts);

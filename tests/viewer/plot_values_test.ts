@@ -48,9 +48,9 @@ Deno.test("counters and lengths are bookkeeping, measurements are not", () => {
   ]);
 });
 
-Deno.test("any text gives a few finite values", () => {
+Deno.test("any text gives a few finite values", async () => {
   const unit = fc.constantFrom(..."ax=: ,.-+e0199", "e+999");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 300, size: "max" }), (text) => {
       const found = plotValuesOf(text);
       assert.ok(found.length <= 16 && found.every(({ value }) => Number.isFinite(value)));

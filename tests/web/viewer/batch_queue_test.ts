@@ -20,9 +20,9 @@ function drain(queue: BatchQueue, characters: number) {
   return batches;
 }
 
-Deno.test("pieces of any size keep every line with its number and its colours", () => {
+Deno.test("pieces of any size keep every line with its number and its colours", async () => {
   const counts = fc.array(fc.integer({ min: 1, max: 30 }));
-  fc.assert(
+  await fc.assert(
     fc.property(counts, fc.nat(200), (counts, characters) => {
       const queue = new BatchQueue(Infinity);
       const total = fill(queue, counts);
