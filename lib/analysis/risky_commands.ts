@@ -3,6 +3,8 @@ interface RiskRule {
   does: string;
   /** Tried on each command, without its quotes and in any letter case. */
   pattern: RegExp;
+  /** Named in place of the match, where that could hold much of a secret. */
+  shownAs?: string;
 }
 
 function word(words: string): RegExp {
@@ -46,6 +48,7 @@ const RULES: readonly RiskRule[] = [
   { does: "starts a download from a boot menu", pattern: /^D$/i },
   {
     does: "cannot be judged",
+    shownAs: "a command that the shell builds",
     pattern: /^(?:[$!]\S|eval\b|(?:ba|a|da)?sh$|[^\s=]*[*?$][^\s=]*\s+[-/])/,
   },
 ];
@@ -62,12 +65,16 @@ export function riskOfLine(line: string, extraPatterns: readonly RegExp[]): Risk
   const commands = line.replace(/["'\\]/g, "").split(/[;&|`](?!F)|\$\(/i);
   const rules = [
     ...RULES,
-    ...extraPatterns.map((pattern) => ({ pattern, does: "is in SERIAL_RISKY" })),
+    ...extraPatterns.map((pattern) => ({
+      pattern,
+      does: "is in SERIAL_RISKY",
+      shownAs: pattern.source,
+    })),
   ];
   for (const command of new Set([line, ...commands, ...line.split(/[;&|`]/)])) {
-    for (const { pattern, does } of rules) {
+    for (const { pattern, does, shownAs } of rules) {
       const match = pattern.exec(command.trim());
-      if (match) return { word: match[0], does };
+      if (match) return { word: shownAs ?? match[0], does };
     }
   }
 }

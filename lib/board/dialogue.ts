@@ -55,9 +55,10 @@ export class Dialogue {
     return progress > 0 || (progress === 0 && this.#echoIsDue) ? "" : this.arrived;
   }
 
+  /** A key that is sent with no line end is often read without an echo, as a password is. */
   get #echoIsDue(): boolean {
     return this.#pending.some((echo) =>
-      !echo.differs &&
+      !echo.differs && (echo.sent || this.#answerAfter === undefined) &&
       (echo.started || (this.#echoes && (echo.prompt === "" || !/[:?] *$/.test(echo.prompt))))
     );
   }
@@ -129,9 +130,7 @@ export class Dialogue {
   #follow({ batch, events, erased, bytes }: LogUpdate): void {
     if (performance.now() > this.#patience.until || this.#log.last > this.#patience.line) {
       this.#patience = { until: Infinity, line: Infinity };
-      if (!this.#echoes || !batch) this.#pending = [];
-      else this.#pending = this.#pending.slice(-1);
-      for (const echo of this.#pending) echo.bare = false;
+      this.#pending = [];
     }
     const typing = this.#pending.at(-1);
     if (bytes && typing && !typing.sent) typing.anyPrompt = true;

@@ -9,6 +9,9 @@ export interface Position {
   seen?: string;
 }
 
+/** How much of the unfinished line counts: past `seen`, since the last write or clear, or all. */
+export type UnfinishedReach = "unseen" | "fresh" | "whole";
+
 export interface Match {
   /** The index of the pattern. */
   pattern: number;
@@ -55,11 +58,9 @@ export class PatternScan {
     }
   }
 
-  /** `again` lets it match text that an earlier wait has matched. */
-  inUnfinished(line: Line, again: boolean): Match | undefined {
-    const { fresh } = this.#dialogue;
-    const freshFrom = line.text.length - fresh.length;
-    const start = again ? freshFrom : this.#pastSeen(line.text, freshFrom);
+  inUnfinished(line: Line, reach: UnfinishedReach = "unseen"): Match | undefined {
+    const freshFrom = reach === "whole" ? 0 : line.text.length - this.#dialogue.fresh.length;
+    const start = reach === "unseen" ? this.#pastSeen(line.text, freshFrom) : freshFrom;
     return start < line.text.length ? this.#inLine(line, start) : undefined;
   }
 

@@ -126,6 +126,7 @@ class ScriptRun {
       timeoutMs: step.timeoutMs ?? DEFAULT_WAIT_MS,
       patterns: [step.fail, step.expect].filter((pattern) => pattern !== undefined),
       eager,
+      unfinished: this.#hasWritten || this.#position.seen !== undefined ? "unseen" : "whole",
     });
     if (result.match) this.#position = result.match.end;
     return result;

@@ -2,7 +2,7 @@ import type { Crash } from "../analysis/timeline.ts";
 import { blockOf } from "../capture/line_block.ts";
 import type { LogUpdate, PortLog } from "../capture/port_log.ts";
 import type { Board } from "./board.ts";
-import { type Match, PatternScan, type Position } from "./pattern_scan.ts";
+import { type Match, PatternScan, type Position, type UnfinishedReach } from "./pattern_scan.ts";
 import { looksLikePrompt } from "./prompts.ts";
 
 export type Ending =
@@ -31,8 +31,7 @@ export interface WaitRequest {
   patterns?: readonly RegExp[];
   /** A match in the unfinished line ends it at once, because an answer has to go out. */
   eager?: boolean;
-  /** The unfinished line may match although an earlier wait matched it. */
-  rematchUnfinished?: boolean;
+  unfinished?: UnfinishedReach;
   /** A known prompt ends it, and so does a quiet line that looks like one. */
   atPrompt?: boolean;
   idleMs?: number;
@@ -182,7 +181,7 @@ class Wait {
     };
     const match = this.#unfinishedMatch = this.#scan?.inUnfinished(
       line,
-      !!this.request.rematchUnfinished,
+      this.request.unfinished,
     );
     if (!match) return this.#cancel("line");
     const standing = log.quietMs >= REST_OF_LINE_MS;

@@ -35,6 +35,9 @@ export class History {
   /** The number of the newest stored line, so that numbers go on from earlier runs. */
   async resume(): Promise<number> {
     await this.writer.flush();
+    const open = this.#open;
+    // A board that sleeps reconnects all day, and should not start a file each time.
+    if (open && await this.#folder.isNewest(open.segment)) return open.next - 1;
     this.#closeSegment();
     await this.#folder.survey(this.#port);
     const newest = this.segments.at(-1);

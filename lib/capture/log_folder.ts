@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { isGranted } from "../serial/permissions.ts";
 import { parseSegmentName, type SegmentName, SIGNATURE } from "./history_format.ts";
 
@@ -42,6 +42,12 @@ export class LogFolder {
     const segments = this.segmentsOf(port);
     this.#bytes += totalBytes(found) - totalBytes(segments);
     segments.splice(0, Infinity, ...found.sort((a, b) => a.first - b.first));
+  }
+
+  /** False once another server has written later lines of its port. */
+  async isNewest({ path, first }: Segment): Promise<boolean> {
+    const firsts = (await namesIn(dirname(path))).map((name) => parseSegmentName(name)?.first ?? 0);
+    return firsts.includes(first) && firsts.every((other) => other <= first);
   }
 
   /** Counts bytes that were added to a segment, and makes room for them. */

@@ -30,7 +30,7 @@ const LAST_OUTPUT_LINES = 3;
 export const waitForOutput: Tool = defineTool({
   name: "wait_for_output",
   description: "Waits until any pattern matches new output, counting what came since your last " +
-    "command, wait or clear. A crash, reboot or unplug ends it early. Without patterns it is a " +
+    "command, wait or clear. A crash, reboot or unplug ends it early; wait again to follow a replug. Without patterns it is a " +
     "delay that returns what came.",
   annotations: READS,
   schema: z.strictObject({
@@ -60,13 +60,17 @@ export const waitForOutput: Tool = defineTool({
     const from = since === undefined
       ? bookmark.position
       : { line: checkedCursor(board.log, since) };
+    const known = reckonedWith(context, board, from);
+    // A client that knows the port to be away is waiting for it to come back, and boot.
+    const awaitsReturn = board.state === "waiting" && bookmark.told.gaps === board.gaps.count;
     const result = await waitOn(board, {
       from,
-      known: reckonedWith(context, board, from),
+      known: awaitsReturn ? { ...known, boot: tallyOf(board.log).boot + 1 } : known,
       timeoutMs,
       signal: context.signal,
       patterns,
-      rematchUnfinished: true,
+      unfinished: "fresh",
+      acrossGap: awaitsReturn,
     });
     context.signal.throwIfAborted();
     const { match } = result;

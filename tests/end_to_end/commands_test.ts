@@ -269,6 +269,7 @@ testWith([], "a script", async (t) => {
   await t.step(
     "first sees the standing prompt, and then only what follows each match",
     async () => {
+      await server.ok("clear_log_buffer");
       const good = await script([{ expect: "fw> " }, { send: "both", expect: "alpha" }, {
         expect: "beta",
       }, { expect: "fw> " }]);

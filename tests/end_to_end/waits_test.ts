@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { delay } from "../../lib/common/time.ts";
 import { crashText } from "../support/crash_samples.ts";
 import { eventually } from "../support/eventually.ts";
 import { testWith } from "../support/programs.ts";
 import { openPty } from "../support/pty.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import { scriptedBoard, serve } from "../support/scripted_board.ts";
 import { startServer, type TestServer } from "../support/server.ts";
 
@@ -237,3 +239,15 @@ testWith(
     await eventually(async () => (await server.ok("get_serial_status")).lines.includes("got go"));
   },
 );
+
+testWith([], "a second wait follows a replug through its boot", async () => {
+  using folder = scratchFolder();
+  const link = join(folder.path, "port");
+  await using server = await serve(openPty({ link }));
+  await server.board.close();
+  assert.equal((await server.ok(WAIT, { patterns: ["ready"] })).ended, "disconnect");
+  const { answer } = await pendingWait(server, { patterns: ["ready"] });
+  await using returned = openPty({ link });
+  await returned.write(`${BOOT}ready\r\n`);
+  assert.match((await answer).text, /ended: match[^]*GAP\] back on/);
+});

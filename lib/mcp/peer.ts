@@ -1,0 +1,74 @@
+// The SDK's export map finds its types only without the extension.
+// @ts-types="@modelcontextprotocol/sdk/shared/protocol"
+import { Protocol } from "@modelcontextprotocol/sdk/shared/protocol.js";
+// @ts-types="@modelcontextprotocol/sdk/types"
+import {
+  ElicitResultSchema,
+  type InitializeRequest,
+  InitializeRequestSchema,
+  LATEST_PROTOCOL_VERSION,
+  type ServerNotification,
+  type ServerRequest,
+  type ServerResult,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from "@modelcontextprotocol/sdk/types.js";
+import type { Answer } from "../tools/tool_context.ts";
+import { VERSION } from "../version.ts";
+import { INSTRUCTIONS } from "./instructions.ts";
+
+/** The gate withdraws a question long before this. */
+const SDK_TIMEOUT_MS = 120_000;
+
+/** One required field, because some clients accept an empty form unseen. */
+const APPROVAL_FORM = {
+  type: "object" as const,
+  properties: { approve: { type: "boolean" as const, title: "Allow this" } },
+  required: ["approve"],
+};
+
+/**
+ * The server's end of an MCP connection. It stands on the SDK's `Protocol` and not its `Server`,
+ * whose JSON Schema validator is a quarter of the start-up time and has no use here.
+ */
+export class Peer extends Protocol<ServerRequest, ServerNotification, ServerResult> {
+  client: InitializeRequest["params"] | undefined;
+
+  constructor() {
+    super();
+    this.setRequestHandler(InitializeRequestSchema, ({ params }) => {
+      this.client = params;
+      const supported = SUPPORTED_PROTOCOL_VERSIONS.includes(params.protocolVersion);
+      return {
+        protocolVersion: supported ? params.protocolVersion : LATEST_PROTOCOL_VERSION,
+        capabilities: { tools: {} },
+        serverInfo: { name: "uartlens", version: VERSION },
+        instructions: INSTRUCTIONS,
+      };
+    });
+  }
+
+  async ask(message: string, signal: AbortSignal): Promise<Answer> {
+    if (!this.client?.capabilities.elicitation?.form) return "unsupported";
+    // The SDK would send a cancellation for an abort that comes after the answer.
+    const open = new AbortController();
+    const withdraw = (): void => open.abort("withdrawn");
+    signal.throwIfAborted();
+    signal.addEventListener("abort", withdraw);
+    const { action, content } = await this.request(
+      { method: "elicitation/create", params: { message, requestedSchema: APPROVAL_FORM } },
+      ElicitResultSchema,
+      { signal: open.signal, timeout: SDK_TIMEOUT_MS },
+    ).finally(() => signal.removeEventListener("abort", withdraw));
+    return action === "accept" && content?.approve === true ? "approved" : "declined";
+  }
+
+  // The capabilities are fixed, and `ask` checks the only one of the client's that is used.
+  protected assertCapabilityForMethod(): void {}
+  protected assertNotificationCapability(): void {}
+  protected assertRequestHandlerCapability(): void {}
+  protected assertTaskCapability(): void {}
+
+  protected assertTaskHandlerCapability(method: string): void {
+    throw new Error(`${method} cannot run as a task. Call it directly.`);
+  }
+}
