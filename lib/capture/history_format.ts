@@ -44,14 +44,15 @@ export function decodeSegment(content: string, first: number, from: number, to: 
   const midnight = Date.parse(`${header?.[1]}T00:00:00${header?.[2]}`);
   from = Math.max(from, first);
   const text = sliceLines(body, from - first, to - from + 1);
-  const field = (offset: number, length: number): number => +text.slice(offset, offset + length);
+  const digit = (at: number): number => text.charCodeAt(at) - 0x30;
+  const pair = (at: number): number => digit(at) * 10 + digit(at + 1);
   const block: LineBlock = {
     first: from,
     text,
     margin: MARGIN,
     timeAt: (at) =>
-      midnight + ((field(at, 2) * 60 + field(at + 3, 2)) * 60 + field(at + 6, 2)) * 1000 +
-      field(at + 9, 3),
+      midnight + ((pair(at) * 60 + pair(at + 3)) * 60 + pair(at + 6)) * 1000 + pair(at + 9) * 10 +
+      digit(at + 11),
     isMarkerAt: (at) => text[at + MARGIN - 2] === "*",
     batches: () => batchesOf(block),
   };

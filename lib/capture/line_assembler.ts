@@ -70,7 +70,7 @@ export class LineAssembler {
 
   /** Whole lines with at most colour in them, which is nearly all of a flood, skip the terminal. */
   #takePlainLines(body: string): boolean {
-    const styled = body.replaceAll("\r\n", "\n");
+    const styled = body.replace(/\r\n/g, "\n");
     const plain = styled.includes("\x1b") ? styled.replace(COLOUR, "") : styled;
     if (NEEDS_TERMINAL.test(plain)) return false;
     let count = 0;

@@ -21,7 +21,7 @@ export const querySerialLogs: Tool = defineTool({
     "the total and the newest matches.",
   annotations: READS,
   schema: z.strictObject({
-    pattern: z.string().describe("Regex"),
+    pattern: z.string().optional().describe("Regex; may be left out with level"),
     port: portArgument,
     max_results: z.int().min(0).max(10_000).optional().describe("Default 100"),
     context: z.int().min(0).max(1000).optional().describe("Lines around each match"),
@@ -35,8 +35,11 @@ export const querySerialLogs: Tool = defineTool({
   }),
   needs: () => "reading",
   async run(args, context) {
+    if (args.pattern === undefined && !args.level) {
+      throw new Error("Pass a pattern, a level, or both.");
+    }
     const matcher = new LineMatcher([
-      compilePattern(args.pattern, { ...args, ignoreCase: args.ignore_case }),
+      compilePattern(args.pattern ?? "", { ...args, ignoreCase: args.ignore_case }),
     ]);
     const now = context.workshop.clock();
     const firstMs = args.from ? parseMoment("from", args.from, now)[0] : -Infinity;

@@ -35,7 +35,7 @@ testWith([], "one search finds one error among 100,000 lines", async () => {
       { pattern: "^E \\(" },
       { pattern: "(?i)BUS (?P<how>stuck)$" },
       { pattern: "(5) I2C", literal: true, ignore_case: true },
-      { pattern: "", level: "warning" },
+      { level: "warning" },
       { pattern: "(?<!adc): " },
     ]
   ) {
