@@ -1,6 +1,6 @@
 import type { Bench, Workshop } from "../board/bench.ts";
 import { messageOf } from "../common/errors.ts";
-import { escapeControls } from "../common/text.ts";
+import { escapeControls, sizeOf } from "../common/text.ts";
 import type { Settings } from "../config/settings.ts";
 import { lazily } from "../serial/local_ports.ts";
 import { Reader } from "./reader.ts";
@@ -15,6 +15,7 @@ export type ViewSettings = Pick<Settings, "ports" | "replyBytes" | "dedup" | "in
 export interface Owner {
   /** Who it is, and how to make it let go. */
   busyMessage: string;
+  info: { run: string };
   read(name: string, args: unknown, view: ViewSettings, signal: AbortSignal): Promise<Reply>;
 }
 
@@ -33,40 +34,44 @@ export interface Custodian {
   claim(insist: boolean): Promise<Holding | { owner: Owner }>;
 }
 
+/** Where one call finds the ports. */
+interface Reach {
+  owner?: Owner;
+  leaving?: AbortSignal;
+  /** Stays the same until the ports change hands. */
+  source?: unknown;
+  /** A last line for the reply. */
+  note?: string;
+}
+
+const CHANGED_HANDS = "gap: nothing was captured while the ports changed hands.";
+
 /** Runs a tool call wherever the ports are. Every failure becomes a reply, within the size limit. */
 export class ToolRunner {
   readonly #reader = new Reader();
   /** Loaded at the first call, which most subcommands never make. */
   readonly #tools = lazily(loadTools);
+  #lastSource: Reach["source"];
 
   constructor(private readonly workshop: Workshop, private readonly custodian: Custodian) {}
 
   call(name: string, given: Record<string, unknown> | undefined, call: Call): Promise<Reply> {
     const started = performance.now();
-    const { settings } = this.workshop;
-    return replyOf(settings.replyBytes, async () => {
+    return replyOf(this.workshop.settings.replyBytes, async () => {
       const { tool, args, need } = checkedCall(await this.#tools(), name, given);
-      const context = (): ToolContext =>
-        new ToolContext(this.#surroundings(settings, this.#reader), call, started);
-      if (need === "nothing") return await tool.run(args, context());
-
-      const claim = await this.custodian.claim(need === "opening").catch((error) => {
-        if (need !== "optional") throw error;
-        return { unavailable: escapeControls(messageOf(error)) };
-      });
-      if ("unavailable" in claim) {
-        const reply = await tool.run(args, context());
-        return { ...reply, text: `${reply.text}\nNo port was read. ${claim.unavailable}` };
-      }
-      if ("owner" in claim) {
-        if (!onlyReads(need)) throw new Error(claim.owner.busyMessage);
-        const ask = (args: unknown, replyBytes: number = settings.replyBytes): Promise<Reply> =>
-          claim.owner.read(name, args, { ...settings, replyBytes }, call.signal);
-        return await (tool.runThroughOwner?.(args, context(), ask) ?? ask(args));
-      }
+      const { owner, leaving, source, note } = await this.#reach(need);
+      const settings = withRoomFor(note, this.workshop.settings);
       // An approval that comes after a release must not open a port without the lock.
-      if (need === "opening") call.signal = AbortSignal.any([call.signal, claim.leaving]);
-      return await tool.run(args, context());
+      if (leaving && need === "opening") call.signal = AbortSignal.any([call.signal, leaving]);
+      const context = new ToolContext(this.#surroundings(settings, this.#reader), call, started);
+      const ask = owner &&
+        ((args: unknown, replyBytes: number = settings.replyBytes): Promise<Reply> =>
+          owner.read(name, args, { ...settings, replyBytes }, call.signal));
+      const reply = ask
+        ? await (tool.runThroughOwner?.(args, context, ask) ?? ask(args))
+        : await tool.run(args, context);
+      this.#lastSource = source ?? this.#lastSource;
+      return note ? { ...reply, text: `${reply.text}\n${note}` } : reply;
     });
   }
 
@@ -90,10 +95,31 @@ export class ToolRunner {
     });
   }
 
+  /** Finds or takes the ports for a call. Throws if the call cannot do without them. */
+  async #reach(need: Need): Promise<Reach> {
+    if (need === "nothing") return {};
+    let claim: Holding | { owner: Owner };
+    try {
+      claim = await this.custodian.claim(need === "opening");
+    } catch (error) {
+      if (need !== "optional") throw error;
+      return { note: `No port was read. ${escapeControls(messageOf(error))}` };
+    }
+    if ("owner" in claim && !onlyReads(need)) throw new Error(claim.owner.busyMessage);
+    const source = "owner" in claim ? claim.owner.info.run : claim.leaving;
+    const changedHands = (this.#lastSource ?? source) !== source;
+    const earlier = this.workshop.settings.logDir ? " Search earlier lines with history." : "";
+    return { ...claim, source, note: changedHands ? CHANGED_HANDS + earlier : undefined };
+  }
+
   #surroundings(settings: Settings, reader: Reader): Surroundings {
     const { bench, viewerUrl } = this.custodian;
     return { workshop: this.workshop, settings, reader, bench, viewerUrl };
   }
+}
+
+function withRoomFor(note: string | undefined, settings: Settings): Settings {
+  return note ? { ...settings, replyBytes: settings.replyBytes - sizeOf([note]) } : settings;
 }
 
 function onlyReads(need: Need): boolean {

@@ -11,9 +11,9 @@ export type Caller = "process" | "viewer";
 export class Access {
   /** The viewer's address, with a token that lasts for this run. */
   readonly link: string;
+  readonly run: string = crypto.randomUUID();
   readonly #port: number;
   readonly #url: URL;
-  readonly #run = crypto.randomUUID();
   readonly #linkToken = randomToken();
   readonly #lasting: LastingToken;
 
@@ -41,13 +41,13 @@ export class Access {
 
   /** A caller sends a token only to a listener that has given this answer. */
   prove(nonce: string): Response {
-    const proof = proofOf(this.#lasting.current(), this.#port, this.#run, nonce);
-    return new Response(null, { headers: { [PROOF_HEADER]: proof, [RUN_HEADER]: this.#run } });
+    const proof = proofOf(this.#lasting.current(), this.#port, this.run, nonce);
+    return new Response(null, { headers: { [PROOF_HEADER]: proof, [RUN_HEADER]: this.run } });
   }
 
   identify({ headers }: Request): Caller | undefined {
     const given = headers.get("authorization")?.replace(/^Bearer /i, "") ?? "";
-    if (isSameToken(given, callerToken(this.#lasting.current(), this.#run))) return "process";
+    if (isSameToken(given, callerToken(this.#lasting.current(), this.run))) return "process";
     if (isSameToken(given, this.#linkToken) || isSameToken(given, this.browserToken())) {
       return "viewer";
     }

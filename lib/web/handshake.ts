@@ -12,6 +12,8 @@ export const HEARTBEAT_MS = 500;
 export interface OwnerInfo {
   client: string;
   pid: number;
+  /** Differs each time that the ports are taken. */
+  run: string;
   viewerUrl?: string;
   /** Set while `uartlens lend` holds the lock and no port. */
   lending: boolean;

@@ -85,7 +85,9 @@ export class OwnerServer {
     const route = `${request.method} ${url.pathname}`;
     if (route === "POST /api/session") return Response.json({ token: this.#access.browserToken() });
     if (route === "GET /api/owner") {
-      const info: OwnerInfo = { client, pid: Deno.pid, viewerUrl: this.viewerUrl, lending: !bench };
+      const { viewerUrl } = this;
+      const { run } = this.#access;
+      const info: OwnerInfo = { client, pid: Deno.pid, run, viewerUrl, lending: !bench };
       return Response.json(info);
     }
     if (!bench) {

@@ -185,6 +185,7 @@ test("the next call takes over after a release or a kill, and line numbers go on
   await desk.board.write("second\n");
   const second = await seen(alpha, "second");
   assert.ok(second.cursor > first.cursor);
+  assert.match(second.text, /changed hands/);
   assert.match(await alpha.error("open_serial_port"), /^busy: .*beta/);
 
   await using gamma = await desk.server("gamma");
@@ -195,7 +196,8 @@ test("the next call takes over after a release or a kill, and line numbers go on
   await gamma.ok("get_serial_status");
   Deno.kill(beta.pid, "SIGKILL");
   assert.match((await cut).text, /beta.*has gone/);
-  await gamma.ok("clear_log_buffer");
+  assert.match((await gamma.ok("clear_log_buffer")).text, /\ngap: .*changed hands/);
+  assert.doesNotMatch((await gamma.ok("get_serial_status")).text, /changed hands/);
   await desk.board.write("third\n");
   assert.ok((await seen(gamma, "third")).cursor > second.cursor);
   const all = await gamma.ok("query_serial_logs", { pattern: "^[a-z]+$", history: true });
