@@ -37,10 +37,14 @@ export function formatNumber(value: number) {
   return value.toLocaleString("en", { maximumFractionDigits: size < 1 ? 2 : size < 100 ? 1 : 0 });
 }
 
+export function formatQuantity(value: number, unit: string) {
+  return `${formatNumber(value)}${unit === "%" ? "" : " "}${unit}`.trim();
+}
+
 /** The median, then the range of up to ten samples, or of the middle 80% of more. */
 export function formatSamples(samples: Samples, unit: string) {
   const cut = samples.length > 10 ? 0.1 : 0;
   const [low, high] = [cut, 1 - cut].map((share) => formatNumber(quantile(samples, share)));
-  const middle = `${formatNumber(median(samples))}${unit === "%" ? "" : " "}${unit}`.trim();
+  const middle = formatQuantity(median(samples), unit);
   return low === high ? middle : `${middle} (${low}–${high})`;
 }

@@ -6,14 +6,21 @@ import { parseCommandLine } from "../../lib/config/values.ts";
 import { findProgram } from "../support/programs.ts";
 import { identify, type Measure } from "./contenders.ts";
 import { repeat } from "./figures.ts";
+import { decode, digest } from "./measures/analysis.ts";
 import { capture, captureMesh, captureWaiting } from "./measures/capture.ts";
 import { command, roundTrip } from "./measures/commands.ts";
 import { idle, startUp } from "./measures/footprint.ts";
+import { growth } from "./measures/growth.ts";
+import { manyPorts } from "./measures/many_ports.ts";
+import { replug } from "./measures/replug.ts";
 import { search } from "./measures/search.ts";
+import { tasks } from "./measures/tasks.ts";
+import { ymodem } from "./measures/ymodem.ts";
 import { Report } from "./report.ts";
 import { UARTLENS } from "./rig/session.ts";
 
 const MEASURES: Record<string, Measure> = {
+  tasks,
   command,
   "round-trip": roundTrip,
   "capture-waiting": captureWaiting,
@@ -22,6 +29,19 @@ const MEASURES: Record<string, Measure> = {
   idle,
   search,
   mesh: captureMesh,
+  decode,
+  digest,
+  replug,
+  "many-ports": manyPorts,
+  ymodem,
+  viewer: {
+    needs: ["chromium"],
+    async run(report) {
+      const { measureViewer } = await import("./viewer.ts");
+      for (const { name, value, unit } of await measureViewer()) report.alone(name, unit, [value]);
+    },
+  },
+  growth,
 };
 
 function readArguments() {

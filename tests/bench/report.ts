@@ -1,4 +1,6 @@
-import { formatSamples, median, type Samples } from "./figures.ts";
+import { formatQuantity, formatSamples, median, type Samples } from "./figures.ts";
+
+const COMPARISON = "Side by side";
 
 export interface Target {
   text: string;
@@ -7,11 +9,11 @@ export interface Target {
 }
 
 export function under(limit: number, unit: string): Target {
-  return { text: `under ${limit.toLocaleString("en")} ${unit}`, isMet: (ours) => ours < limit };
+  return { text: `under ${formatQuantity(limit, unit)}`, isMet: (ours) => ours < limit };
 }
 
 export function atLeast(limit: number, unit: string): Target {
-  return { text: `at least ${limit} ${unit}`, isMet: (ours) => ours >= limit };
+  return { text: `at least ${formatQuantity(limit, unit)}`, isMet: (ours) => ours >= limit };
 }
 
 /** Holds only if it holds against every peer. */
@@ -28,7 +30,8 @@ export function verdict(isMet: boolean | undefined) {
 
 /** Collects rows, and writes them as the tables of docs/benchmark.md. */
 export class Report {
-  readonly #tables = new Map<string, string[][]>();
+  /** The comparison leads, whichever measure ends first. */
+  readonly #tables = new Map<string, string[][] | undefined>([[COMPARISON, undefined]]);
 
   /** uartlens comes first among the `servers`. */
   constructor(readonly servers: string[]) {}
@@ -42,7 +45,7 @@ export class Report {
   /** Samples for each server, or undefined where it has no driver. */
   compare(name: string, unit: string, all: (Samples | undefined)[], ...targets: Target[]) {
     const heading = ["Measure", ...this.servers, "Target", "Result"];
-    this.add("Side by side", heading, [name, ...cells(unit, all, targets)]);
+    this.add(COMPARISON, heading, [name, ...cells(unit, all, targets)]);
   }
 
   alone(name: string, unit: string, samples: Samples, ...targets: Target[]) {
@@ -51,8 +54,8 @@ export class Report {
   }
 
   toString() {
-    const tables = [...this.#tables].map(([title, rows]) => `### ${title}\n\n${markdown(rows)}`);
-    return tables.join("\n\n");
+    return [...this.#tables]
+      .flatMap(([title, rows]) => rows ? [`### ${title}`, markdown(rows)] : []).join("\n\n");
   }
 }
 

@@ -6,8 +6,9 @@ import type { Driver } from "./driver.ts";
 const LARGEST_BUFFER = 16 * 2 ** 20;
 const LONGEST_WAIT_MS = 100_000;
 const AS_LINE = { mode: "text", newline: "lf" };
-/** Plain text is the most compact of its encodings. */
-const FOR_TEXT = { pattern_mode: "text", read_mode: "text", timeout_ms: LONGEST_WAIT_MS };
+/** `text` would turn a whole reply into hex at one colour code. */
+const READ_MODE = { read_mode: "text-escaped" };
+const FOR_TEXT = { ...READ_MODE, pattern_mode: "text", timeout_ms: LONGEST_WAIT_MS };
 
 interface Reply {
   data: string;
@@ -38,7 +39,7 @@ export const UART_TOOLS_DRIVER: Driver = {
   open: (session, options) =>
     call(session, "open", options?.hold ? { buffer_size: LARGEST_BUFFER } : {}),
   command: async (session, data) =>
-    (await call(session, "exchange", { ...AS_LINE, data, read_mode: "text" })).data,
+    (await call(session, "exchange", { ...AS_LINE, ...READ_MODE, data })).data,
   commandUntil: (session, data, ending) => expect(session, ending, { ...AS_LINE, data }),
   async waitFor(session, text) {
     // Consuming would put the whole flood into the reply.

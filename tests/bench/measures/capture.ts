@@ -5,12 +5,12 @@ import { type Driven, eachDriven, type Measure } from "../contenders.ts";
 import { millisecondsOf, repeat } from "../figures.ts";
 import { atLeast, besidePeers, under } from "../report.ts";
 import { startPlayer } from "../rig/boards.ts";
+import { meshLine } from "../rig/eventful_log.ts";
 import {
   assertStored,
   historyFiles,
   LAST_WORDS,
   type LogFile,
-  routineLine,
   soakLines,
   writeLog,
 } from "../rig/logs.ts";
@@ -83,14 +83,6 @@ export const capture: Measure = {
     report.compare("Memory, peak in a flood", "MB", peaks, under(250, "MB"));
   },
 };
-
-/** One line in ten is a frame that the `espnow` profile reads. */
-export function meshLine(n: number) {
-  if (n === 0) return "I (0) wifi:mode : sta (02:00:00:00:0a:01)";
-  if (n % 10 !== 0) return routineLine(n);
-  const from = `02:00:00:00:0b:0${n / 10 % 8}`;
-  return `I (${n}) espnow_example: Receive ${n / 10}th unicast data from: ${from}, len: 10`;
-}
 
 export const captureMesh: Measure = {
   needs: ["socat"],

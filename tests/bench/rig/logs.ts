@@ -62,12 +62,15 @@ export function historyFiles(logFolder: string) {
   ).filter((path) => path.endsWith(".log")).sort();
 }
 
+/** The device's lines in one history file, without times and markers. */
+export function storedText(file: string) {
+  return Deno.readTextFileSync(file).replace(/^(?:.{13}\| |.*\n)/gm, "");
+}
+
 /** Throws unless the device lines in the files are exactly `copies` times `plain`. */
 export function assertStored(files: string[], plain: string, copies = 1) {
   const [stored, sent] = [createHash("sha1"), createHash("sha1")];
-  for (const file of files) {
-    stored.update(Deno.readTextFileSync(file).replace(/^(?:.{13}\| |.*\n)/gm, ""));
-  }
+  for (const file of files) stored.update(storedText(file));
   for (let copy = 0; copy < copies; copy++) sent.update(plain);
   assert.ok(stored.digest("hex") === sent.digest("hex"), "the history differs from what was sent");
 }

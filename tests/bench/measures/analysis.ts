@@ -1,0 +1,61 @@
+import assert from "node:assert/strict";
+import { buildLargeElf } from "../../support/large_elf.ts";
+import { openPty } from "../../support/pty.ts";
+import { scratchFolder } from "../../support/scratch.ts";
+import { ARM, programsOf } from "../../support/toolchain.ts";
+import type { Measure } from "../contenders.ts";
+import { repeat, timeEach } from "../figures.ts";
+import { under } from "../report.ts";
+import { BOOTS, eventfulLines } from "../rig/eventful_log.ts";
+import { filledSession } from "../rig/filled_session.ts";
+import { THE_ERROR } from "../rig/logs.ts";
+import { startSession, UARTLENS } from "../rig/session.ts";
+
+const LAUNCHES = 3;
+const CRASHES = 30;
+
+function hardFault(pc: bigint, lr: bigint) {
+  const hex = (address: bigint) => `0x${address.toString(16).padStart(8, "0")}`;
+  return `*** HardFault ***
+R0=0x00000000 R1=0x00000063 R2=0xdead0000 R3=0xdead0000
+R12=0x00000000 LR=${hex(lr | 1n)} PC=${hex(pc)} xPSR=0x61000000
+CFSR=0x00008200 HFSR=0x40000000 BFAR=0xdead0004
+`;
+}
+
+export const decode: Measure = {
+  needs: programsOf(ARM),
+  async run(report) {
+    using folder = scratchFolder();
+    await using pty = openPty();
+    const { path: elf, addresses } = await buildLargeElf(folder.path);
+    const launches = await repeat(LAUNCHES, async () => {
+      await using session = await startSession(UARTLENS, pty.path, {
+        SERIAL_FILE_ROOTS: folder.path,
+      });
+      // Every crash lies in compilation units that no earlier one touched.
+      return await timeEach(CRASHES, async (index) => {
+        const text = hardFault(addresses[2 * index], addresses[2 * index + 1]);
+        const reply = await session.call("get_crash_report", { text, elf });
+        assert.match(reply, /driver_\d+ at \S*driver\.c:\d+/);
+      });
+    });
+    const [first, later] = [launches.map(([ms]) => ms), launches.flatMap((all) => all.slice(1))];
+    report.alone("First crash report with a 30 MB ELF file", "ms", first, under(1000, "ms"));
+    report.alone("Later crash reports", "ms", later, under(20, "ms"));
+  },
+};
+
+export const digest: Measure = {
+  needs: ["socat"],
+  async run(report) {
+    await using session = await filledSession(eventfulLines(1_000_000));
+    const times = await timeEach(3, async () => {
+      const reply = await session.call("summarize_logs");
+      for (const part of [`boots: ${BOOTS}`, "StoreProhibited", THE_ERROR]) {
+        assert.ok(reply.includes(part), `The digest lacks "${part}":\n${reply}`);
+      }
+    });
+    report.alone("Digest of a million lines", "ms", times, under(2000, "ms"));
+  },
+};
