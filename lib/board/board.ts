@@ -133,6 +133,12 @@ export class Board {
     this.#changes.emit();
   }
 
+  moveTo(info: SerialPortInfo, node: string | undefined = this.#host.resolve(info.path)): void {
+    this.info = info;
+    this.node = node;
+    this.displaced = false;
+  }
+
   /** Opens it, or reconfigures it if it is open. A failure leaves its settings as they were. */
   open(info: SerialPortInfo = this.info, changes: Partial<SerialOptions> = {}): Promise<void> {
     return this.#inOrder(async () => {
@@ -252,10 +258,8 @@ export class Board {
     const restored = lines && !holdsInReset(lines) &&
       await port.setSignals(lines).then(() => true, () => false);
     this.lines = restored ? lines : ASSERTED;
-    this.info = info;
-    this.node = node;
+    this.moveTo(info, node);
     this.options = options;
-    this.displaced = false;
     this.problem = this.#closedBecause = undefined;
     this.openedAtByte = this.log.raw.end;
     if (this.#gapSince !== undefined) {

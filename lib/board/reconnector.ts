@@ -5,9 +5,11 @@ import type { Board } from "./board.ts";
 import { isBarePseudoTerminal, isUrl } from "./port_policy.ts";
 
 /** A reset through native USB is over within seconds. After that, looking less often saves CPU. */
-const LOOK = { eagerForMs: 3000, eagerMs: 20, patientMs: 100 };
+const LOOK = { eagerForMs: 3000, eagerMs: 20, patientMs: 80 };
 /** Between tries at a port that is there and does not open: busy, denied, or a dead address. */
 const BACKOFF = { firstMs: 20, factor: 1.3, mostMs: 1000 };
+/** Finding a port's holder walks every process, so one that stays busy is tried rarely. */
+const LONG_BUSY = { tries: 75, ms: 5000 };
 /** An address may accept and hang up at once, so only a connection this old ends its backoff. */
 const STEADY_MS = 3000;
 const AMBIGUOUS = "It cannot be told from its twin, so what came back has joined as a new port.";
@@ -58,13 +60,12 @@ export class Reconnector {
 
   #try(board: Board, info: SerialPortInfo): void {
     const search = this.#searchFor(board);
-    if (performance.now() - search.lastTry > STEADY_MS) search.tries = 0;
+    if (board.stateSince - search.lastTry > STEADY_MS) search.tries = 0;
     search.due = Infinity;
     board.retry(info).then(() => {
       if (board.state === "open" && !isUrl(board.path)) search.tries = 0;
       search.lastTry = performance.now();
-      search.due = search.lastTry +
-        Math.min(BACKOFF.mostMs, BACKOFF.firstMs * BACKOFF.factor ** search.tries++);
+      search.due = search.lastTry + backoffMs(board, search.tries++);
       this.onTried();
     });
   }
@@ -90,6 +91,11 @@ export class Reconnector {
     if (!this.#searches.has(board)) this.#searches.set(board, { due: 0, tries: 0, lastTry: 0 });
     return this.#searches.get(board)!;
   }
+}
+
+function backoffMs({ problem }: Board, tries: number): number {
+  if (problem?.fault === "busy" && tries > LONG_BUSY.tries) return LONG_BUSY.ms;
+  return Math.min(BACKOFF.mostMs, BACKOFF.firstMs * BACKOFF.factor ** tries);
 }
 
 /** A board that is being flashed may come back as another USB device, but not in another socket. */

@@ -38,6 +38,7 @@ const TOUCH_QUIET_MS = 500;
 const TOUCH_RETURN_MS = 250;
 /** A ROM prints its banner well within this time of a reset. */
 const BOOT_SHOWS_MS = 300;
+const ESP_ROM_BANNER = /\brst:0x/;
 
 export function entersBootloader(method: ResetMethod): boolean {
   return method === "esp_bootloader" || method === "touch_1200";
@@ -59,6 +60,7 @@ export async function resetBoard(board: Board, method: ResetMethod): Promise<Sen
   });
   board.log.endStream();
   const known = tallyOf(board.log);
+  const rawStart = board.log.raw.end;
   const marker = board.log.mark("RST", describeReset(board, method));
   board.expectedBoot = known.boot + 1;
   try {
@@ -74,7 +76,7 @@ export async function resetBoard(board: Board, method: ResetMethod): Promise<Sen
         : error;
     }
   }
-  if (!entersBootloader(method)) restoreDtr(board, before, known.boot, connection);
+  if (!entersBootloader(method)) restoreDtr(board, before, rawStart, connection);
   return { marker, known, echoes: [], time: performance.now() };
 }
 
@@ -134,14 +136,15 @@ async function touch(board: Board): Promise<void> {
  * A reset through RTS leaves DTR released. If that brought no boot, the lines go back as they
  * were: a Pico prints nothing without DTR, and an Uno clone resets only on its edge.
  */
-function restoreDtr(board: Board, before: Lines, knownBoot: number, connection: AbortSignal): void {
+function restoreDtr(board: Board, before: Lines, rawStart: number, connection: AbortSignal): void {
   const { lines, log } = board;
   const received = log.raw.end;
   if (lines.dataTerminalReady || !before.dataTerminalReady) return;
   delay(BOOT_SHOWS_MS, connection).then(() => {
-    // On USB any text may come from a clone that ran on, so there only a banner counts.
-    const booted = tallyOf(log).boot > knownBoot ||
-      (board.info.usbVendorId === undefined && log.raw.end > received);
+    // On USB any text may come from a clone that ran on, so there only an ESP's banner counts.
+    const booted = board.info.usbVendorId === undefined
+      ? log.raw.end > received
+      : ESP_ROM_BANNER.test(new TextDecoder().decode(log.raw.slice(rawStart)));
     if (!booted && board.lines === lines) return board.setSignals(before);
   }).catch(() => {});
 }

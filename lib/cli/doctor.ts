@@ -7,6 +7,7 @@ import { messageOf } from "../common/errors.ts";
 import { escapeControls, plural } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import type { CommandLine } from "../config/command_line.ts";
+import { requireFileAccess } from "../config/file_access.ts";
 import { parsePortSpec } from "../config/values.ts";
 import { loadAddon, requireDenoVersion } from "../serial/addon.ts";
 import { settlesWithin } from "../serial/deadline.ts";
@@ -49,6 +50,7 @@ const CHECKS: Record<string, Check> = {
   },
   "log folder": async ({ settings: { logDir } }) => {
     if (!logDir) return "off";
+    requireFileAccess("Keeping history", logDir, "read", "write");
     await Deno.mkdir(logDir, { recursive: true, mode: 0o700 });
     await Deno.remove(await Deno.makeTempFile({ dir: logDir }));
     return `${logDir} can be written`;

@@ -21,7 +21,7 @@ export interface Addon {
 }
 
 /** The addon's loader reads its own folder, and on Linux a file that tells glibc from musl. */
-function pathsReadByLoader(): string[] {
+export function pathsReadByLoader(): string[] {
   const marker = Deno.build.os === "linux" ? ["/etc/alpine-release"] : [];
   try {
     return [fileURLToPath(new URL("../../..", import.meta.resolve("serialport"))), ...marker];

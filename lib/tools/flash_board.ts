@@ -2,7 +2,7 @@ import { z } from "zod";
 import { quoted } from "../analysis/line.ts";
 import { compilePattern } from "../analysis/pattern.ts";
 import { type FlasherResult, runFlasher, withPort } from "../board/flasher.ts";
-import { lend } from "../board/loan.ts";
+import { lend, updatePath } from "../board/loan.ts";
 import { tallyOf } from "../board/wait.ts";
 import { byteLength, escapeControls, plural, shorten, sizeOf } from "../common/text.ts";
 import { awaitBoot, showBoot } from "./boot_log.ts";
@@ -36,13 +36,21 @@ export const flashBoard: Tool = defineTool({
     }
     const board = await context.board(port);
     const wait = { waitMs, until: until ? compilePattern(until) : undefined };
+    await updatePath(context.bench, board);
     const prepare = (): Intent => {
-      const command = withPort(flash, board.path);
+      const { path } = board;
+      const command = withPort(flash, path);
       return {
         question: `flash the board by running ${escapeControls(JSON.stringify(command))}?`,
         risk: "it replaces the firmware",
         async run(operation) {
           const takeBack = await lend(context.bench, board, "the flasher");
+          if (board.path !== path) {
+            await takeBack();
+            throw new Error(
+              "Nothing was flashed: the board has moved to another path. Call again.",
+            );
+          }
           const start = {
             known: tallyOf(board.log),
             marker: board.log.mark("TX", `flash: ${command.join(" ")}`),

@@ -3,9 +3,9 @@ import type { Bench } from "../board/bench.ts";
 import type { Board } from "../board/board.ts";
 import { parseEol } from "../board/command_plan.ts";
 import { detectBaud } from "../board/detect_baud.ts";
-import { isAny, isRawSocket } from "../board/port_policy.ts";
+import { isAny } from "../board/port_policy.ts";
 import type { Operation } from "../board/turns.ts";
-import { MAX_BAUD } from "../config/values.ts";
+import { MAX_BAUD, parseAlias } from "../config/values.ts";
 import type { SerialOptions, SerialPortInfo } from "../serial/serial_like.ts";
 import { settingsFacts } from "./get_serial_status.ts";
 import { admit, admitRate } from "./port_admission.ts";
@@ -38,10 +38,7 @@ export const openSerialPort: Tool = defineTool({
   async run(args, context) {
     const { bench } = context;
     const eol = parseEol(args.eol);
-    const name = args.name?.trim();
-    if (name && /[\p{Cc}|]/u.test(name)) {
-      throw new Error("A name may hold no control character or bar.");
-    }
+    const name = parseAlias(args.name?.trim() ?? "");
     const { info, listing, board: known } = await admit(context, args.port?.trim() ?? "");
     if (name) checkNameIsFree(bench, name, known);
     const touches = await admitRate(context, info, known, args.baud);
@@ -65,8 +62,6 @@ export const openSerialPort: Tool = defineTool({
             ? `detected: ${found.baud}`
             : `detect_baud: inconclusive, ${found.inconclusive}`,
         );
-      } else if (args.baud && isRawSocket(board.path)) {
-        notes.push("Over raw TCP the rate has no effect. Set it on the server, or use rfc2217://.");
       }
     } catch (error) {
       if (!existing && board.gaps.count === 0 && board.state !== "open") bench.remove(board);

@@ -21,10 +21,6 @@ async function linesOf(server: TestServer, port: string) {
   return (await server.ok("get_recent_logs", { port, since: 0, lines: 10_000 })).lines;
 }
 
-function residentMb(pid: number) {
-  return Number(/RssAnon:\s+(\d+)/.exec(Deno.readTextFileSync(`/proc/${pid}/status`))![1]) / 1024;
-}
-
 testWith([], "a new USB port joins by itself, and one that is not USB does not", async () => {
   await using usb = fakeUsb();
   await using server = await usb.start();
@@ -144,7 +140,7 @@ testWith([], "cycles of unplug and replug lose no line and leak nothing", async 
   await statusShows(server, /state: open/);
   const sent: string[] = [];
   const delays: number[] = [];
-  let early = { descriptors: 0, mb: 0 };
+  let early = { descriptors: 0, bytes: 0 };
   for (let cycle = 1; cycle <= CYCLES; cycle++) {
     await board.unplug();
     await delay(cycle % 7 * 4);
@@ -154,17 +150,35 @@ testWith([], "cycles of unplug and replug lose no line and leak nothing", async 
     await board.write(`${sent.slice(-2).join("\n")}\n`);
     await heard(server, `cycle ${cycle} b`);
     delays.push(performance.now() - plugged);
-    if (cycle !== 20) continue;
-    early = { descriptors: descriptorsOf(server.pid).length, mb: residentMb(server.pid) };
+    if (cycle !== CYCLES / 2) continue;
+    early = { descriptors: descriptorsOf(server.pid).length, bytes: await usb.liveBytesOf(server) };
   }
+  const perCycle = Math.round((await usb.liveBytesOf(server) - early.bytes) / (CYCLES / 2));
+  // The log itself grows, and so does compiled code.
+  assert.ok(perCycle < 20_000, `${perCycle} bytes more for each cycle`);
   assert.deepEqual(await linesOf(server, board.path), sent);
   assert.deepEqual(terminalsOf(server.pid), [board.node]);
   await eventually(() => descriptorsOf(server.pid).length <= early.descriptors);
-  // The heap grows to its working size meanwhile, so this only catches buffers kept per cycle.
-  const grownMb = residentMb(server.pid) - early.mb;
-  assert.ok(grownMb < 60, `${grownMb} MB more`);
   const [median, worst] = [0.5, 1].map((share) =>
     Math.round(delays.toSorted((a, b) => a - b)[Math.floor((CYCLES - 1) * share)])
   );
-  console.log(`back after ${median} ms (median), ${worst} ms (worst); ${grownMb | 0} MB more`);
+  console.log(`back after ${median} ms (median), ${worst} ms (worst); ${perCycle} bytes a cycle`);
+});
+
+testWith([], "of many boards that came and went, the longest gone is forgotten", async () => {
+  await using usb = fakeUsb();
+  await using server = await usb.start({ SERIAL_REPLY_BYTES: "100000" });
+  const unit = (number: number) =>
+    usb.plug(`unit${number}`, { ...PUMP, serialNumber: `U${number}` });
+  const first = unit(0);
+  const others = Array.from({ length: 64 }, (_, index) => unit(index + 1));
+  await statusShows(server, /^(.*state: open.*\n){65}/);
+  await first.unplug();
+  await statusShows(server, /state: waiting/);
+  await Promise.all(others.map((board) => board.unplug()));
+  await statusShows(server, /^(?![^]*state: open)/);
+  unit(65);
+  const status = await statusShows(server, /unit65 +state: open/);
+  assert.equal(status.match(/state: waiting/g)?.length, 64);
+  assert.doesNotMatch(status, /unit0 /);
 });

@@ -138,6 +138,34 @@ testWith([], "open and close during a loan leave the flasher alone", async () =>
   assert.deepEqual(usb.tries(), ["ttyUSB0"]);
 });
 
+testWith([], "a flasher gets the path that its board has now, never another's", async () => {
+  await using usb = fakeUsb();
+  const board = usb.plug("ttyUSB0", PUMP);
+  await using server = await usb.start({ SERIAL_NAMES: "A7X91=pump", SERIAL_FLASH: "echo {port}" });
+  await server.ok("close_serial_port");
+  await board.unplug();
+  usb.plug("ttyUSB0", { ...PUMP, serialNumber: "B2C44" });
+  assert.match(await server.error("flash_board", { port: "pump" }), /another device has its path/);
+  const refused = await usb.run(["lend", "pump", "--", "echo", "{port}"]);
+  assert.match(refused.text, /another device has its path/);
+  const moved = usb.plug("ttyUSB1", PUMP);
+  assert.deepEqual((await server.ok("flash_board", { port: "pump" })).lines, [moved.path]);
+});
+
+testWith([], "a lender whose owner ends keeps the next server off the port", async () => {
+  await using usb = fakeUsb();
+  const board = usb.plug("ttyUSB0", PUMP);
+  await using owner = await usb.start();
+  await statusShows(owner, /state: open/);
+  const flasher = mockFlasher(usb, "held");
+  const lending = usb.run(["lend", board.path, "--", ...flasher.command]);
+  await flasher.started();
+  await owner.client.close();
+  await eventually(async () => /held by uartlens lend/.test((await usb.run(["doctor"])).text));
+  flasher.proceed();
+  assert.equal((await lending).code, 0);
+});
+
 testWith([], "a server that ends takes its flasher with it", async () => {
   await using usb = fakeUsb();
   usb.plug("ttyUSB0", PUMP);

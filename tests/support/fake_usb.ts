@@ -8,6 +8,7 @@ import { scratchFolder } from "./scratch.ts";
 import { baseEnv, freePort, type ServerOptions, startServer, type TestServer } from "./server.ts";
 
 const ENTRY = fileURLToPath(new URL("./fake_usb_main.ts", import.meta.url));
+const DENO_ARGS = ["run", "-A", "--v8-flags=--expose-gc", ENTRY];
 
 export type Device = Omit<SerialPortInfo, "path">;
 
@@ -58,7 +59,7 @@ export function fakeUsb() {
   /** Starts a subcommand, or a bare server, beside this bus's servers. */
   function spawn(args: string[], settings: Record<string, string> = {}) {
     return new Deno.Command(Deno.execPath(), {
-      args: ["run", "-A", ENTRY, ...args],
+      args: [...DENO_ARGS, ...args],
       env: { ...baseEnv(), ...env, ...settings },
       clearEnv: true,
       stdin: "piped",
@@ -79,7 +80,12 @@ export function fakeUsb() {
     },
     /** They share one lock and one state folder. */
     start: (settings: Record<string, string> = {}, options: ServerOptions = {}) =>
-      startServer({ denoArgs: ["run", "-A", ENTRY], ...options, env: { ...env, ...settings } }),
+      startServer({ denoArgs: DENO_ARGS, ...options, env: { ...env, ...settings } }),
+    async liveBytesOf({ pid }: TestServer) {
+      Deno.writeTextFileSync(pathOf("memory"), "");
+      Deno.kill(pid, "SIGUSR2");
+      return Number(await eventually(() => Deno.readTextFileSync(pathOf("memory")) || false));
+    },
     /** The name of the port in each attempt to open one. */
     tries: () =>
       Deno.readTextFileSync(pathOf("tries.log")).split("\n").slice(0, -1)

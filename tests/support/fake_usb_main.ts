@@ -1,6 +1,7 @@
 /** The real program, except that its USB ports are those of `fake_usb.ts`. */
 import { dirname, join } from "node:path";
 import { run } from "../../lib/cli/run.ts";
+import { delay } from "../../lib/common/time.ts";
 import type { SerialHost } from "../../lib/serial/serial_host.ts";
 
 const folder = Deno.env.get("FAKE_USB")!;
@@ -22,6 +23,7 @@ function wrapHost(host: SerialHost): SerialHost {
     // The links in this folder stand for device nodes.
     resolve(path) {
       const node = host.resolve(path);
+      if (!path.startsWith("/")) return node;
       if (!node || dirname(path) === folder) return node && path;
       const target = Deno.lstatSync(path).isSymlink ? Deno.readLinkSync(path) : node;
       return dirname(target) === folder ? target : node;
@@ -33,5 +35,17 @@ function wrapHost(host: SerialHost): SerialHost {
   };
 }
 
+/** Notes what is still in use after a full collection. */
+async function reportMemory() {
+  // Buffers are freed some time after the collection that finds them dead.
+  for (let round = 0; round < 3; round++) {
+    (globalThis as unknown as { gc(): void }).gc();
+    await delay(20);
+  }
+  const { heapUsed, external } = Deno.memoryUsage();
+  Deno.writeTextFileSync(join(folder, "memory"), String(heapUsed + external));
+}
+
+Deno.addSignalListener("SIGUSR2", reportMemory);
 if (Deno.uid() === 0) obeyFileModes();
 Deno.exit(await run(Deno.args, { wrapHost }));
