@@ -12,6 +12,7 @@ import {
   type SerialPortInfo,
 } from "../serial/serial_like.ts";
 import { Dialogue } from "./dialogue.ts";
+import { ASSERTED, type Lines, restoreLines } from "./output_lines.ts";
 import { SentText } from "./sent_text.ts";
 import { ShortWriteError, transmit } from "./transmit.ts";
 import { Turns } from "./turns.ts";
@@ -25,15 +26,6 @@ export interface BoardSetup {
   options: Required<SerialOptions>;
   host: SerialHost;
   log: PortLog;
-}
-
-export type Lines = Readonly<{ dataTerminalReady: boolean; requestToSend: boolean }>;
-
-const ASSERTED: Lines = { dataTerminalReady: true, requestToSend: true };
-
-/** RTS without DTR holds an ESP board in reset. */
-export function holdsInReset({ dataTerminalReady, requestToSend }: Lines): boolean {
-  return requestToSend && !dataTerminalReady;
 }
 
 /** One port through its whole life: opened, lost, back under another path, lent, closed. */
@@ -254,10 +246,7 @@ export class Board {
       if (this.state !== "waiting") this.#enter("waiting");
       throw error;
     }
-    const lines = this.chosenLines;
-    const restored = lines && !holdsInReset(lines) &&
-      await port.setSignals(lines).then(() => true, () => false);
-    this.lines = restored ? lines : ASSERTED;
+    this.lines = await restoreLines(port, this.chosenLines);
     this.moveTo(info, node);
     this.options = options;
     this.problem = this.#closedBecause = undefined;

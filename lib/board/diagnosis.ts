@@ -1,7 +1,8 @@
 import { legibilityOf, MIN_SAMPLE_BYTES } from "../analysis/legibility.ts";
 import { describeBootLoop } from "../analysis/timeline.ts";
 import { formatHex } from "../protocol/hex.ts";
-import { type Board, holdsInReset } from "./board.ts";
+import type { Board } from "./board.ts";
+import { holdsInReset } from "./output_lines.ts";
 import { isNativeUsb } from "./usb_devices.ts";
 
 const SAMPLE_BYTES = 256;

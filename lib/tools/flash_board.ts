@@ -1,13 +1,16 @@
 import { z } from "zod";
 import { quoted } from "../analysis/line.ts";
 import { compilePattern } from "../analysis/pattern.ts";
+import type { Board } from "../board/board.ts";
 import { type FlasherResult, runFlasher, withPort } from "../board/flasher.ts";
 import { lend, updatePath } from "../board/loan.ts";
+import type { Operation } from "../board/turns.ts";
 import { tallyOf } from "../board/wait.ts";
 import { byteLength, escapeControls, plural, shorten, sizeOf } from "../common/text.ts";
-import { awaitBoot, showBoot } from "./boot_log.ts";
+import { awaitBoot, type BootWait, showBoot } from "./boot_log.ts";
 import { portReply } from "./reply.ts";
-import { defineTool, msArgument, portArgument, type Tool, WRITES } from "./tool.ts";
+import { defineTool, msArgument, portArgument, type Reply, type Tool, WRITES } from "./tool.ts";
+import type { ToolContext } from "./tool_context.ts";
 import { gatedWrite, type Intent } from "./write_gate.ts";
 
 /** A flasher that worked has little to tell. */
@@ -43,53 +46,53 @@ export const flashBoard: Tool = defineTool({
       return {
         question: `flash the board by running ${escapeControls(JSON.stringify(command))}?`,
         risk: "it replaces the firmware",
-        async run(operation) {
-          const takeBack = await lend(context.bench, board, "the flasher");
-          if (board.path !== path) {
-            await takeBack();
-            throw new Error(
-              "Nothing was flashed: the board has moved to another path. Call again.",
-            );
-          }
-          const start = {
-            known: tallyOf(board.log),
-            marker: board.log.mark("TX", `flash: ${command.join(" ")}`),
-          };
-          const flasher = await runFlasher(command, operation).finally(takeBack);
-          const { success, code, signal } = flasher.status;
-          operation.progress = "waiting for the boot log";
-          const boot = success && board.state !== "closed"
-            ? await awaitBoot(context, board, start, wait, operation.signal)
-            : undefined;
-          return await portReply(context, board, async (maxBytes) => {
-            const exit = signal ? `flasher killed by ${signal}` : `exit: ${code}`;
-            const output = endOfOutput(
-              flasher,
-              boot ? Math.min(SUCCESS_BYTES, maxBytes / 3) : maxBytes,
-            );
-            if (!boot) {
-              const ended = operation.signal.aborted && "ended: cancelled";
-              return {
-                facts: [ended, exit, `cursor: ${board.log.last}`],
-                lines: output,
-                isError: !success,
-              };
-            }
-            const { facts, lines } = await showBoot(
-              context,
-              board,
-              start.marker,
-              boot,
-              maxBytes - sizeOf(output) - 10,
-            );
-            return { facts: [exit, ...facts], lines: [...output, "boot log:", ...lines] };
-          }, boot?.crash);
-        },
+        run: (operation) => flashAndBoot(context, board, { command, path, wait }, operation),
       };
     };
     return await gatedWrite(context, board, FLASH, prepare, { lengthy: true, flashes: true });
   },
 });
+
+async function flashAndBoot(
+  context: ToolContext,
+  board: Board,
+  { command, path, wait }: { command: string[]; path: string; wait: BootWait },
+  operation: Operation,
+): Promise<Reply> {
+  const bookmark = context.reader.bookmark(board);
+  const gapsBefore = board.gaps.count;
+  const takeBack = await lend(context.bench, board, "the flasher");
+  if (board.path !== path) {
+    await takeBack();
+    throw new Error("Nothing was flashed: the board has moved to another path. Call again.");
+  }
+  const known = tallyOf(board.log);
+  const marker = board.log.mark("TX", `flash: ${command.join(" ")}`);
+  // The loan's own gap, and the line that marks it, are no news to the one who asked for it.
+  if (board.gaps.count > gapsBefore) {
+    if (bookmark.told.gaps === gapsBefore) bookmark.told.gaps++;
+    if (bookmark.position.line === marker - 2) bookmark.advance({ line: marker });
+  }
+  const flasher = await runFlasher(command, operation).finally(takeBack);
+  const { success, code, signal } = flasher.status;
+  const exit = signal ? `flasher killed by ${signal}` : `exit: ${code}`;
+  if (!success || board.state === "closed") {
+    return await portReply(context, board, (maxBytes) => ({
+      facts: [operation.signal.aborted && "ended: cancelled", exit, `cursor: ${board.log.last}`],
+      lines: endOfOutput(flasher, maxBytes),
+      isError: !success,
+    }));
+  }
+
+  operation.progress = "waiting for the boot log";
+  const boot = await awaitBoot(context, board, { known, marker }, wait, operation.signal);
+  return await portReply(context, board, async (maxBytes) => {
+    const output = [...endOfOutput(flasher, Math.min(SUCCESS_BYTES, maxBytes / 3)), "boot log:"];
+    const room = maxBytes - sizeOf(output);
+    const { facts, lines } = await showBoot(context, board, marker, boot, room);
+    return { facts: [exit, ...facts], lines: [...output, ...lines] };
+  }, boot.crash);
+}
 
 function endOfOutput({ lines, totalLines }: FlasherResult, maxBytes: number): string[] {
   let room = maxBytes - 60;

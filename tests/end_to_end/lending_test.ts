@@ -24,7 +24,7 @@ testWith([], "flash_board ends a wait, and returns the result and the whole boot
   await using server = await usb.start(mockFlasher(usb, "quick").env);
   const wait = await pendingWait(server);
   const flashed = await server.ok("flash_board", { until: "ready" });
-  assert.match(flashed.head, /exit: 0 +ended: match/);
+  assert.match(flashed.head, /exit: 0 +ended: match +cursor: \d+$/);
   assert.match(flashed.text, /\| Hash of data verified.\nboot log:\n[^]*\| first line[^]*v2 ready/);
   assert.equal((await wait.answer).ended, "disconnect");
   assert.match((await wait.answer).text, /lent to the flasher/);
