@@ -7,6 +7,7 @@ import {
   type ListToolsResult,
 } from "@modelcontextprotocol/sdk/types.js";
 import process from "node:process";
+import { Writable } from "node:stream";
 import type { App } from "../app.ts";
 import { settlesWithin } from "../serial/deadline.ts";
 import type { Call } from "../tools/tool_context.ts";
@@ -46,6 +47,7 @@ export async function serveMcp(
     return { content: [{ type: "text", text }], ...(isError && { isError }) };
   });
 
+  const stdout = patientStdout();
   const gone = Promise.withResolvers<void>();
   const leave = (): void => gone.resolve();
   // The SDK notices neither the end of stdin nor a broken stdout.
@@ -53,13 +55,22 @@ export async function serveMcp(
     "end",
     () => settlesWithin(LAST_ANSWERS_MS, latest).then(() => setTimeout(leave)),
   );
-  process.stdout.on("error", leave);
-  process.stdout.setMaxListeners(0);
+  stdout.on("error", leave);
+  stdout.setMaxListeners(0);
   peer.onclose = leave;
   stopped.addEventListener("abort", leave);
-  await peer.connect(new StdioServerTransport());
+  await peer.connect(new StdioServerTransport(process.stdin, stdout));
   await gone.promise;
   await peer.close();
+  await settlesWithin(LAST_ANSWERS_MS, new Promise((done) => stdout.end(done)));
+}
+
+/** `process.stdout` blocks, so a client that stops reading would stop capture and signals too. */
+function patientStdout(): Writable {
+  const writer = Deno.stdout.writable.getWriter();
+  return new Writable({
+    write: (chunk, _encoding, done) => void writer.write(chunk).then(() => done(), done),
+  });
 }
 
 /** The tools load after `initialize` has been answered. */

@@ -1,4 +1,5 @@
 /** The text of what a board said during a command or a wait. */
+import { isAtLeast, levelOf } from "../analysis/levels.ts";
 import { type Line, quoted } from "../analysis/line.ts";
 import type { Board } from "../board/board.ts";
 import type { Response } from "../board/command.ts";
@@ -11,6 +12,8 @@ import type { ToolContext } from "./tool_context.ts";
 
 /** A wait looks through at most this many of its lines for what to show. */
 const MAX_CONDENSED_LINES = 131_072;
+/** Folding is slower than capture, so of a longer flood only the end and the trouble are folded. */
+const FLOOD = { lines: 65_536, foldedLines: 4096 };
 
 export interface Shown {
   lines: string[];
@@ -70,11 +73,12 @@ export async function showResponse(
 export async function showWait(board: Board, span: Span, maxBytes: number): Promise<Shown> {
   const { log } = board;
   const last = unfinishedLine(span, maxBytes);
-  const condenser = new Condenser(
-    maxBytes - NOTE_BYTES - byteLength(last.join("")),
-    {},
-    crashLinesOf(log),
-  );
+  const isInCrash = crashLinesOf(log);
+  const condenser = new Condenser(maxBytes - NOTE_BYTES - byteLength(last.join("")), {}, isInCrash);
+  const foldedAfter = span.line - span.after > FLOOD.lines ? span.line - FLOOD.foldedLines : 0;
+  const matters = ({ number, marker, text }: Line): boolean =>
+    number > foldedAfter || marker || isInCrash(number) || isAtLeast(levelOf(text), "warning");
+  let passedOver = 0;
   const from = Math.max(span.after, span.line - MAX_CONDENSED_LINES);
   let found = 0;
   for await (const chunk of log.chunks(from + 1, span.line, new AbortController().signal)) {
@@ -84,11 +88,13 @@ export async function showWait(board: Board, span: Span, maxBytes: number): Prom
       )
       ? chunk
       : answersIn(board, chunk);
-    condenser.add(answers.map((line) => ({ line, count: 1 })));
+    const kept = answers.filter(matters);
+    passedOver += answers.length - kept.length;
+    condenser.add(kept.map((line) => ({ line, count: 1 })));
   }
   const condensed = condenser.finish();
   const lost = span.line - from - found;
-  condensed.leftOut += from - span.after;
+  condensed.leftOut += from - span.after + passedOver;
   const notes = lost > 0
     ? [
       `(${

@@ -48,6 +48,9 @@ export async function portReply(
   const { facts, lines, isError } = await build(
     replyBytes - FACTS_BYTES - sizeOf([label, ...notices]),
   );
+  // The notice has just said the same.
+  const gapTold = notices.some((notice) => notice.startsWith("gap"));
+  if (gapTold && lines.at(-1) === `[GAP] ${escapeControls(board.gaps.latest)}`) lines.pop();
   return {
     text: [factLine([label, facts[0], ...news.facts, ...facts.slice(1)]), ...notices, ...lines]
       .join("\n"),

@@ -30,7 +30,7 @@ const LAST_OUTPUT_LINES = 3;
 export const waitForOutput: Tool = defineTool({
   name: "wait_for_output",
   description: "Waits until any pattern matches new output, counting what came since your last " +
-    "command, wait or clear. A crash, reboot or unplug ends it early; wait again to follow a replug. Without patterns it is a " +
+    "command, wait or clear. A crash, reboot or unplug ends it early. Without patterns it is a " +
     "delay that returns what came.",
   annotations: READS,
   schema: z.strictObject({
@@ -41,12 +41,12 @@ export const waitForOutput: Tool = defineTool({
     literal: z.boolean().optional(),
     timeout_ms: msArgument.describe("Default 10000"),
     since: countArgument,
+    allow_reboot: z.boolean().optional().describe("Go on through one reboot or replug"),
   }),
   needs: ({ port, patterns }) => port || patterns?.length ? "reading" : "optional",
-  async run(
-    { port, patterns: sources = [], literal, timeout_ms: wanted = DEFAULT_WAIT_MS, since },
-    context,
-  ) {
+  async run(args, context) {
+    const { port, patterns: sources = [], literal, timeout_ms: wanted = DEFAULT_WAIT_MS, since } =
+      args;
     if (sources.includes("")) {
       throw new Error("An empty pattern matches anything. Leave patterns out for a delay.");
     }
@@ -62,7 +62,8 @@ export const waitForOutput: Tool = defineTool({
       : { line: checkedCursor(board.log, since) };
     const known = reckonedWith(context, board, from);
     // A client that knows the port to be away is waiting for it to come back, and boot.
-    const awaitsReturn = board.state === "waiting" && bookmark.told.gaps === board.gaps.count;
+    const awaitsReturn = args.allow_reboot ||
+      (board.state === "waiting" && bookmark.told.gaps === board.gaps.count);
     const result = await waitOn(board, {
       from,
       known: awaitsReturn ? { ...known, boot: tallyOf(board.log).boot + 1 } : known,

@@ -76,3 +76,27 @@ testWith([], "a server whose stdin is empty ends at once, and says nothing", asy
   await using desk = openDesk();
   assert.deepEqual(await desk.run([]), { code: 0, stdout: "", stderr: "" });
 });
+
+testWith(
+  ["flock"],
+  "a client that has stopped reading stops neither capture nor a signal",
+  async () => {
+    await using desk = openDesk();
+    await using cli = desk.start([], { rawStdout: true });
+    await cli.write(mcpSession(["get_serial_status"]));
+    await eventually(() => existsSync(desk.env.XDG_STATE_HOME));
+    await using guest = await desk.server("beta");
+    await guest.ok("get_serial_status");
+    await desk.board.write(`${`${"x".repeat(100)}\n`.repeat(70)}filled\n`);
+    await guest.ok("wait_for_output", { patterns: ["filled"] });
+    // More replies than a pipe holds.
+    for (let id = 2; id < 100; id++) await cli.write(mcpCall(id, "get_recent_logs", { since: 0 }));
+    await guest.ok("wait_for_output", { timeout_ms: 300 });
+
+    await desk.board.write("still captured\n");
+    await guest.ok("wait_for_output", { patterns: ["still captured"] });
+    cli.child.kill("SIGTERM");
+    assert.equal((await cli.ended).code, 0);
+    assert.ok(isLockFree(desk.port) && await isPortFree(desk.board));
+  },
+);

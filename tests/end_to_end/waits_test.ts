@@ -250,4 +250,10 @@ testWith([], "a second wait follows a replug through its boot", async () => {
   await using returned = openPty({ link });
   await returned.write(`${BOOT}ready\r\n`);
   assert.match((await answer).text, /ended: match[^]*GAP\] back on/);
+
+  const again = await pendingWait(server, { patterns: ["ready"], allow_reboot: true });
+  await returned.close();
+  await using third = openPty({ link });
+  await third.write(`${BOOT}ready\r\n`);
+  assert.equal((await again.answer).ended, "match");
 });
