@@ -1,5 +1,8 @@
 import type { Session } from "../rig/session.ts";
 
+/** For a server that keeps only a ring in memory. Left out, it is the default. */
+export type RingSize = "largest" | "small";
+
 /**
  * The best calls that one set of tools offers for each job. A driver is told only what a person
  * would tell an agent. The tasks start with the port closed, and return the replies that hold
@@ -10,8 +13,7 @@ export interface Driver {
   knownBy: string;
   keepsHistory: boolean;
 
-  /** `hold` asks for room to keep all that comes. Without it the settings are the defaults. */
-  open(session: Session, options?: { hold: boolean }): Promise<unknown>;
+  open(session: Session, ring?: RingSize): Promise<unknown>;
   /** A command with default settings. */
   command(session: Session, text: string): Promise<string>;
   commandUntil(session: Session, text: string, ending: string): Promise<string>;

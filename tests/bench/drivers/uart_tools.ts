@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import type { Session } from "../rig/session.ts";
 import type { Driver } from "./driver.ts";
 
-const LARGEST_BUFFER = 16 * 2 ** 20;
+const RING_BYTES = { largest: 16 * 2 ** 20, small: 4096 };
 const LONGEST_WAIT_MS = 100_000;
 const AS_LINE = { mode: "text", newline: "lf" };
 /** `text` would turn a whole reply into hex at one colour code. */
@@ -36,8 +36,7 @@ export const UART_TOOLS_DRIVER: Driver = {
   knownBy: "uart_expect",
   keepsHistory: false,
 
-  open: (session, options) =>
-    call(session, "open", options?.hold ? { buffer_size: LARGEST_BUFFER } : {}),
+  open: (session, ring) => call(session, "open", { buffer_size: ring && RING_BYTES[ring] }),
   command: async (session, data) =>
     (await call(session, "exchange", { ...AS_LINE, ...READ_MODE, data })).data,
   commandUntil: (session, data, ending) => expect(session, ending, { ...AS_LINE, data }),
@@ -55,7 +54,7 @@ export const UART_TOOLS_DRIVER: Driver = {
   },
 
   async findError(session, soak) {
-    await this.open(session, { hold: true });
+    await this.open(session, "largest");
     await soak();
     // It stops reading at the first error, and spares itself the two thirds of the log after it.
     return await expect(session, "E (") + await expect(session, "\n");

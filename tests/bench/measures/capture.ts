@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { delay } from "../../../lib/common/time.ts";
 import { eventually } from "../../support/eventually.ts";
 import { type Driven, eachDriven, type Measure } from "../contenders.ts";
+import type { RingSize } from "../drivers/driver.ts";
 import { millisecondsOf, repeat } from "../figures.ts";
 import { atLeast, besidePeers, under } from "../report.ts";
 import { startPlayer } from "../rig/boards.ts";
@@ -17,14 +18,15 @@ import {
 import { megabytesOf } from "../rig/process_usage.ts";
 import { startSession } from "../rig/session.ts";
 
-const FLOODS = 5;
-/** With colour this is just under 16 MiB, the most that ser2mcp can hold without loss. */
+/** This fits in 16 MiB, the most that ser2mcp can hold without loss. */
 const LINES_WITH_WAIT = 250_000;
 const LINES_WITHOUT_WAIT = 600_000;
+const LINES_FOR_MESH = 250_000;
 const STYLES = [{ name: "coloured", colour: true }, { name: "plain", colour: false }];
 
 interface FloodOptions {
   waiting?: boolean;
+  ring?: RingSize;
   settings?: Record<string, string>;
 }
 
@@ -32,8 +34,9 @@ interface FloodOptions {
 async function flood({ command, driver }: Driven, log: LogFile, options: FloodOptions = {}) {
   await using board = await startPlayer();
   await using session = await startSession(command, board.path, options.settings);
-  await driver.open(session, { hold: true });
-  const rates = await repeat(FLOODS, async () => {
+  await driver.open(session, options.ring);
+  const floods = options.waiting ? 3 : 5;
+  const rates = await repeat(floods, async () => {
     const received = await driver.startCounting(session);
     const wait = options.waiting ? driver.waitFor(session, LAST_WORDS) : undefined;
     const [, ms] = await Promise.all([
@@ -47,7 +50,7 @@ async function flood({ command, driver }: Driven, log: LogFile, options: FloodOp
     ]);
     return log.bytes / 1000 / ms;
   });
-  if (driver.keepsHistory) assertStored(historyFiles(session.logFolder), log.plain, FLOODS);
+  if (driver.keepsHistory) assertStored(historyFiles(session.logFolder), log.plain, floods);
   return { rates, peakMegabytes: megabytesOf(session.pid, "VmHWM") };
 }
 
@@ -56,14 +59,21 @@ export const captureWaiting: Measure = {
   async run(report, contenders) {
     for (const { name, colour } of STYLES) {
       using log = writeLog(soakLines(LINES_WITH_WAIT), { colour });
-      const all = await eachDriven(contenders, (server) => flood(server, log, { waiting: true }));
+      const ratesWith = (ring: RingSize) =>
+        eachDriven(
+          contenders,
+          async (server) => (await flood(server, log, { waiting: true, ring })).rates,
+        );
       report.compare(
         `Capture with a wait pending, ${name} lines`,
         "MB/s",
-        all.map((result) => result?.rates),
+        await ratesWith("largest"),
         besidePeers("10 times faster", (ours, peer) => ours >= 10 * peer),
         atLeast(30, "MB/s"),
       );
+      if (colour) {
+        report.compare("The same, if a ring may keep only 4 KB", "MB/s", await ratesWith("small"));
+      }
     }
   },
 };
@@ -87,8 +97,8 @@ export const capture: Measure = {
 export const captureMesh: Measure = {
   needs: ["socat"],
   async run(report, [uartlens]) {
-    using quiet = writeLog(soakLines(LINES_WITH_WAIT));
-    using busy = writeLog(soakLines(LINES_WITH_WAIT, meshLine));
+    using quiet = writeLog(soakLines(LINES_FOR_MESH));
+    using busy = writeLog(soakLines(LINES_FOR_MESH, meshLine));
     const cases: [string, LogFile, string][] = [
       ["mesh rules off", quiet, "off"],
       ["detecting a profile (the default), no mesh traffic", quiet, ""],

@@ -11,8 +11,8 @@ import { type Session, startSession, UARTLENS } from "../rig/session.ts";
 
 const BAUD = 115_200;
 const BYTES_PER_MS = BAUD / 10 / 1000;
-const FILE_BYTES = 100_000;
-const TRANSFERS = 3;
+const FILE_BYTES = 200_000;
+const TRANSFERS = 2;
 const RAM = "0x40200000";
 
 /** The whole call is timed, from typing `loady` to the prompt after it. */

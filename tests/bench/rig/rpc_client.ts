@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { messageOf } from "../../../lib/common/errors.ts";
 
 export interface ToolReply {
   text: string;
@@ -38,8 +39,11 @@ export class RpcClient {
         if (!message.method) this.#waiting.get(message.id!)?.(message);
       }
     });
-    this.#ended = once(this.#child, "close").catch(String).then((cause) => {
-      const error = { message: `${program} ended (${cause}): ${this.#stderr}` };
+    this.#ended = once(this.#child, "close").then(
+      ([code, signal]) => signal ?? `exit ${code}`,
+      messageOf,
+    ).then((cause) => {
+      const error = { message: `${program} ended (${cause}). ${this.#stderr}`.trim() };
       for (const answer of this.#waiting.values()) answer({ error });
     });
   }
