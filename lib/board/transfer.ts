@@ -1,23 +1,23 @@
 import { LineAssembler } from "../capture/line_assembler.ts";
 import { messageOf } from "../common/errors.ts";
-import { concatBytes } from "../protocol/bytes.ts";
 import { LinkSession, MAX_ASIDE_BYTES } from "../protocol/transfer/link_session.ts";
 import type { Transfer, TransferResult } from "../protocol/transfer/transfer.ts";
 import { BinaryLink } from "./binary_link.ts";
 import type { Board } from "./board.ts";
 import type { CommandPlan } from "./command_plan.ts";
+import { looksLikePrompt } from "./prompts.ts";
 import { sendCommand } from "./send.ts";
 import { tallyOf, waitOn, type WaitResult } from "./wait.ts";
 import { byteMsOf } from "./wire_time.ts";
 
 /** A program that was just started asks at once. One that has been waiting asks only now and then. */
-const START_MS = { afterCommand: 15_000, alone: 30_000 };
+const START_MS = { afterCommand: 15_000, afterPrompt: 3000, alone: 30_000 };
 const COMMAND_SETTLE = { idleMs: 100, timeoutMs: 2000 };
 const PROMPT_MS = { expected: 2000, unknown: 200 };
 const ECHO_TAIL_LINES = 3;
 
 export interface TransferJob extends Omit<Transfer, "session" | "startMs"> {
-  /** For the markers, such as `ymodem send fw.bin`. */
+  /** For the marker at its start. */
   title: string;
   command?: CommandPlan;
   /** No protocol runs on the board, so what comes back may be the file's echo. */
@@ -50,11 +50,13 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
   const session = new LinkSession(link, byteMsOf(board.options), signal);
   const outcome: Pick<TransferOutcome, "result" | "failure" | "echo"> = {};
   try {
+    let startMs = START_MS.alone;
     if (command) {
       const { marker: line, known } = await sendCommand(board, command, signal);
       await waitOn(board, { from: { line }, known, signal, ...COMMAND_SETTLE });
+      startMs = dialogue.promptIsBack ? START_MS.afterPrompt : START_MS.afterCommand;
     }
-    const startMs = command ? START_MS.afterCommand : START_MS.alone;
+    if (looksLikePrompt(log.unfinished)) dialogue.expectEcho("").sent = true;
     outcome.result = await job.move({ ...job, session, startMs });
   } catch (error) {
     outcome.failure = error;
@@ -63,9 +65,10 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
 
   const known = tallyOf(log);
   const unread = link.release();
-  const said = link.bytesTaken > 0 ? concatBytes(session.asides, session.pending, unread) : unread;
+  const said = link.bytesTaken > 0 ? session.remarks(unread) : unread;
   const verdict = outcome.result ? "done" : `failed: ${messageOf(outcome.failure)}`;
-  const line = log.mark("XFER", `${job.title} ${verdict}`);
+  const line = log.mark("XFER", `transfer ${verdict}`);
+  dialogue.awaitAnswer();
   // An echo is no shorter than what was written.
   if (job.blind && link.bytesTaken >= Math.max(1, Math.min(link.bytesWritten, MAX_ASIDE_BYTES))) {
     outcome.echo = { bytes: link.bytesTaken, lastLines: lastLinesOf(said) };
@@ -79,8 +82,7 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
     known,
     signal,
     timeoutMs: job.blind || outcome.failure ? 0 : promptMs,
-    patterns: [/[#$>] $/],
-    eager: true,
+    atPrompt: true,
   });
   return { ...outcome, marker, ms, after };
 }

@@ -25,6 +25,11 @@ export interface Decoded {
   open: boolean;
 }
 
+/** About one step, and more where a long name or a large table makes a value expensive. */
+function costOf(field: Field, name: string): number {
+  return 1 + Math.floor(name.length / 256 + Object.keys(field.enum ?? {}).length / 16);
+}
+
 class FrameError extends Error {}
 
 class Decoder {
@@ -85,7 +90,7 @@ class Decoder {
     const value = this.#read(field, name);
     this.#lines.push(`${name}: ${showValue(value, field)}`.trimEnd());
     for (const part of field.bits ?? []) {
-      this.#step();
+      this.#step(costOf(part, name));
       const bits = BigInt.asUintN(part.width, BigInt(value) >> BigInt(part.bit));
       this.#earlier.set(part.name, { value: bits, field: part });
       this.#lines.push(`${name}.${part.name}: ${showValue(bits, part)}`);
@@ -93,7 +98,7 @@ class Decoder {
   }
 
   #group(field: Field, prefix: string): void {
-    this.#step();
+    this.#step(costOf(field, prefix));
     const fields = field.fields ?? this.#chosenCase(field);
     if (field.length === undefined) return this.#fields(fields, prefix);
     const name = field.name ?? "the group";
@@ -113,7 +118,7 @@ class Decoder {
       key === `${value}` || key === label ||
       (/^0x[\da-f]+$/i.test(key) && BigInt(key) === value);
     const keys = Object.keys(cases);
-    this.#step(keys.length);
+    this.#step(costOf(field, selector) + keys.join().length / 16);
     const key = keys.find((key) => key.split(",").some((part) => matches(part.trim())));
     if (key !== undefined || cases.default) return cases[key ?? "default"];
     throw new FrameError(
@@ -122,7 +127,7 @@ class Decoder {
   }
 
   #read(field: Field, name: string): Value {
-    this.#step(1 + Object.keys(field.enum ?? {}).length / 16);
+    this.#step(costOf(field, name));
     const type = field.type!;
     const size = field.length === undefined
       ? naturalSize(field) ?? this.#sizeThroughZero()

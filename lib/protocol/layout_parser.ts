@@ -14,6 +14,7 @@ import {
 type Path = readonly PropertyKey[];
 type Fail = (key: keyof Field, message: string) => never;
 
+const MAX_PATH_STEPS = 64;
 const NUMBER_KEYS = ["endian", "scale", "offset", "unit"] as const;
 
 /** The keys that mean something on each kind of field, besides `name` and `repeat`. */
@@ -81,6 +82,9 @@ function checkFields(
   path: Path,
   earlier: Map<string, boolean>,
 ): void {
+  if (path.length > MAX_PATH_STEPS) {
+    throw document.errorAt(path, "nested too deep, or an alias refers to itself");
+  }
   for (const [index, field] of fields.entries()) {
     const here = [...path, index];
     const fail: Fail = (key, message) => {

@@ -79,14 +79,16 @@ export interface Layout {
   checksum?: { type: keyof typeof CHECKSUMS; from: number; endian?: "big" | "little" };
 }
 
-const label = z.union([z.string().trim(), z.number(), z.boolean()], "expected text")
+/** Bounded, since a repeat multiplies whatever work a name or a key costs. */
+const text = z.string().max(200, "over the limit of 200 characters").trim();
+const label = z.union([text, z.number(), z.boolean()], "expected text")
   .transform(String);
 const endian = oneOf(["big", "little"] as const).optional();
 const count = z.union(
-  [z.int().min(0), z.string().trim()],
+  [z.int().min(0), text],
   "expected a whole number, an earlier field's name, or rest",
 ).optional();
-const labels = z.record(z.string(), label).optional();
+const labels = z.record(text, label).optional();
 
 const fields: z.ZodType<Field[]> = z.lazy(() =>
   z.array(
@@ -100,7 +102,7 @@ const fields: z.ZodType<Field[]> = z.lazy(() =>
       offset: z.number().optional(),
       unit: label.optional(),
       enum: labels,
-      equals: z.union([z.number(), z.string()], "expected a number or text").optional(),
+      equals: z.union([z.number(), z.string().max(1000)], "expected a number or text").optional(),
       bits: z.array(entry({
         name: label,
         bit: z.int().min(0),
@@ -109,7 +111,7 @@ const fields: z.ZodType<Field[]> = z.lazy(() =>
       })).optional(),
       fields: fields.optional(),
       switch: label.optional(),
-      cases: z.record(z.string(), fields).optional(),
+      cases: z.record(text, fields).optional(),
     }),
     "expected a list of fields, such as [{ name: size, type: u8 }]",
   )
@@ -117,7 +119,7 @@ const fields: z.ZodType<Field[]> = z.lazy(() =>
 
 export const LAYOUT_SCHEMA: z.ZodType<Layout> = entry({
   name: label.optional(),
-  description: label.optional(),
+  description: z.string().nullish(),
   endian,
   fields,
   checksum: z.preprocess(

@@ -64,12 +64,9 @@ export async function estimateTransfer(
     throw new Error("estimate needs the file's size, so it works only for direction: send.");
   }
   const { protocol, pacing, size = 0 } = await planTransfer(args, context);
-  const boards = context.ownedBench ? context.boards : [];
-  const board = args.port?.trim() && boards.length > 0
-    ? await context.board(args.port)
-    : boards.length === 1
-    ? boards[0]
-    : undefined;
+  const watched = context.ownedBench ? context.boards.length : 0;
+  const isKnown = args.port?.trim() ? watched > 0 : watched === 1;
+  const board = isKnown ? await context.board(args.port) : undefined;
   const options = board?.options ?? { baudRate: configuredBaud(args, context) };
   const ms = estimateMs(protocol.send, size, pacing, byteMsOf(options));
   const facts = [
@@ -153,9 +150,8 @@ async function carryOut(
   });
   const { result, failure, after } = outcome;
   if (result) {
-    const prompted = after.ended === "match" ? "prompt" : after.ended;
     return await replyFor(outcome, board, context, [
-      `ended: ${prompted === "timeout" || prompted === "cancelled" ? "idle" : prompted}`,
+      `ended: ${after.ended === "timeout" || after.ended === "cancelled" ? "idle" : after.ended}`,
       `${verb}: ${plural(file.size, "byte")}`,
       `verified: ${result.verified}`,
       result.retries && `retries: ${result.retries}`,
@@ -166,7 +162,7 @@ async function carryOut(
     ? (timedOut ? "timeout" : "cancelled")
     : board.state !== "open" && "disconnect";
   const cause = timedOut ? "It was stopped at max_duration_ms." : messageOf(failure);
-  const state = size === undefined ? "No file was kept." : "The file did not arrive whole.";
+  const state = size === undefined ? "No file was kept." : "Do not rely on the board's copy.";
   return await replyFor(outcome, board, context, [
     ended ? `ended: ${ended}` : "failed",
     operation.progress,
@@ -187,7 +183,7 @@ async function replyFor(
     ...echo.lastLines.map((line) => shorten(quoted(line), ECHO_LINE_BYTES)),
   ];
   return await portReply(context, board, async (maxBytes) => {
-    const unfinished = after.ended === "match" ? "" : after.unfinished;
+    const unfinished = after.ended === "prompt" ? "" : after.unfinished;
     const room = Math.min(BOARD_TEXT_BYTES, maxBytes - sizeOf(lines));
     const shown = await showWait(board, { after: marker, line: after.line, unfinished }, room);
     context.reader.bookmark(board).advance({ line: shown.cursor });

@@ -137,6 +137,7 @@ Deno.test("a mistake in a layout gives its line and the valid choices", () => {
     [AIR.replace("unit: C", "length: 2"), /line 5: length: does not go with i16/],
     [AIR.replace("0: idle", "idle: 0"), /line 6: enum: the key "idle"/],
     [listing("{ name: a, type: u8, bits: [{ name: b, bit: 8 }] }"), /line 2: .*bits 0 to 7/],
+    [AIR.replace("state", "x".repeat(201)), /line 6: name: .*200 characters/],
     ["fields: [", /line 1/],
     ["", /line 1: expected a map/],
   ] as const;
@@ -180,6 +181,12 @@ Deno.test("the built-in layouts decode their devices' frames", () => {
   for (const line of ["fix: 3D (3)", "latitude: -33.8688197 deg", "position_dop: 1.35"]) {
     assert(builtIn("ubx", formatHex(wire)).includes(line), line);
   }
+});
+
+Deno.test("the manual's example decodes", () => {
+  const manual = Deno.readTextFileSync(new URL("../../docs/binary-protocols.md", import.meta.url));
+  const lines = linesOf(/```yaml([^`]+)```/.exec(manual)![1], withCrc("424d 00fa 11 0007 02 4100"));
+  assert.deepEqual(lines.slice(-4, -1), ["samples: 7", "state: fault (2)", 'reason: "A"']);
 });
 
 Deno.test("a layout finds its frame in a stream, and not before it is whole", () => {

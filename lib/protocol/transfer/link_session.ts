@@ -7,8 +7,8 @@ const QUIET_MS = 100;
 /** The longest wait for silence, and for a board to take the bytes that end a transfer. */
 const PATIENCE_MS = 3000;
 export const MAX_ASIDE_BYTES = 4096;
-/** EOT, ACK, backspace, NAK and CAN: the leftovers of a protocol, not text. */
-const PROTOCOL_BYTES = [0x04, 0x06, 0x08, 0x15, 0x18];
+/** EOT, ACK, a bell, NAK and CAN: the leftovers of a protocol, not text. */
+const PROTOCOL_BYTES = [0x04, 0x06, 0x07, 0x15, 0x18];
 
 /** A link with a read buffer, for the length of one transfer. */
 export class LinkSession {
@@ -34,15 +34,15 @@ export class LinkSession {
     return this.#pending;
   }
 
-  /** The latest of what the board said beside the protocol, after the first write. */
-  get asides(): Uint8Array {
-    return this.#asides;
+  /** The latest of what the board said beside the protocol, and then all that was not read. */
+  remarks(unread: Uint8Array = new Uint8Array()): Uint8Array {
+    return concatBytes(this.#asides, this.#pending, unread)
+      .filter((byte) => !PROTOCOL_BYTES.includes(byte));
   }
 
   noteAside(bytes: Uint8Array | readonly number[]): void {
     if (bytes.length === 0) return;
-    const text = bytes.slice(-MAX_ASIDE_BYTES).filter((byte) => !PROTOCOL_BYTES.includes(byte));
-    this.#asides = concatBytes(this.#asides, text).subarray(-MAX_ASIDE_BYTES);
+    this.#asides = concatBytes(this.#asides, bytes).subarray(-MAX_ASIDE_BYTES);
   }
 
   forgetAsides(): void {

@@ -1,4 +1,4 @@
-import { concatBytes } from "../bytes.ts";
+import { concatBytes, indexOfBytes } from "../bytes.ts";
 import { type Checksum, checksumBytes, CHECKSUMS } from "../checksums.ts";
 import type { LinkSession } from "./link_session.ts";
 
@@ -12,6 +12,7 @@ export const PAD = 0x1a;
 /** `C`: the receiver's request for blocks with a CRC. */
 export const WANT_CRC = 0x43;
 const BACKSPACE = 0x08;
+const KILL_LINE = 0x15;
 
 export const SHORT_BLOCK = 128;
 export const LONG_BLOCK = 1024;
@@ -41,17 +42,22 @@ export function describeCheck(check: Checksum): { verified: string; notes: strin
   };
 }
 
-/** Two CANs in a row cancel. Call this after the first. */
+/** Two CANs in a row cancel. */
+export function holdsCancel(bytes: Uint8Array): boolean {
+  return indexOfBytes(bytes, Uint8Array.of(CAN, CAN)) >= 0;
+}
+
+/** Call this after a CAN, to see whether a second follows. */
 export async function isCancelled(session: LinkSession): Promise<boolean> {
   if (await session.isQuiet() || session.pending[0] !== CAN) return false;
   await session.settle("keep as aside");
   return true;
 }
 
-/** The backspaces rub out whatever a command line took in, if the other side had already gone. */
+/** The editing keys rub out whatever a command line took in, if the other side had already gone. */
 export async function cancelModem(session: LinkSession): Promise<void> {
   // A sender in mid-block, or a receiver that is flushing its input, would miss the request.
   await session.settle("drop");
-  await session.write([...Array(10).fill(CAN), ...Array(20).fill(BACKSPACE)]);
+  await session.write([...Array(10).fill(CAN), ...Array(10).fill(BACKSPACE), KILL_LINE, KILL_LINE]);
   await session.settle("keep as aside");
 }

@@ -11,6 +11,7 @@ import {
   CRC,
   describeCheck,
   EOT,
+  holdsCancel,
   isCancelled,
   LONG_BLOCK,
   MAX_TRIES,
@@ -54,8 +55,7 @@ class ModemReceiver {
   }
 
   async receive(sink: FileSink, batch: boolean): Promise<TransferResult> {
-    // A request that comes while the command is still starting would be lost, or echoed.
-    await this.#session.settle("drop");
+    if (holdsCancel(await this.#session.takeArrived())) throw new Error(CANCELLED_BY_BOARD);
     let first = await this.#awaitSender(batch);
     let size: number | undefined;
     if (batch) {

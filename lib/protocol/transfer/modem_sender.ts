@@ -1,5 +1,4 @@
 import { delay, formatDuration } from "../../common/time.ts";
-import { indexOfBytes } from "../bytes.ts";
 import type { Checksum } from "../checksums.ts";
 import type { LinkSession } from "./link_session.ts";
 import {
@@ -11,6 +10,7 @@ import {
   describeCheck,
   encodeBlock,
   EOT,
+  holdsCancel,
   isCancelled,
   LONG_BLOCK,
   MAX_TRIES,
@@ -24,9 +24,13 @@ import type { FileSource, Transfer, TransferResult } from "./transfer.ts";
 
 /** Long enough for a bootloader to erase a flash sector before it answers. */
 const ANSWER_MS = 10_000;
-const CLOSING_MS = 2000;
+const CLOSING_MS = 3000;
+/** U-Boot takes data right after the name, but asks for it only when its own wait runs out. */
+const REQUEST_MS = 500;
+const FAREWELL_MS = 300;
 /** lrzsz flushes its input after each ACK, which swallows a block that came faster than a wire. */
 const EARLY_RESEND_MS = 400;
+const FLUSH_MS = 20;
 const MAX_SILENCES = 3;
 
 type Answer = "accepted" | "refused" | "cancelled" | "silence" | "text";
@@ -52,7 +56,7 @@ class ModemSender {
       );
       if (header.length > LONG_BLOCK) throw new Error("remote_path is too long for YMODEM.");
       await this.#deliver(encodeBlock(0, header, this.#check, 0), "the file's name");
-      await this.#awaitRequest(ANSWER_MS);
+      await this.#awaitRequest(REQUEST_MS);
     }
     await this.#sendData(source, batch);
     const { verified, notes } = describeCheck(this.#check);
@@ -73,6 +77,7 @@ class ModemSender {
             "Start one with command, such as loady or rb.",
         );
       }
+      if (byte === CAN && await isCancelled(this.#session)) throw new Error(CANCELLED_BY_BOARD);
       if ((byte === WANT_CRC || byte === NAK) && await this.#session.isQuiet()) return byte;
     }
   }
@@ -128,9 +133,10 @@ class ModemSender {
   }
 
   /** Many receivers refuse the first EOT on purpose. */
-  async #endFile(): Promise<Answer> {
+  async #endFile(isLast: boolean): Promise<Answer> {
     for (let tries = 0, silences = 0; tries < MAX_TRIES; tries++) {
-      const answer = await this.#offer(Uint8Array.of(EOT), silences ? CLOSING_MS : ANSWER_MS);
+      const timeoutMs = silences > 0 || this.#outrunsWire ? CLOSING_MS : ANSWER_MS;
+      const answer = await this.#offer(Uint8Array.of(EOT), timeoutMs, isLast);
       if (answer === "silence" ? ++silences === MAX_SILENCES : answer !== "refused") return answer;
     }
     return "refused";
@@ -138,7 +144,7 @@ class ModemSender {
 
   /** An XMODEM receiver may exit, or boot the file, before its last ACK is out. */
   async #finish(batch: boolean): Promise<string[]> {
-    const answer = await this.#session.unlessLost(this.#endFile());
+    const answer = await this.#session.unlessLost(this.#endFile(!batch));
     if (answer === "accepted") {
       if (batch) await this.#session.unlessLost(this.#endBatch());
       return [];
@@ -148,21 +154,29 @@ class ModemSender {
     return ["Every block was accepted, but the receiver left without confirming the file's end."];
   }
 
-  /** The file is already whole, so the answer to the closing empty name is not insisted on. */
+  /**
+   * A receiver that misses the closing empty name keeps the console, and lrzsz then deletes the
+   * file. But the last ACK is often lost as it exits, so silence is waited out only on a bad line.
+   */
   async #endBatch(): Promise<void> {
     await this.#awaitRequest(CLOSING_MS);
+    await delay(FLUSH_MS, this.#session.signal);
     const block = encodeBlock(0, new Uint8Array(), this.#check, 0);
-    for (let tries = 0; tries < MAX_TRIES; tries++) {
-      if (await this.#offer(block, CLOSING_MS) !== "refused") return;
+    for (let tries = 0, silences = 0; tries < MAX_TRIES && silences < 2; tries++) {
+      const isClean = this.#retries === 0 && tries === silences;
+      const answer = await this.#offer(block, isClean ? FAREWELL_MS : CLOSING_MS, true);
+      if (answer === "silence") silences++;
+      else if (answer !== "refused") return;
     }
   }
 
-  async #offer(bytes: Uint8Array, timeoutMs: number): Promise<Answer> {
+  /** After the last write text is a prompt; before it, perhaps a log line ahead of the answer. */
+  async #offer(bytes: Uint8Array, timeoutMs: number, isLast = false): Promise<Answer> {
     const session = this.#session;
     // Answers carry no number, so an old one would be taken for this block's.
     const stale = await session.takeArrived();
     session.noteAside(stale);
-    if (indexOfBytes(stale, Uint8Array.of(CAN, CAN)) >= 0) return "cancelled";
+    if (holdsCancel(stale)) return "cancelled";
     await session.write(bytes);
     const deadline = performance.now() + timeoutMs + session.wireMs(bytes.length);
     for (let noise = 0;; noise++) {
@@ -173,6 +187,7 @@ class ModemSender {
       // U-Boot refuses with `C`, and any lone byte may be a damaged answer.
       if ((byte === NAK || noise === 0) && await session.isQuiet()) return "refused";
       session.noteAside([byte]);
+      if (isLast && await session.isQuiet()) return "text";
     }
   }
 }

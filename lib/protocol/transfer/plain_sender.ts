@@ -6,7 +6,7 @@ import type { FileSource, Transfer, TransferResult } from "./transfer.ts";
 /** Gives the 76 columns that `base64` itself writes. */
 export const BASE64_LINE_BYTES = 57;
 
-export function base64Lines(bytes: Uint8Array): Uint8Array {
+function base64Lines(bytes: Uint8Array): Uint8Array {
   return Buffer.from(Buffer.from(bytes).toString("base64").replace(/.{1,76}/g, "$&\n"));
 }
 

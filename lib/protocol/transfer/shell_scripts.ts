@@ -46,6 +46,7 @@ function script(marker: string, path: string, steps: readonly string[]): string 
 /**
  * Takes `#:BASE64` lines into a temporary file until any other line comes, reports its hash, and
  * renames it on `#keep`. Every line is a comment, so one that reaches the prompt does nothing.
+ * `cat` stops at a full disk, where busybox's `base64` would take the whole file first.
  */
 export function storeScript(marker: string, path: string, name: string): string {
   return script(marker, path, [
@@ -57,7 +58,7 @@ export function storeScript(marker: string, path: string, name: string): string 
     "t=$f.$m",
     `[ -f "$f" ]&&chmod $(stat -c %a "$f") "$t"`,
     "echo $m ready",
-    `while read -r l&&[ "\${l%%:*}" = '#' ];do echo "\${l#??}"||exit;echo $m ok >&2;done|base64 -d >"$t"||no write`,
+    `while read -r l&&[ "\${l%%:*}" = '#' ];do echo "\${l#??}"||exit;echo $m ok >&2;done|base64 -d|(cat >"$t"||no write)`,
     `echo $m hash $(sha256sum <"$t")`,
     "read -r l",
     `[ "$l" = '#keep' ]||exit`,

@@ -1,6 +1,6 @@
 import type { LinkSession } from "./link_session.ts";
 
-export const MAX_TRANSFER_BYTES = 256 * 1024 * 1024;
+const MAX_TRANSFER_BYTES = 256 * 1024 * 1024;
 
 export interface FileSource {
   /** Without its folder. */

@@ -31,7 +31,7 @@ export function memoryLink(onWrite: (bytes: Uint8Array) => unknown) {
   const arrived: Uint8Array[] = [];
   let wake = new AbortController();
   return {
-    feed(bytes: Uint8Array | number[] | string) {
+    feed(bytes: Uint8Array | readonly number[] | string) {
       arrived.push(
         typeof bytes === "string" ? new TextEncoder().encode(bytes) : concatBytes(bytes),
       );

@@ -21,7 +21,7 @@ import { memoryLink, memorySink, sourceOf, transferOver } from "./harness.ts";
 const header = (text: string) => encodeBlock(0, Buffer.from(text), CRC, 0);
 
 /** A board that gives the next of `answers` to each write. */
-function scripted(...answers: (Uint8Array | number[] | string)[]) {
+function scripted(...answers: (Uint8Array | readonly number[] | string)[]) {
   const writes: Uint8Array[] = [];
   const link = memoryLink((bytes) => {
     const answer = answers[writes.push(bytes) - 1];
@@ -60,7 +60,18 @@ Deno.test("the file is not typed again into a shell that took the receiver's pla
   link.feed("C");
   await assert.rejects(sendByModem(transfer, sourceOf(randomBytes(4096)), false), /with text/);
   assert.deepEqual(writes.map((bytes) => bytes[0]), [STX, STX, CAN]);
-  assert.match(new TextDecoder().decode(transfer.session.asides), /disk full/);
+  assert.match(new TextDecoder().decode(transfer.session.remarks()), /disk full/);
+});
+
+Deno.test("YMODEM's closing block goes again if it was swallowed, but not to a prompt", async () => {
+  for (const [last, count] of [[[], 5], ["board# ", 4]] as const) {
+    const { link, writes, transfer } = scripted([ACK, WANT_CRC], [ACK], [ACK, WANT_CRC], last, [
+      ACK,
+    ]);
+    link.feed("C");
+    await sendByModem(transfer, sourceOf(randomBytes(9)), true);
+    assert.deepEqual([writes.length, writes.at(-1)], [count, header("")]);
+  }
 });
 
 Deno.test("a board that cancels, even at the very end, is an error", async () => {
