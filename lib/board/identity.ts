@@ -4,7 +4,7 @@ import { usbIdOf } from "./usb_devices.ts";
 /** Cheap adapters all leave the factory with one of these. */
 const STOCK_SERIAL = /^(?:0*1?|0?12345\w*|F+)$/i;
 
-function looksAlike(a: SerialPortInfo, b: SerialPortInfo): boolean {
+export function looksAlike(a: SerialPortInfo, b: SerialPortInfo): boolean {
   return usbIdOf(a) === usbIdOf(b) && a.serialNumber === b.serialNumber &&
     a.usbInterface === b.usbInterface;
 }

@@ -3,6 +3,7 @@ import type { SerialHost } from "../serial/serial_host.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { Bench } from "./bench.ts";
 import type { Board } from "./board.ts";
+import { looksAlike } from "./identity.ts";
 import { isKnownByPath } from "./port_locator.ts";
 import { isUrl } from "./port_policy.ts";
 import { Reconnector } from "./reconnector.ts";
@@ -100,6 +101,10 @@ export class PortScanner {
     const gone = boards.filter((board) =>
       board.state === "open" && !locator.isInPlace(board, listing)
     );
+    // What was seen of an earlier connection says nothing about this one.
+    for (const [board, since] of this.#departures) {
+      if (board.stateSince > since) this.#departures.delete(board);
+    }
     this.#departures = sinceWhen(gone, this.#departures);
     // One listing may be wrong while a hub enumerates.
     for (const board of this.#settled(this.#departures)) {
@@ -110,7 +115,7 @@ export class PortScanner {
   #addNewPorts(wanted: SerialPortInfo[], listing: SerialPortInfo[], now: boolean): void {
     const { boards, locator, policy } = this.bench;
     const isNew = (info: SerialPortInfo): boolean =>
-      !locator.boardAt(info, listing) && !policy.reasonToLeave(info);
+      !locator.boardAt(info, listing) && !policy.reasonToLeave(info) && !this.#isInFlux(info);
     // A flasher may be waiting for the very port that appears during its loan.
     const paused = this.#stopped || boards.some(({ state }) => state === "lent");
     const fresh = paused ? [] : wanted.filter(isNew);
@@ -122,6 +127,13 @@ export class PortScanner {
         this.bench.add(info, wanted).open().catch(() => {});
       }
     }
+  }
+
+  /** Its node has not come yet, or it may be a board whose dead handle is still to be closed. */
+  #isInFlux(info: SerialPortInfo): boolean {
+    if (info.usbVendorId === undefined) return false;
+    return this.host.resolve(info.path) === undefined ||
+      this.#departures.keys().some((board) => looksAlike(board.info, info));
   }
 
   /** Those that have been so for long enough. For the others it brings the next scan forward. */

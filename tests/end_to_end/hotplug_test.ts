@@ -91,6 +91,22 @@ testWith([], "a handle whose port has left the listing is closed", async () => {
   assert.deepEqual(terminalsOf(server.pid), []);
 });
 
+testWith(
+  [],
+  "a board that returns before its dead handle is closed is still one port",
+  async () => {
+    await using usb = fakeUsb();
+    const board = usb.plug("ttyUSB0", PUMP);
+    await using server = await usb.start({ SERIAL_NAMES: "A7X91=pump" });
+    await statusShows(server, /state: open/);
+    board.unlist();
+    usb.plug("ttyUSB1", PUMP);
+    const status = await statusShows(server, /ttyUSB1\) +state: open/);
+    assert.match(status, /^pump \(.*ttyUSB1/);
+    assert.equal(status.match(/state:/g)?.length, 1);
+  },
+);
+
 testWith([], "a link that is made to lead elsewhere is followed", async () => {
   await using usb = fakeUsb();
   await using first = openPty();
