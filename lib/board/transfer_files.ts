@@ -1,10 +1,14 @@
 import { createHash, type Hash } from "node:crypto";
 import { basename, dirname, join } from "node:path";
+import { concatBytes } from "../protocol/bytes.ts";
 import {
   checkTransferSize,
   type FileSink,
   type FileSource,
 } from "../protocol/transfer/transfer.ts";
+
+/** The line stands idle while the disk is read, so that happens once for many blocks. */
+const READ_AHEAD_BYTES = 64 * 1024;
 
 abstract class HashedFile {
   protected readonly hash: Hash = createHash("sha256");
@@ -19,6 +23,7 @@ export class OutgoingFile extends HashedFile implements FileSource, Disposable {
   readonly name: string;
   readonly #file: Deno.FsFile;
   #left: number;
+  #ahead: Uint8Array = new Uint8Array();
 
   /** `size` is what the user approved. */
   constructor(path: string, readonly size: number) {
@@ -29,12 +34,15 @@ export class OutgoingFile extends HashedFile implements FileSource, Disposable {
   }
 
   async read(count: number): Promise<Uint8Array> {
-    const bytes = new Uint8Array(Math.min(count, this.#left));
-    for (let filled = 0; filled < bytes.length;) {
-      const read = await this.#file.read(bytes.subarray(filled));
+    const wanted = Math.min(count, this.#left);
+    while (this.#ahead.length < wanted) {
+      const more = new Uint8Array(READ_AHEAD_BYTES);
+      const read = await this.#file.read(more);
       if (read === null) throw new Error("The file shrank while it was being sent.");
-      filled += read;
+      this.#ahead = concatBytes(this.#ahead, more.subarray(0, read));
     }
+    const bytes = this.#ahead.subarray(0, wanted);
+    this.#ahead = this.#ahead.subarray(wanted);
     this.#left -= bytes.length;
     this.hash.update(bytes);
     return bytes;

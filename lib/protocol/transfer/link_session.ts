@@ -82,9 +82,9 @@ export class LinkSession {
     }
   }
 
-  /** Whether nothing more arrives for a moment. Reads nothing. */
-  async isQuiet(): Promise<boolean> {
-    return this.#pending.length === 0 && !await this.#fill(QUIET_MS + this.wireMs(4));
+  /** Whether nothing arrives for a moment, plus the time that `byteCount` take. Reads nothing. */
+  async isQuiet(byteCount = 4): Promise<boolean> {
+    return this.#pending.length === 0 && !await this.#fill(QUIET_MS + this.wireMs(byteCount));
   }
 
   /** Takes what has already arrived, without waiting. */

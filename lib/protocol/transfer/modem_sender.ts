@@ -26,7 +26,7 @@ import type { FileSource, Transfer, TransferResult } from "./transfer.ts";
 const ANSWER_MS = 10_000;
 const CLOSING_MS = 3000;
 /** U-Boot takes data right after the name, but asks for it only when its own wait runs out. */
-const REQUEST_MS = 500;
+const REQUEST_MS = 100;
 const FAREWELL_MS = 300;
 /** lrzsz flushes its input after each ACK, which swallows a block that came faster than a wire. */
 const EARLY_RESEND_MS = 400;
@@ -115,7 +115,7 @@ class ModemSender {
       if (answer === "accepted") {
         this.#outrunsWire ||= performance.now() - started < this.#session.wireMs(block.length) / 2;
         // A block that went twice may be answered twice.
-        if (tries > 1) await this.#session.isQuiet();
+        if (tries > 1) await this.#session.isQuiet(this.#outrunsWire ? 0 : block.length);
         return;
       }
       if (answer === "cancelled") throw new Error(CANCELLED_BY_BOARD);

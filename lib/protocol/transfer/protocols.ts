@@ -51,8 +51,8 @@ function modem(batch: boolean): Protocol {
     chunks: [SHORT_BLOCK, LONG_BLOCK],
     wireBytes: (count: number): number => count + 6,
     lockstep: true,
-    // YMODEM receivers pause around the name and the end: U-Boot for about 1 s, lrzsz for 2 s.
-    setup: batch ? { bytes: 340, ms: 1300 } : { bytes: 70, ms: 300 },
+    // YMODEM receivers pause around the name and the end: U-Boot for about 0.5 s, lrzsz for 2 s.
+    setup: batch ? { bytes: 340, ms: 1200 } : { bytes: 70, ms: 300 },
   };
   return {
     send: { ...shared, run: (transfer, source) => sendByModem(transfer, source, batch) },
