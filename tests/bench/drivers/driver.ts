@@ -34,12 +34,12 @@ export interface Driver {
   followReplug(session: Session, lastWords: string, replugged: Promise<void>): Promise<string>;
 }
 
-export interface ShellResult {
+interface ShellResult {
   output: string;
   exitCode: number;
 }
 
-export interface FileToLoad {
+interface FileToLoad {
   path: string;
   remotePath: string;
   bytes: number;

@@ -4,7 +4,7 @@ import type { Session } from "../rig/session.ts";
 
 export const REPEATS = 5;
 
-export interface Timing {
+interface Timing {
   name: string;
   /** What grows tenfold, at the size it had. */
   size: string;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { type Driven, eachDriven, type Measure } from "../contenders.ts";
+import { type Contender, eachDriven, type Measure } from "../contenders.ts";
+import type { Driver } from "../drivers/driver.ts";
 import { timeEach } from "../figures.ts";
 import { besidePeers, under } from "../report.ts";
 import { startEchoBoard } from "../rig/boards.ts";
@@ -17,29 +18,27 @@ export function timeCommands(count: number, send: (command: string) => Promise<s
   });
 }
 
-async function onEchoBoard<T>(
-  { command, driver }: Driven,
-  settings: Record<string, string>,
-  take: (session: Session) => Promise<T>,
+function timeOnEchoBoard(
+  contenders: Contender[],
+  count: number,
+  send: (driver: Driver, session: Session, text: string) => Promise<string>,
+  settings: Record<string, string> = {},
 ) {
-  await using board = await startEchoBoard();
-  await using session = await startSession(command, board.path, settings);
-  await driver.open(session);
-  return await take(session);
+  return eachDriven(contenders, async ({ command, driver }) => {
+    await using board = await startEchoBoard();
+    await using session = await startSession(command, board.path, settings);
+    await driver.open(session);
+    return await timeCommands(count, (text) => send(driver, session, text));
+  });
 }
 
 export const command: Measure = {
   needs: ["socat"],
   async run(report, contenders) {
-    const times = await eachDriven(
+    const times = await timeOnEchoBoard(
       contenders,
-      (server) =>
-        onEchoBoard(
-          server,
-          {},
-          (session) =>
-            timeCommands(DEFAULT_COMMANDS, (text) => server.driver.command(session, text)),
-        ),
+      DEFAULT_COMMANDS,
+      (driver, session, text) => driver.command(session, text),
     );
     const target = besidePeers("20 times faster", (ours, peer) => ours * 20 <= peer);
     report.compare("A command with default settings", "ms", times, target, under(15, "ms"));
@@ -49,15 +48,11 @@ export const command: Measure = {
 export const roundTrip: Measure = {
   needs: ["socat"],
   async run(report, contenders) {
-    const times = await eachDriven(
+    const times = await timeOnEchoBoard(
       contenders,
-      (server) =>
-        onEchoBoard(
-          server,
-          { SERIAL_CHAR_DELAY: "0" },
-          (session) =>
-            timeCommands(ROUND_TRIPS, (text) => server.driver.commandUntil(session, text, "OK")),
-        ),
+      ROUND_TRIPS,
+      (driver, session, text) => driver.commandUntil(session, text, "OK"),
+      { SERIAL_CHAR_DELAY: "0" },
     );
     const target = besidePeers("within 2 times", (ours, peer) => ours <= 2 * peer);
     report.compare("Round trip of a command with a pattern, unpaced", "ms", times, target);

@@ -7,8 +7,6 @@ import { scratchFolder } from "../../support/scratch.ts";
 
 const ECHO_FIRMWARE = fileURLToPath(new URL("./echo_firmware.ts", import.meta.url));
 
-export type Player = Awaited<ReturnType<typeof startPlayer>>;
-
 /**
  * Runs a shell script with the board's end of a new pseudo-terminal as its stdin and stdout, and
  * no relay between them. Its descriptors 3 and 4 are pipes from and to this process.

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { messageOf } from "../../../lib/common/errors.ts";
 
-export interface ToolReply {
+interface ToolReply {
   text: string;
   isError: boolean;
 }

@@ -15,7 +15,7 @@ const SETTLE_MS = 100;
 export type Session = Awaited<ReturnType<typeof startSession>>;
 
 /** A lock and a state folder of its own, and only the benchmark's terminals to open. */
-export function isolatedEnv(folder: string, port: string): Record<string, string> {
+function isolatedEnv(folder: string, port: string): Record<string, string> {
   return {
     ...baseEnv(),
     XDG_STATE_HOME: folder,
