@@ -156,7 +156,7 @@ testWith([], "cycles of unplug and replug lose no line and leak nothing", async 
   await statusShows(server, /state: open/);
   const sent: string[] = [];
   const delays: number[] = [];
-  let early = { descriptors: 0, bytes: 0 };
+  let early = { descriptors: [""], bytes: 0 };
   for (let cycle = 1; cycle <= CYCLES; cycle++) {
     await board.unplug();
     await delay(cycle % 7 * 4);
@@ -167,14 +167,17 @@ testWith([], "cycles of unplug and replug lose no line and leak nothing", async 
     await heard(server, `cycle ${cycle} b`);
     delays.push(performance.now() - plugged);
     if (cycle !== CYCLES / 2) continue;
-    early = { descriptors: descriptorsOf(server.pid).length, bytes: await usb.liveBytesOf(server) };
+    early = { descriptors: descriptorsOf(server.pid), bytes: await usb.liveBytesOf(server) };
   }
   const perCycle = Math.round((await usb.liveBytesOf(server) - early.bytes) / (CYCLES / 2));
   // The log itself grows, and so does compiled code.
   assert.ok(perCycle < 20_000, `${perCycle} bytes more for each cycle`);
   assert.deepEqual(await linesOf(server, board.path), sent);
   assert.deepEqual(terminalsOf(server.pid), [board.node]);
-  await eventually(() => descriptorsOf(server.pid).length <= early.descriptors);
+  await eventually(() => {
+    const now = descriptorsOf(server.pid);
+    assert.ok(now.length <= early.descriptors.length, `${early.descriptors}\nbecame\n${now}`);
+  });
   const [median, worst] = [0.5, 1].map((share) =>
     Math.round(delays.toSorted((a, b) => a - b)[Math.floor((CYCLES - 1) * share)])
   );

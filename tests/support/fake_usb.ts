@@ -120,12 +120,14 @@ export function terminalsOf(pid: number) {
   return descriptorsOf(pid).filter((target) => target.startsWith("/dev/pts/"));
 }
 
+/** Without stdin, of which Deno has a second descriptor only some of the time. */
 export function descriptorsOf(pid: number) {
+  const stdin = Deno.readLinkSync(`/proc/${pid}/fd/0`);
   return [...Deno.readDirSync(`/proc/${pid}/fd`)].flatMap(({ name }) => {
     try {
       return Deno.readLinkSync(`/proc/${pid}/fd/${name}`);
     } catch {
       return [];
     }
-  });
+  }).filter((target) => target !== stdin);
 }
