@@ -1,5 +1,4 @@
 import type { LineBatch } from "../analysis/line.ts";
-import { prefixLines } from "../capture/history_format.ts";
 import { escapeControls, plural } from "../common/text.ts";
 import type { Bench } from "./bench.ts";
 import type { Board } from "./board.ts";
@@ -27,7 +26,7 @@ export function followBoards(
     const followed = new Set<Board>();
     const show = ({ alias, path }: Board, { text, count }: LineBatch): void => {
       const name = `${escapeControls(alias ?? path)} | `;
-      output.addLines(followed.size > 1 ? prefixLines(text, name) : text, count);
+      output.addLines(followed.size > 1 ? text.replace(/^(?=[^])/gm, () => name) : text, count);
     };
     const followNew = (): void => {
       const added = (only ? [only] : bench.boards).filter((board) => !followed.has(board));

@@ -23,6 +23,7 @@ export class PortScanner {
   #scanning: Promise<void> = Promise.resolve();
   #nextDiscovery = 0;
   #stopped = false;
+  #pauses = 0;
 
   constructor(
     private readonly bench: Bench,
@@ -55,6 +56,12 @@ export class PortScanner {
     if (gap < Infinity && !this.#stopped) {
       this.#timer = setTimeout(() => this.scan(), Math.max(1, gap));
     }
+  }
+
+  /** Keeps new ports from opening while one that has no board is lent. Returns the way to go on. */
+  pause(): () => void {
+    this.#pauses++;
+    return () => this.#pauses--;
   }
 
   stop(): void {
@@ -117,7 +124,8 @@ export class PortScanner {
     const isNew = (info: SerialPortInfo): boolean =>
       !locator.boardAt(info, listing) && !policy.reasonToLeave(info) && !this.#isInFlux(info);
     // A flasher may be waiting for the very port that appears during its loan.
-    const paused = this.#stopped || boards.some(({ state }) => state === "lent");
+    const paused = this.#stopped || this.#pauses > 0 ||
+      boards.some(({ state }) => state === "lent");
     const fresh = paused ? [] : wanted.filter(isNew);
     this.#arrivals = sinceWhen(now ? [] : fresh.map(({ path }) => path), this.#arrivals);
     const settled = this.#settled(this.#arrivals);

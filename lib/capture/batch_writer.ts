@@ -14,9 +14,10 @@ export class BatchWriter {
   readonly #save: (batches: LineBatch[]) => Promise<void>;
   #waiting: LineBatch[] = [];
   #waitingLength = 0;
-  #queuedLength = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
+  /** The latest save, and whether it has yet to begin and so will take what is waiting. */
   #saved: Promise<void> = Promise.resolve();
+  #isQueued = false;
 
   /** `save` removes each batch from the array once it is saved. */
   constructor(save: (batches: LineBatch[]) => Promise<void>) {
@@ -24,7 +25,7 @@ export class BatchWriter {
   }
 
   push(batch: LineBatch): void {
-    if (this.#queuedLength > MAX_QUEUED_LENGTH) return this.#drop([batch], "the disk is too slow");
+    if (this.#waitingLength > MAX_QUEUED_LENGTH) return this.#drop([batch], "the disk is too slow");
     this.#waiting.push(batch);
     this.#waitingLength += batch.text.length;
     if (this.#waitingLength >= FLUSH_AT_LENGTH) this.flush();
@@ -34,19 +35,22 @@ export class BatchWriter {
   /** Resolves once everything pushed so far is saved or counted as unsaved. */
   flush(): Promise<void> {
     clearTimeout(this.#timer);
-    const [batches, length] = [this.#waiting, this.#waitingLength];
-    [this.#timer, this.#waiting, this.#waitingLength] = [undefined, [], 0];
-    if (batches.length === 0) return this.#saved;
-    this.#queuedLength += length;
-    return this.#saved = this.#saved.then(async () => {
-      try {
-        await this.#save(batches);
-        this.problem = undefined;
-      } catch (error) {
-        this.#drop(batches, messageOf(error));
-      }
-      this.#queuedLength -= length;
-    });
+    this.#timer = undefined;
+    if (this.#isQueued || this.#waiting.length === 0) return this.#saved;
+    this.#isQueued = true;
+    return this.#saved = this.#saved.then(() => this.#saveWaiting());
+  }
+
+  /** Takes all that has come meanwhile, so that a writer that falls behind catches up. */
+  async #saveWaiting(): Promise<void> {
+    const batches = this.#waiting;
+    [this.#waiting, this.#waitingLength, this.#isQueued] = [[], 0, false];
+    try {
+      await this.#save(batches);
+      this.problem = undefined;
+    } catch (error) {
+      this.#drop(batches, messageOf(error));
+    }
   }
 
   #drop(batches: LineBatch[], problem: string): void {

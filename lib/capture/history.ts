@@ -3,8 +3,9 @@ import { countLines, type LineBatch } from "../analysis/line.ts";
 import { formatDay } from "../common/time.ts";
 import { requireFileAccess } from "../config/file_access.ts";
 import { BatchWriter } from "./batch_writer.ts";
-import { decodeSegment, encodeBatch, formatSegmentName, segmentHeader } from "./history_format.ts";
+import { decodeSegment, formatSegmentName, linePrefix, segmentHeader } from "./history_format.ts";
 import { type LineBlock, sliceLines } from "./line_block.ts";
+import { LineEncoder } from "./line_encoder.ts";
 import type { LogFolder, Segment } from "./log_folder.ts";
 
 interface OpenSegment {
@@ -22,6 +23,8 @@ export class History {
   readonly #folder: LogFolder;
   readonly #port: string;
   #open: OpenSegment | undefined;
+  /** Kept through a flood, and let go after it. */
+  #output: WeakRef<LineEncoder> | undefined;
   /** Paging and context read one segment many times in a row. */
   #lastRead: WeakRef<{ segment: Segment; bytes: number; content: string }> | undefined;
 
@@ -50,14 +53,21 @@ export class History {
   /** What is stored of the lines `from` to `to`, oldest first. */
   async *blocks(from: number, to: number): AsyncGenerator<LineBlock> {
     await this.writer.flush();
-    const segments = [...this.segments];
-    for (const [index, segment] of segments.entries()) {
-      const end = (segments[index + 1]?.first ?? Infinity) - 1;
-      if (segment.first > to) return;
-      if (end < from) continue;
-      const content = await this.#read(segment);
+    const wanted = this.segments
+      .map((segment, index) => ({
+        segment,
+        end: (this.segments[index + 1]?.first ?? Infinity) - 1,
+      }))
+      .filter(({ segment, end }) => segment.first <= to && end >= from);
+    let ahead: Promise<string> | undefined;
+    for (const [index, { segment, end }] of wanted.entries()) {
+      const content = await (ahead ?? this.#read(segment));
+      // A reader that wants more than a page gets the next file read while it works on this one.
+      ahead = index > 0 && wanted[index + 1] ? this.#read(wanted[index + 1].segment) : undefined;
+      const isWhole = from <= segment.first && end <= to;
       const block = decodeSegment(content, segment.first, from, end <= to ? Infinity : to);
-      if (block.text !== "") yield block;
+      if (block.text === "") continue;
+      yield isWhole ? { ...block, count: segment.lines ??= countLines(block.text) } : block;
     }
   }
 
@@ -76,14 +86,15 @@ export class History {
       while (batches.length > 0) {
         if (!this.#accepts(batches[0], 0)) await this.#startSegment(batches[0]);
         const open = this.#open!;
-        let text = "";
+        const output = this.#output?.deref() ?? new LineEncoder();
+        this.#output = new WeakRef(output);
         let taken = 0;
         do {
           this.#splitOversized(batches, taken);
-          text += encodeBatch(batches[taken]);
+          output.add(batches[taken].text, linePrefix(batches[taken]));
           open.next += batches[taken].count;
-        } while (++taken < batches.length && this.#accepts(batches[taken], text.length));
-        await this.#append(open.segment, text);
+        } while (++taken < batches.length && this.#accepts(batches[taken], output.length));
+        await this.#append(open.segment, output.take());
         batches.splice(0, taken);
       }
     } catch (error) {
@@ -133,9 +144,11 @@ export class History {
     await this.#folder.grow(segment, header.length);
   }
 
-  async #append(segment: Segment, text: string): Promise<void> {
-    const bytes = new TextEncoder().encode(text);
-    await Deno.writeFile(segment.path, bytes, { append: true, create: false });
+  async #append(segment: Segment, bytes: Uint8Array): Promise<void> {
+    using file = await Deno.open(segment.path, { append: true });
+    for (let written = 0; written < bytes.length;) {
+      written += await file.write(bytes.subarray(written));
+    }
     await this.#folder.grow(segment, bytes.length);
   }
 

@@ -29,12 +29,8 @@ export function segmentHeader(time: number): string {
   return `${SIGNATURE}1 ${formatDay(time)} UTC${minutes < 0 ? "-" : "+"}${offset}\n`;
 }
 
-export function prefixLines(text: string, prefix: string): string {
-  return `${prefix}${text.slice(0, -1).replaceAll("\n", `\n${prefix}`)}\n`;
-}
-
-export function encodeBatch({ text, time, marker }: LineBatch): string {
-  return prefixLines(text, `${formatTimeOfDay(time)} ${marker ? "*" : "|"} `);
+export function linePrefix({ time, marker }: LineBatch): string {
+  return `${formatTimeOfDay(time)} ${marker ? "*" : "|"} `;
 }
 
 /** The lines `from` to `to` of a segment. A last line that a kill cut short is left out. */

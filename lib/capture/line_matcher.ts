@@ -49,6 +49,11 @@ export class LineMatcher {
     }
   }
 
+  #matchesLine(line: string): boolean {
+    for (const pattern of this.#patterns) if (pattern.test(line)) return true;
+    return false;
+  }
+
   #scanSlice(text: string, margin: number, base: number): number[] {
     const offsets: number[] = [];
     const nextHits = this.#scouts?.map(() => -1) ?? [];
@@ -68,7 +73,7 @@ export class LineMatcher {
       }
       const end = text.indexOf("\n", start);
       const line = text.slice(start + margin, end);
-      if (this.#patterns.some((pattern) => pattern.test(line))) offsets.push(base + start);
+      if (this.#matchesLine(line)) offsets.push(base + start);
       start = end + 1;
     }
     return offsets;

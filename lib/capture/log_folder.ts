@@ -5,6 +5,8 @@ import { parseSegmentName, type SegmentName, SIGNATURE } from "./history_format.
 export interface Segment extends SegmentName {
   path: string;
   bytes: number;
+  /** Counted when it is first read whole. */
+  lines?: number;
   /** Still being written, so it is never removed. */
   active?: boolean;
 }

@@ -3,7 +3,7 @@ import type { LineBatch } from "../analysis/line.ts";
 import { formatDay, formatTimeOfDay } from "../common/time.ts";
 import { requireFileAccess } from "../config/file_access.ts";
 import { BatchWriter } from "./batch_writer.ts";
-import { prefixLines } from "./history_format.ts";
+import { LineEncoder } from "./line_encoder.ts";
 
 /** Text that is safe as one file name on every OS. */
 export function fileNameFor(name: string): string {
@@ -25,11 +25,12 @@ export class TeeFile {
   }
 
   async #save(batches: LineBatch[]): Promise<void> {
-    const text = batches
-      .map(({ text, time }) => prefixLines(text, `[${formatDay(time)} ${formatTimeOfDay(time)}] `))
-      .join("");
+    const output = new LineEncoder();
+    for (const { text, time } of batches) {
+      output.add(text, `[${formatDay(time)} ${formatTimeOfDay(time)}] `);
+    }
     requireFileAccess("The tee file", dirname(this.template), "write");
     await Deno.mkdir(dirname(this.template), { recursive: true });
-    await Deno.writeTextFile(this.path, text, { append: true, mode: 0o600 });
+    await Deno.writeFile(this.path, output.take(), { append: true, mode: 0o600 });
   }
 }

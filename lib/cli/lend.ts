@@ -6,8 +6,6 @@ import { PortPolicy } from "../board/port_policy.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import type { OwnerClient } from "../web/owner_client.ts";
 
-const NOT_WATCHED = 404;
-
 interface Loan {
   path: string;
   end(): Promise<void>;
@@ -41,16 +39,11 @@ export async function lend(
   }
 }
 
-async function borrow(owner: OwnerClient, port: string, app: App): Promise<Loan | undefined> {
-  let response: Response;
-  try {
-    response = await owner.request("POST", `/api/lend?${new URLSearchParams({ port })}`);
-  } catch (error) {
-    // A device that the owner does not watch is free already. A mistyped alias is not.
-    const isDevice = app.workshop.host.resolve(port) !== undefined;
-    if ((error as Error).cause === NOT_WATCHED && isDevice) return undefined;
-    throw error;
-  }
+async function borrow(owner: OwnerClient, port: string, app: App): Promise<Loan> {
+  const query = new URLSearchParams({ port });
+  // A device that the owner does not watch can be lent too. A mistyped alias cannot.
+  if (app.workshop.host.resolve(port) !== undefined) query.set("device", "");
+  const response = await owner.request("POST", `/api/lend?${query}`);
   const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
   const { value: path = port } = await reader.read();
   let ended = false;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { describePorts, type Verdict } from "../board/port_list.ts";
 import { defineTool, READS, type Tool } from "./tool.ts";
 
-const verdict: Verdict = (monitored, obstacle = "it opens when it is first needed") =>
+const verdict: Verdict = (monitored, obstacle = "no call has needed it yet") =>
   monitored ? "monitored: yes" : `monitored: no (${obstacle})`;
 
 export const listSerialPorts: Tool = defineTool({

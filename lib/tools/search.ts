@@ -34,7 +34,7 @@ export async function search(log: PortLog, request: SearchRequest): Promise<Sear
       for (const offset of found) offsets.push(offset);
       await breather.breathe();
     }
-    result.lost -= countLines(block.text);
+    result.lost -= block.count ?? countLines(block.text);
     if (offsets.length === 0) continue;
     const newest = <Item>(items: Item[]): Item[] =>
       items.slice(Math.max(0, items.length - maxResults));

@@ -95,7 +95,8 @@ export class ToolContext {
   }
 
   #onlyBoard(): Board | undefined {
-    return this.boards.length === 1 ? this.boards[0] : undefined;
+    const present = this.boards.filter(({ displaced }) => !displaced);
+    return present.length === 1 ? present[0] : undefined;
   }
 
   #whyNoBoard(port: string): string {

@@ -110,7 +110,7 @@ export class OwnerClient implements Owner {
       .catch(() => Promise.reject(this.#failure(silence)))
       .finally(() => silence.stop());
     if (response.ok) return response;
-    throw new Error(await response.text(), { cause: response.status });
+    throw new Error(await response.text());
   }
 
   #failure({ signal }: Silence): Error {

@@ -110,7 +110,10 @@ export class OwnerServer {
       }
       case "POST /api/lend": {
         const board = bench.find(port);
-        return board ? await loanResponse(bench, board) : unknownPort(bench, port);
+        if (board) return await lendBoard(bench, board);
+        // A device that is not watched yet may have just been plugged in.
+        const isDevice = url.searchParams.has("device");
+        return isDevice ? loanResponse(port, bench.scanner.pause()) : unknownPort(bench, port);
       }
     }
     return await (await this.#viewerRoutes())?.api(request) ?? refusal(404, "Not found.");
@@ -139,17 +142,20 @@ function unknownPort({ boards }: Bench, port: string): Response {
   return refusal(404, escapeControls(text));
 }
 
-/** The loan lasts as long as the connection, so it ends even if the lender is killed. */
-async function loanResponse(bench: Bench, board: Board): Promise<Response> {
-  let takeBack: () => Promise<void>;
+async function lendBoard(bench: Bench, board: Board): Promise<Response> {
   try {
-    takeBack = await lend(bench, board, "uartlens lend");
+    const takeBack = await lend(bench, board, "uartlens lend");
+    return loanResponse(board.path, takeBack);
   } catch (error) {
     return refusal(409, messageOf(error));
   }
+}
+
+/** The loan lasts as long as the connection, so it ends even if the lender is killed. */
+function loanResponse(path: string, takeBack: () => void | Promise<void>): Response {
   return textStream(
     new ReadableStream({
-      start: (controller) => controller.enqueue(new TextEncoder().encode(`${board.path}\n`)),
+      start: (controller) => controller.enqueue(new TextEncoder().encode(`${path}\n`)),
       cancel: takeBack,
     }),
   );

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { decodeSegment, encodeBatch, segmentHeader } from "../../lib/capture/history_format.ts";
+import { decodeSegment, linePrefix, segmentHeader } from "../../lib/capture/history_format.ts";
 import { blockOf, linesAt } from "../../lib/capture/line_block.ts";
 import { LineMatcher } from "../../lib/capture/line_matcher.ts";
 
@@ -57,7 +57,12 @@ Deno.test("scanning a block finds exactly the lines that match on their own, in 
         text: `${lines.join("\n")}\n`,
         marker: false,
       };
-      const stored = decodeSegment(segmentHeader(batch.time) + encodeBatch(batch), 5, 0, Infinity);
+      const stored = decodeSegment(
+        segmentHeader(batch.time) + lines.map((text) => `${linePrefix(batch)}${text}\n`).join(""),
+        5,
+        0,
+        Infinity,
+      );
       const expected = lines.flatMap((text, at) =>
         patterns.some((pattern) => pattern.test(text))
           ? [{ number: at + 5, text, time: 1e12, marker: false }]

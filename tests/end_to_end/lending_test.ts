@@ -282,3 +282,20 @@ testWith(
     await statusShows(server, /state: open/);
   },
 );
+
+testWith([], "no new port opens while a device that has no board yet is lent", async () => {
+  await using usb = fakeUsb();
+  await using server = await usb.start();
+  await server.ok("get_serial_status");
+  const unlisted = usb.plug("fresh");
+  const [started, finish] = ["started", "finish"].map((name) => `${unlisted.path}.${name}`);
+  const script = `touch ${started}; while [ ! -e ${finish} ]; do sleep 0.02; done`;
+  const lender = usb.run(["lend", unlisted.path, "--", "sh", "-c", script]);
+  await eventually(() => Deno.statSync(started));
+  const { path } = usb.plug("ttyUSB0", CP2102);
+  await delay(800);
+  assert.ok(!(await server.ok("get_serial_status")).text.includes(path));
+  Deno.writeTextFileSync(finish, "");
+  assert.equal((await lender).code, 0);
+  await statusShows(server, /ttyUSB0/);
+});

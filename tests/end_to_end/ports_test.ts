@@ -19,7 +19,7 @@ testWith([], "the listing describes each port and opens none", async () => {
   const pump = `${path}  alias: pump  10c4:ea60  maker: "Silicon Labs"  product: "CP2102"  ` +
     'serial: "A7X91"';
   const lines = (await listing()).split("\n");
-  assert.equal(lines[0], `${pump}  monitored: no (it opens when it is first needed)`);
+  assert.equal(lines[0], `${pump}  monitored: no (no call has needed it yet)`);
   assert.equal(lines.length, 3);
 
   const printed = (await usb.run(["ports"], settings)).text.split("\n");

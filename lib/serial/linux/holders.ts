@@ -25,25 +25,48 @@ export function processName(files: SystemFiles, pid: number): string {
   return escapeControls(files.readText(`/proc/${pid}/comm`)?.trim() ?? "a process");
 }
 
-/** The processes that have a node open. Those of other users are only visible to root. */
-export async function findHolders(files: SystemFiles, node: string): Promise<Holder[]> {
-  const ptyIndex = /^\/dev\/pts\/(\d+)$/.exec(node)?.[1];
-  const descriptors: { pid: number; fd: number }[] = [];
-  const masters = new Set<number>();
+interface Descriptor {
+  pid: number;
+  fd: number;
+  target: string;
+}
+
+/** Reading /proc is slow, so those who ask before a scan has begun share it. */
+const upcomingScans = new WeakMap<SystemFiles, Promise<Descriptor[]>>();
+
+function openFiles(files: SystemFiles): Promise<Descriptor[]> {
+  const scan = upcomingScans.get(files) ?? setImmediate().then(() => {
+    upcomingScans.delete(files);
+    return scanDescriptors(files);
+  });
+  upcomingScans.set(files, scan);
+  return scan;
+}
+
+async function scanDescriptors(files: SystemFiles): Promise<Descriptor[]> {
+  const descriptors: Descriptor[] = [];
   let sliceEnd = performance.now() + SLICE_MS;
   for (const pid of processIds(files)) {
     for (const fd of files.list(`/proc/${pid}/fd`)) {
       const target = files.readLink(`/proc/${pid}/fd/${fd}`);
-      if (target === node) descriptors.push({ pid, fd: Number(fd) });
-      else if (ptyIndex && target?.endsWith("/ptmx") && !masters.has(pid)) {
-        const details = files.readText(`/proc/${pid}/fdinfo/${fd}`);
-        if (details?.includes(`tty-index:\t${ptyIndex}\n`)) masters.add(pid);
-      }
+      if (target?.startsWith("/")) descriptors.push({ pid, fd: Number(fd), target });
     }
     if (performance.now() < sliceEnd) continue;
     await setImmediate();
     sliceEnd = performance.now() + SLICE_MS;
   }
+  return descriptors;
+}
+
+/** The processes that have a node open. Those of other users are only visible to root. */
+export async function findHolders(files: SystemFiles, node: string): Promise<Holder[]> {
+  const ptyIndex = /^\/dev\/pts\/(\d+)$/.exec(node)?.[1];
+  const all = await openFiles(files);
+  const descriptors = all.filter(({ target }) => target === node);
+  const isMaster = ({ pid, fd, target }: Descriptor): boolean =>
+    target.endsWith("/ptmx") && descriptors.some((holder) => holder.pid === pid) &&
+    !!files.readText(`/proc/${pid}/fdinfo/${fd}`)?.includes(`tty-index:\t${ptyIndex}\n`);
+  const masters = new Set(ptyIndex ? all.filter(isMaster).map(({ pid }) => pid) : []);
   // A child of the far end that inherited the descriptor has it under the same number.
   const farEndFds = descriptors.filter(({ pid }) => masters.has(pid)).map(({ fd }) => fd);
   return descriptors.map(({ pid, fd }) => {

@@ -2,7 +2,8 @@ import { SerialError } from "../serial_like.ts";
 import type { Dialect, Interest } from "./dialect.ts";
 import type { Libc } from "./libc.ts";
 
-const MAX_CHUNK_BYTES = 256 * 1024;
+/** V8 frees strings of this size cheaply. Larger ones add 50 MB to the memory of a flood. */
+const MAX_CHUNK_BYTES = 120 * 1024;
 const MIN_CHUNK_BYTES = 16 * 1024;
 /** Shared by the ports that are ready together, so that a round stays short however many flood. */
 const ROUND_BYTES = 512 * 1024;
