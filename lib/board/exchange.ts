@@ -75,7 +75,7 @@ export async function awaitAnswer(board: Board, request: AnswerRequest): Promise
     const quietMs = size > 0 ? board.log.quietMs : 0;
     const leftMs = deadline - performance.now();
     if (size === buffer.length) ended ??= "running";
-    if (quietMs >= idleMs) ended ??= "idle";
+    if (size > 0 && quietMs >= idleMs) ended ??= "idle";
     if (leftMs <= 0) ended ??= "timeout";
 
     const quiet = quietMs >= FRAME_QUIET_MS || ended !== undefined;

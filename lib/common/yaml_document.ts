@@ -1,5 +1,5 @@
 import { isAlias, isMap, isNode, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import type { z } from "zod";
+import { z } from "zod";
 import { messageOf } from "./errors.ts";
 import { byteLength } from "./text.ts";
 
@@ -21,7 +21,7 @@ export function parseYamlDocument<Value>(
 ): YamlDocument<Value> {
   if (byteLength(text) > MAX_YAML_BYTES) throw new Error(`${name} is over the limit of 1 MiB`);
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(asTyped(text), { lineCounter, prettyErrors: false, merge: true });
   const lineOf = (offset: number = 0): number => Math.max(1, lineCounter.linePos(offset).line);
   const errorOn = (line: number, message: string): Error =>
     new Error(`${name} line ${line}: ${message}`);
@@ -56,10 +56,42 @@ export function parseYamlDocument<Value>(
     throw errorAt([], endless ? "nested too deep, or an alias refers to itself" : messageOf(error));
   }
   if (result.success) return { value: result.data, lineAt, errorAt };
-  const [issue] = result.error.issues;
+  const { issues } = result.error;
+  // A misspelt key also makes the right one look missing.
+  const [first] = issues;
+  const issue =
+    issues.find(({ code, path }) =>
+      code === "unrecognized_keys" && path.join() === first.path.slice(0, -1).join()
+    ) ?? first;
   const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]] : issue.path;
   const key = path.findLast((part) => typeof part === "string");
   throw errorAt(path, key ? `${key}: ${issue.message}` : issue.message);
+}
+
+/** Undoes what a web page, a chat or an old editor adds. Every line keeps its number. */
+function asTyped(text: string): string {
+  return text.replace(/\r\n?/g, "\n").replace(/[\u00a0\u202f]/g, " ")
+    .replace(/^\ufeff?```\w* *$/gm, "");
+}
+
+/** A mapping with fixed keys, in any letter case. `advise` adds to the error for an unknown key. */
+export function mapping<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  advise: (key: string) => string = () => "",
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const keys = Object.keys(shape).join(", ");
+  return z.preprocess(
+    (value) =>
+      value && typeof value === "object" && !Array.isArray(value)
+        ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toLowerCase(), item]))
+        : value,
+    z.strictObject(shape, {
+      error: (issue) =>
+        issue.code === "unrecognized_keys"
+          ? `unknown key. ${advise(issue.keys[0])}Choose from: ${keys}`
+          : `expected a map with keys from: ${keys}`,
+    }),
+  );
 }
 
 /** A schema may have changed the letter case of a key. */

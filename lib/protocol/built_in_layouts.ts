@@ -8,3 +8,17 @@ export const BUILT_IN_LAYOUTS: ReadonlyMap<string, string> = new Map([
   ["pms5003", pms5003],
   ["ubx", ubx],
 ]);
+
+const OTHER_NAMES: ReadonlyMap<string, string> = new Map([
+  ["modbus", "modbus_rtu"],
+  ["plantower", "pms5003"],
+  ["pms7003", "pms5003"],
+  ["u_blox", "ubx"],
+  ["ublox", "ubx"],
+]);
+
+/** The YAML text for a name in any letter case, which may be the maker's. */
+export function builtInLayout(name: string): string | undefined {
+  const plain = name.toLowerCase().replace(/[- ]/g, "_");
+  return BUILT_IN_LAYOUTS.get(OTHER_NAMES.get(plain) ?? plain);
+}

@@ -2,6 +2,7 @@ import { messageOf } from "../common/errors.ts";
 import { plural } from "../common/text.ts";
 import { parseYamlDocument, type YamlDocument } from "../common/yaml_document.ts";
 import { parseHex } from "./hex.ts";
+import { adviceFor } from "./layout_advice.ts";
 import {
   type Field,
   type Layout,
@@ -38,7 +39,11 @@ function checkKeys(field: Field, kind: string, fail: Fail): void {
   const allowed = ["name", "repeat", ...KEYS_BY_KIND[kind]];
   for (const key of Object.keys(field) as (keyof Field)[]) {
     if (allowed.includes(key)) continue;
-    fail(key, `does not go with ${field.type ?? kind}. Choose from: ${allowed.join(", ")}`);
+    const advice = adviceFor(key === "length" ? "repeat" : key === "fields" ? "group" : key);
+    fail(
+      key,
+      `does not go with ${field.type ?? kind}. ${advice}Choose from: ${allowed.join(", ")}`,
+    );
   }
   if (field.type && !field.name) fail("name", "missing");
   if (kind === "switch" && !field.cases) fail("cases", "missing");

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { mapping } from "../common/yaml_document.ts";
 import { CHECKSUMS } from "./checksums.ts";
+import { adviceFor, EXAMPLES } from "./layout_advice.ts";
 
 const INTEGER_TYPES = ["u", "i"].flatMap((sign) => [8, 16, 24, 32, 48, 64].map((n) => sign + n));
 const TYPES = [...INTEGER_TYPES, "f32", "f64", "bytes", "string", "bcd"];
@@ -11,6 +13,11 @@ const SYNONYMS: Record<string, string> = {
   float64: "f64",
   double: "f64",
   ascii: "string",
+  str: "string",
+  cstring: "string",
+  byte: "u8",
+  bigendian: "big",
+  littleendian: "little",
   be: "big",
   le: "little",
   sum: "sum8",
@@ -29,18 +36,9 @@ function oneOf<Name extends string>(names: readonly Name[]): z.ZodType<Name> {
     const name = names.find((name) => spelling(name) === spelling(String(given)));
     if (name) return name;
     const fault = given === undefined ? "missing" : `${JSON.stringify(given)} is not known`;
-    context.addIssue({ code: "custom", message: `${fault}. Choose from: ${names.join(", ")}` });
+    const message = `${fault}. ${adviceFor(String(given))}Choose from: ${names.join(", ")}`;
+    context.addIssue({ code: "custom", message });
     return z.NEVER;
-  });
-}
-
-function entry<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const keys = Object.keys(shape).join(", ");
-  return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === "unrecognized_keys"
-        ? `unknown key. Choose from: ${keys}`
-        : `expected a map with keys from: ${keys}`,
   });
 }
 
@@ -88,43 +86,46 @@ const count = z.union(
   [z.int().min(0), text],
   "expected a whole number, an earlier field's name, or rest",
 ).optional();
-const labels = z.record(text, label).optional();
+const factor = z.number("expected a number, such as 0.1").optional();
+const labels = z.record(text, label, EXAMPLES.enum).optional();
+
+const bitField = mapping({
+  name: label,
+  bit: z.int(EXAMPLES.bits).min(0),
+  width: z.int(EXAMPLES.bits).min(1).default(1),
+  enum: labels,
+}, () => `${EXAMPLES.bits}. `);
 
 const fields: z.ZodType<Field[]> = z.lazy(() =>
   z.array(
-    entry({
+    mapping({
       name: label.optional(),
       type: oneOf(TYPES).optional(),
       length: count,
       repeat: count,
       endian,
-      scale: z.number().optional(),
-      offset: z.number().optional(),
+      scale: factor,
+      offset: factor,
       unit: label.optional(),
       enum: labels,
       equals: z.union([z.number(), z.string().max(1000)], "expected a number or text").optional(),
-      bits: z.array(entry({
-        name: label,
-        bit: z.int().min(0),
-        width: z.int().min(1).default(1),
-        enum: labels,
-      })).optional(),
+      bits: z.array(bitField, EXAMPLES.bits).optional(),
       fields: fields.optional(),
       switch: label.optional(),
-      cases: z.record(text, fields).optional(),
-    }),
+      cases: z.record(text, fields, EXAMPLES.choice).optional(),
+    }, adviceFor),
     "expected a list of fields, such as [{ name: size, type: u8 }]",
   )
 );
 
-export const LAYOUT_SCHEMA: z.ZodType<Layout> = entry({
+export const LAYOUT_SCHEMA: z.ZodType<Layout> = mapping({
   name: label.optional(),
   description: z.string().nullish(),
   endian,
   fields,
   checksum: z.preprocess(
     (given) => typeof given === "string" ? { type: given } : given,
-    entry({
+    mapping({
       type: oneOf(Object.keys(CHECKSUMS) as (keyof typeof CHECKSUMS)[]),
       from: z.int().min(0).default(0),
       endian,

@@ -2,7 +2,7 @@ import { quoted } from "../analysis/line.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls, plural, shorten } from "../common/text.ts";
 import type { Settings } from "../config/settings.ts";
-import { BUILT_IN_LAYOUTS } from "../protocol/built_in_layouts.ts";
+import { BUILT_IN_LAYOUTS, builtInLayout } from "../protocol/built_in_layouts.ts";
 import { decodeFrame } from "../protocol/layout_decoder.ts";
 import type { Layout } from "../protocol/layout_schema.ts";
 import { existingFile } from "./file_roots.ts";
@@ -15,8 +15,8 @@ export async function loadLayout(protocol: string, settings: Settings): Promise<
   const { parseLayout } = await import("../protocol/layout_parser.ts");
   const { MAX_YAML_BYTES } = await import("../common/yaml_document.ts");
   const name = protocol.trim();
-  if (/^\{|\n|:\s/.test(name)) return parseLayout(protocol, "protocol");
-  const builtIn = BUILT_IN_LAYOUTS.get(name.toLowerCase().replace(/[- ]/g, "_"));
+  if (/^\{|[\r\n]|:\s/.test(name)) return parseLayout(protocol, "protocol");
+  const builtIn = builtInLayout(name);
   if (builtIn) return parseLayout(builtIn, name);
   const path = await existingFile(name, settings).catch((error) => {
     throw new Error(`${messageOf(error)} protocol is YAML, a file, or one of: ${BUILT_IN_NAMES}.`);

@@ -30,6 +30,10 @@ testWith([], "exchange_bytes", async (t) => {
   await using device = await serveDevice();
   const { exchange } = device;
 
+  await t.step("idle_ms: 0 still waits for the first byte", async () => {
+    assert.deepEqual((await exchange({ hex: "01", idle_ms: 0 }, "0a")).lines, ["0a"]);
+  });
+
   await t.step("ends at a pattern, a length or silence, says which, and reads on", async () => {
     await device.board.write("old\r\n");
     await device.ok("wait_for_output", { patterns: ["old"] });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { mapping } from "../../common/yaml_document.ts";
 import { EVENT_KINDS } from "./profile.ts";
 
 const MAX_RULES = 200;
@@ -17,25 +18,6 @@ function list<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z.preprocess(
     (value) => Array.isArray(value) ? value : [value],
     z.array(item).max(MAX_LIST),
-  );
-}
-
-/** A mapping with fixed keys, in any letter case. */
-function mapping<Shape extends z.ZodRawShape>(
-  shape: Shape,
-): z.ZodType<z.output<z.ZodObject<Shape>>> {
-  const known = Object.keys(shape).join(", ");
-  return z.preprocess(
-    (value) =>
-      value && typeof value === "object" && !Array.isArray(value)
-        ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toLowerCase(), item]))
-        : value,
-    z.strictObject(shape, {
-      error: (issue) =>
-        issue.code === "unrecognized_keys"
-          ? `unknown key. The keys are ${known}`
-          : `expected a mapping with the keys ${known}`,
-    }),
   );
 }
 

@@ -15,7 +15,7 @@ Deno.test("a mistake in a rules file is reported with its line", () => {
     ["src: $self", "src: $.from", /line 9: set: a JSON value needs json: true/],
     ["{src}/{seq}", "{src}/{sequence}", /line 10: key: nothing gives "sequence"/],
     ["emit: relay", "emit: relay\n    split: { seq: x }", /line 13: split: only path/],
-    ["also:", "aslo:", /line 15: aslo: unknown key. The keys are match/],
+    ["also:", "aslo:", /line 15: aslo: unknown key. Choose from: match/],
     ["    emit: rx", "\temit: rx", /line 16: /],
   ];
   for (const [right, wrong, message] of mistakes) {
