@@ -3,6 +3,7 @@ import type { Boot } from "./boots/boot.ts";
 import { type BootEvent, BootTracker } from "./boots/boot_tracker.ts";
 import type { Crash } from "./crashes/crash.ts";
 import { CrashReader } from "./crashes/crash_reader.ts";
+import { ELF_HASH_HINT, elfHashIn } from "./crashes/elf_hash.ts";
 import { CRASH_FORMATS } from "./crashes/formats.ts";
 import { withoutTimestamp } from "./crashes/timestamps.ts";
 import { hintFinder } from "./hint_finder.ts";
@@ -13,10 +14,11 @@ export type { Boot, Crash };
 
 export type TimelineEvent = BootEvent | { type: "crash"; crash: Crash };
 
-/** How much of the text before a banner is looked at for the reason of the boot. */
-const LOOK_BACK = 160;
+/** How much of the text before a banner or a headline is at hand. A register dump fits. */
+const LOOK_BACK = 4096;
 
 const findHint = hintFinder([
+  ELF_HASH_HINT,
   ...BANNERS.flatMap((banner) => banner.hints),
   ...CRASH_FORMATS.flatMap((format) => format.headlines.flatMap((headline) => headline.hints)),
 ]);
@@ -33,7 +35,7 @@ function bannerIn(text: string): [Banner, RegExpExecArray] | undefined {
 export class Timeline {
   readonly #boots = new BootTracker();
   readonly #crashes = new CrashReader({
-    bootNumber: () => this.#boots.current?.number ?? 0,
+    origin: () => ({ boot: this.#boots.current?.number ?? 0, elfHash: this.#elfHash }),
     onCrash: (crash) => this.#events.push({ type: "crash", crash }),
     onEnd: (fatal) => this.#boots.noteCrash(fatal),
   });
@@ -41,6 +43,8 @@ export class Timeline {
   #nextLine = 1;
   #lastTime = 0;
   #tail = "";
+  /** What the running firmware said of itself when it started. */
+  #elfHash: string | undefined;
   /** A command that itself looks like a banner or a crash, until its echo has passed. */
   #misleadingEcho: string | undefined;
 
@@ -54,9 +58,14 @@ export class Timeline {
     return this.#crashes.crashes;
   }
 
-  /** What is known of a record that is still arriving. It may yet turn out to be no crash. */
+  /** What is known of a record that is still arriving, once it looks like a crash. */
   get openCrash(): Crash | undefined {
     return this.#crashes.openCrash;
+  }
+
+  /** Whether a record is still arriving. */
+  get isReadingCrash(): boolean {
+    return this.#crashes.isArriving;
   }
 
   feed(batch: LineBatch): TimelineEvent[] {
@@ -88,6 +97,8 @@ export class Timeline {
   }
 
   #readMarker({ text, time }: Line): void {
+    // A marker takes a line number too, so the text before it stays where its numbers say.
+    this.#tail = `${this.#tail.slice(-LOOK_BACK)}\n`;
     if (text.startsWith("[TX]")) {
       const sent = text.slice("[TX]".length).trim();
       this.#crashes.closeIfSettled();
@@ -100,6 +111,8 @@ export class Timeline {
     } else if (text.startsWith("[GAP]")) {
       this.#crashes.close();
       this.#boots.noteGap();
+      // The board may have been flashed meanwhile.
+      this.#elfHash = undefined;
     }
   }
 
@@ -137,16 +150,22 @@ export class Timeline {
     const banner = hinted ? bannerIn(line.text) : undefined;
     if (!banner) {
       if (this.#boots.resetPending && line.text !== "") {
-        this.#events.push(this.#boots.beginAfterReset(line));
+        this.#noteBoot(this.#boots.beginAfterReset(line));
       }
-      return this.#crashes.read(line, hinted);
+      if (hinted && !this.#crashes.isReading) this.#elfHash = elfHashIn(line.text) ?? this.#elfHash;
+      return this.#crashes.read(line, hinted, textBefore);
     }
     // A dying board's last words may share their line with the banner.
     const lastWords = line.text.slice(0, banner[1].index);
-    this.#crashes.read({ ...line, text: lastWords }, findHint(lastWords, 0) >= 0);
+    this.#crashes.read({ ...line, text: lastWords }, findHint(lastWords, 0) >= 0, textBefore);
     this.#crashes.close();
     const event = this.#boots.read(...banner, line, textBefore());
-    if (event) this.#events.push(event);
+    if (event) this.#noteBoot(event);
+  }
+
+  #noteBoot(event: BootEvent): void {
+    if (event.type === "boot") this.#elfHash = undefined;
+    this.#events.push(event);
   }
 
   #isEcho(text: string): boolean {

@@ -6,6 +6,7 @@ import type { Crash } from "../analysis/timeline.ts";
 import type { Board } from "../board/board.ts";
 import { byteLength, shorten, sizeOf } from "../common/text.ts";
 import { formatDuration } from "../common/time.ts";
+import { awaitArrivingCrash } from "./arriving_crash.ts";
 import { existingFile } from "./file_roots.ts";
 import { formatLine } from "./line_text.ts";
 import { fitLines, portReply } from "./reply.ts";
@@ -39,6 +40,7 @@ export const getCrashReport: Tool = defineTool({
     const board = await context.board(args.port);
     const { log } = board;
     const given = args.elf ? await loadElf(args.elf, context) : undefined;
+    await awaitArrivingCrash(log, context.signal);
     const crash = pick(log.timeline.crashes, args.index) ?? log.timeline.openCrash;
     if (!crash) {
       return await portReply(
@@ -61,6 +63,7 @@ export const getCrashReport: Tool = defineTool({
           `lines: ${crash.firstLine}-${crash.lastLine}`,
           crash.boot && `boot: ${crash.boot}`,
           `${age} ago`,
+          crash.lastLine <= log.cleared.line && "before the last clear",
           `cursor: ${crash.lastLine}`,
         ],
         lines: [...report, ...await linesBefore(board, crash, maxBytes - sizeOf(report))],

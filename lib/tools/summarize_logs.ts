@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Digest } from "../analysis/digest/digest.ts";
 import type { PortLog } from "../capture/port_log.ts";
 import { Breather } from "../common/time.ts";
+import { awaitArrivingCrash } from "./arriving_crash.ts";
 import { bootRange, checkedCursor, type LineRange } from "./line_range.ts";
 import { portReply } from "./reply.ts";
 import { countArgument, defineTool, portArgument, READS, type Tool } from "./tool.ts";
@@ -26,6 +27,7 @@ export const summarizeLogs: Tool = defineTool({
   async run({ port, since, boot, compare_boot: baseline }, context) {
     const board = await context.board(port);
     const { log } = board;
+    await awaitArrivingCrash(log, context.signal);
     if (baseline !== undefined) {
       const [subject, other] = [bootRange(log, boot ?? 0), bootRange(log, baseline)];
       if (subject.number === other.number) {

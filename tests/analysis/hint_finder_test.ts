@@ -12,7 +12,7 @@ Deno.test("No hint is so short that it slows capture", () => {
   assert.deepEqual(HINTS.filter((hint) => hint.length < 6), []);
 });
 
-Deno.test("The finder gives the first line with a hint, as a plain search does", () => {
+Deno.test("The finder gives the first line with a hint, as a plain search does", async () => {
   const find = hintFinder(HINTS);
   const hint = fc.constantFrom(...HINTS);
   const piece = fc.oneof(
@@ -22,7 +22,7 @@ Deno.test("The finder gives the first line with a hint, as a plain search does",
     fc.string({ unit: "binary" }),
     fc.constant("\n"),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), fc.nat(20), (pieces, from) => {
       const text = pieces.join("");
       const starts = HINTS.map((each) => text.indexOf(each, from)).filter((at) => at >= 0);

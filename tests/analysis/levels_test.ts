@@ -89,8 +89,8 @@ Deno.test("Success is good news that nothing in the line takes back", () => {
   }
 });
 
-Deno.test("No message changes the level or the tag that a line begins with", () => {
-  fc.assert(
+Deno.test("No message changes the level or the tag that a line begins with", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: "binary", size: "medium" }), (message) => {
       const text = `W (5) pump: ${message}`;
       assert.deepEqual([levelOf(text), tagOf(text), isSuccess(text)], ["warning", "pump", false]);

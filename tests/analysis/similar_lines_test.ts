@@ -40,8 +40,8 @@ Deno.test("Words, and names that end in a digit, keep lines apart", () => {
   for (const [a, b] of pairs) assert.notEqual(templateOf(a), templateOf(b));
 });
 
-Deno.test("The range of any integers is their least and their greatest", () => {
-  fc.assert(
+Deno.test("The range of any integers is their least and their greatest", async () => {
+  await fc.assert(
     fc.property(fc.uniqueArray(fc.integer(), { minLength: 2 }), (values) => {
       assert.equal(
         fold(values.map((value) => `v=${value} mV`)).describe(),
@@ -52,9 +52,9 @@ Deno.test("The range of any integers is their least and their greatest", () => {
   );
 });
 
-Deno.test("Any line that repeats unchanged is described as itself", () => {
+Deno.test("Any line that repeats unchanged is described as itself", async () => {
   const unit = fc.constantFrom(..."019afxzE :.-,");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 100, size: "max" }), (text) => {
       assert.equal(fold([text, text]).describe(), text);
     }),

@@ -6,7 +6,7 @@ import { espBoot, FedTimeline } from "./fed_timeline.ts";
 const GURU = crashText("ESP32 Xtensa store to null");
 const HALTED = GURU.slice(0, GURU.indexOf("ELF file"));
 
-Deno.test("Boots and crashes are the same however the lines are cut into batches", () => {
+Deno.test("Boots and crashes are the same however the lines are cut into batches", async () => {
   const log = CRASH_SAMPLES.map(({ text }) => `${espBoot()}I (300) app: running\n${text}`).join("");
   const whole = new FedTimeline().print(log).silence();
   assert.equal(whole.boots.length, CRASH_SAMPLES.length);
@@ -15,7 +15,7 @@ Deno.test("Boots and crashes are the same however the lines are cut into batches
     whole.boots.map((boot) => boot.number),
   );
   const lines = log.split(/(?<=\n)/);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.integer({ min: 1, max: 30 }), { minLength: 1 }), (sizes) => {
       const cut = new FedTimeline();
       for (let at = 0, turn = 0; at < lines.length; turn++) {

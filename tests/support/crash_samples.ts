@@ -81,6 +81,7 @@ Rebooting...
 `),
   sample("ESP32 heap corruption", /^heap corruption$/, "0x40081a2e, 0x400d6230", `
 CORRUPT HEAP: Bad tail at 0x3ffb8f2c. Expected 0xbaad5678 got 0x00000000
+CORRUPT HEAP: Invalid data at 0x3ffb8f30. Expected 0xfefefefe got 0x00000000
 
 assert failed: multi_heap_free multi_heap_poisoning.c:259 (head != NULL)
 
@@ -227,6 +228,88 @@ E: mstatus: 00001880
 E: >>> ZEPHYR FATAL ERROR 0: CPU exception on CPU 0
 E: Halting system
 `),
+  sample("Zephyr oops on RISC-V, with its registers first", /^kernel oops$/, "0x80000b26, 0x80000b18, 0x80000d44", `
+E:      a0: 00000003    t0: 00000000
+E:      ra: 80000b18
+E:    mepc: 80000b26
+E: mstatus: 00021880
+E:
+E: call trace:
+E:       0: ra: 80000b26 [pump_stop+0x30]
+E:       1: ra: 80000b18 [pump_stop+0x22]
+E:       2: ra: 80000d44 [main+0x10]
+E:
+E: >>> ZEPHYR FATAL ERROR 3: Kernel oops on CPU 0
+E: Halting system
+`),
+  sample("Zephyr on Xtensa", /\(LoadProhibited\); address 0x00000000, likely a null pointer$/, "0x400e1a07, 0x400d9c1c", `
+ ** FATAL EXCEPTION
+ ** CPU 0 EXCCAUSE 28 (load prohibited)
+ **  PC 0x400e1a07 VADDR (nil)
+ **  PS 0x60f20
+ **    (INTLEVEL:0 EXCM: 0 UM:1 RING:0 WOE:1 OWB:15 CALLINC:2)
+ **  A0 0x800d9c1f  SP 0x3ffe5b70  A2 0x5  A3 (nil)
+ **  A4 0x3ffe5b90  A5 0x50  A6 (nil)  A7 0x1
+ ** SAR 0x12
+
+Backtrace:0x400e1a07:0x3ffe5b70 0x400d9c1c:0x3ffe5b90
+
+>>> ZEPHYR FATAL ERROR 0: CPU exception on CPU 0
+Halting system
+`),
+  sample("old Zephyr on Xtensa", /\(StoreProhibited\); address 0x00000004, likely/, "0x40083a11, 0x80083b20", `
+ ** FATAL EXCEPTION
+ ** CPU 0 EXCCAUSE 29 PS 0x00060f20 PC 0x40083a11 VADDR 0x00000004
+ **  A0 0x80083b20  SP 0x3ffe3d40  A2 0x00000000  A3 0x00000001
+Current thread ID = 0x3ffe7db0
+Faulting instruction address = 0xdeaddead
+Fatal fault in ISR! Spinning...
+`),
+  sample("nRF5 SDK hard fault", /^HardFault: precise data bus error; address 0x000fff00$/, "0x00027a5a, 0x000279d5", `
+<error> hardfault: HARD FAULT at 0x00027A5A
+<error> hardfault:   R0:  0x20001800  R1:  0x000FFF00  R2:  0x00000012  R3:  0x00000003
+<error> hardfault:   R12: 0x00000003  LR:  0x000279D5  PSR: 0x21000000
+<error> hardfault: Cause: Data bus error (PC value stacked for the exception return points to the instruction that caused the fault).
+<error> hardfault: Bus Fault Address: 0x000FFF00
+`),
+  sample("nRF5 SoftDevice assertion", /^the SoftDevice stopped: assertion failed$/, "", `
+<error> app: SOFTDEVICE: ASSERTION FAILED
+`),
+  sample("Cortex-M dump that names its fault last", /^UsageFault: divide by zero/, "0x08000a10, 0x080009f3", `
+r0 = 0x00000000
+lr = 0x080009f3
+pc = 0x08000a10
+Usage fault, status follows
+CFSR = 0x02000000
+`),
+  sample("Cortex-M dump that names no fault", /^fault: unaligned access/, "0x08000c22, 0x08000bf1", `
+LR=0x08000bf1 PC=0x08000c22 xPSR=0x61000000
+CFSR=0x01000000 HFSR=0x00000000
+`, false),
+  sample("CircuitPython safe mode", /safe mode: HardFault$/, "", `
+CircuitPython core code crashed hard. Whoops!
+Hard fault: memory access or instruction error.
+`, false),
+  sample("Rust panic in an early esp-backtrace", /^Rust panic$/, "src/flow.rs:8, 0x42000f10", `
+!! A panic occured in 'src/flow.rs', at line 8, column 5
+
+PanicInfo {
+    payload: Any { .. },
+    message: Some(
+        no flow,
+    ),
+    location: Location {
+        file: "src/flow.rs",
+        line: 8,
+        col: 5,
+    },
+    can_unwind: true,
+}
+
+Backtrace:
+
+0x42000f10
+`),
   sample("old Zephyr", /^usage fault: divide by zero$/, "0x00000f3a", `
 ***** USAGE FAULT *****
   Executing thread ID (thread): 0x20000210
@@ -289,7 +372,7 @@ System halted. Press r to reboot.
 [   10.830171] [<c018dcc8>] (pump_work) from [<c0269f60>] (kthread+0x150/0x228)
 [   10.840000] ---[ end trace 1c2d3e4f5a6b7c8d ]---
 `, false),
-  sample("Linux oops on x86", /null pointer dereference/, "pump_irq+0x15/0x40 [pump], __die+0x23/0x70, handle_irq+0x46/0x190", `
+  sample("Linux oops on x86", /null pointer dereference/, "pump_irq+0x15/0x40 [pump], handle_irq+0x46/0x190", `
 [    7.100001] BUG: kernel NULL pointer dereference, address: 0000000000000008
 [    7.100002] #PF: supervisor read access in kernel mode
 [    7.100003] Oops: 0000 [#1] PREEMPT SMP NOPTI

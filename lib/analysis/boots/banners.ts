@@ -9,8 +9,14 @@ export interface Banner {
   pattern: RegExp;
   /** A banner goes on with the current boot if its stage is later than the last one seen. */
   stage: number;
-  /** It goes on with the current boot from any stage. */
+  /** It goes on with the current boot from any stage, but only once. */
   within?: boolean;
+  /** No stage comes before it. */
+  first?: boolean;
+  /** It may come any time after the stage before, which can wait at a prompt. */
+  unhurried?: boolean;
+  /** Text just before it that shows that there was no reboot. */
+  notAfter?: RegExp;
   /** A command that prints this banner without a reboot. */
   reprintedBy?: RegExp;
   /** It is printed whenever a program gives way to the prompt. */
@@ -25,7 +31,8 @@ export const BANNERS: readonly Banner[] = [
   {
     hints: ["rst cause"],
     pattern: /rst cause:? ?(\d+), ?boot mode:? ?\((\d)/,
-    stage: 1,
+    stage: 6,
+    first: true,
     facts: ([, cause, mode]) => esp8266Reset(Number(cause), Number(mode)),
   },
   {
@@ -55,27 +62,38 @@ export const BANNERS: readonly Banner[] = [
   },
   { hints: ["U-Boot SPL"], pattern: /U-Boot SPL \d{4}\.\d\d\S* \(/, stage: 2 },
   { hints: ["Booting Trusted"], pattern: /NOTICE: +Booting Trusted Firmware/, stage: 1 },
+  // TI's K3 chips run one SPL before this line and another after it.
+  { hints: ["Starting ATF"], pattern: /Starting ATF on ARM64 core/, stage: 1, within: true },
   { hints: ["OpenSBI v"], pattern: /^OpenSBI v\d/, stage: 3 },
   {
     hints: ["U-Boot 2", "U-Boot 1"],
-    pattern: /U-Boot (?:\d{4}\.\d\d|1\.\d\.\d)\S*(?: \(|$)/,
+    pattern: /(?<![a-z:] |=)U-Boot (?:\d{4}\.\d\d|1\.\d\.\d)\S*(?: \(|$)/,
     stage: 4,
-    reprintedBy: /\bver(?:s(?:i(?:on?)?)?)?\b|\b(?:printenv|env print|strings|grep|cat)\b/,
+    reprintedBy: /\bver(?:s(?:i(?:on?)?)?)?\b|printenv|\b(?:env print|strings|grep|cat)\b/,
   },
   {
     hints: ["Booting Linux"],
     pattern: /Booting Linux on physical CPU/,
     stage: 5,
+    unhurried: true,
     reprintedBy: READS_KERNEL_LOG,
   },
   {
     hints: ["Linux version"],
     pattern: /(?:^|\] ?|>)Linux version \d+\.\d+/,
     stage: 6,
+    unhurried: true,
     reprintedBy: READS_KERNEL_LOG,
   },
   { hints: ["** Booting"], pattern: /\*\*\* Booting MCUboot /, stage: 4 },
-  // An older MCUboot prints Zephyr's banner, and the application then prints it again.
+  // Nordic's first loader and an older MCUboot print Zephyr's banner, as the application then does.
+  { hints: ["to boot slot"], pattern: /Attempting to boot slot \d/, stage: 3, within: true },
+  {
+    hints: ["Starting bootloader"],
+    pattern: /(?:mcuboot|\bI): Starting bootloader$/,
+    stage: 4,
+    within: true,
+  },
   {
     hints: ["first image slot"],
     pattern: /Jumping to the first image slot/,
@@ -90,13 +108,16 @@ export const BANNERS: readonly Banner[] = [
   {
     hints: ["soft reboot"],
     pattern: /(?:^|MPY: |PYB: |>>> )soft reboot$/,
-    stage: 0,
+    stage: 6,
+    first: true,
     facts: () => ({ cause: "soft reboot" }),
   },
   {
     hints: ["MicroPython ", "CircuitPython "],
     pattern: /(?:MicroPython|Adafruit CircuitPython) \S+ on \d{4}-\d\d-\d\d;/,
     stage: 7,
+    unhurried: true,
     greetsPrompt: true,
+    notAfter: /Press any key to enter the REPL.*\s*$/,
   },
 ];

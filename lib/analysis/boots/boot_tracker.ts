@@ -9,6 +9,10 @@ export type BootEvent =
 const MAX_BOOTS = 1000;
 /** A banner that comes later than this after a reset by the host belongs to another boot. */
 const FIRST_BANNER_MS = 10_000;
+/** The longest pause between two stages of one boot. A loader may swap images in it. */
+const NEXT_STAGE_MS = 120_000;
+/** How much of the text before a banner can give the reason of the boot. */
+const REASON_LENGTH = 160;
 /** How long a command explains a banner that it prints, and a reboot that it asks for. */
 const REPRINT_MS = 3000;
 const SHUTDOWN_MS = 120_000;
@@ -17,7 +21,7 @@ const NO_BANNER_YET = -1;
 const OVER = Infinity;
 const BY_HOST = "reset by the host";
 const ASKS_FOR_REBOOT = /\b(?:reboot|reset|restart|AT\+RST)\b|\\x04/i;
-const LEAVES_PROGRAM = /\\x0[23]/;
+const LEAVES_PROGRAM = /\\x0[23]|^hex (?:0d )?0[23]\b/;
 const ANNOUNCES_SLEEP =
   /\b(?:enter|going|go to|start)[^\n]{0,20}(?:deep.?sleep|system off)|going to sleep/i;
 
@@ -25,6 +29,9 @@ const ANNOUNCES_SLEEP =
 export class BootTracker {
   readonly boots: Boot[] = [];
   #stage = OVER;
+  #stageTime = 0;
+  /** The banners of the current boot. */
+  readonly #seen = new Set<Banner>();
   #resetPending = false;
   #promptExpected = false;
   #crashed = false;
@@ -67,19 +74,27 @@ export class BootTracker {
   read(banner: Banner, match: RegExpExecArray, line: Line, before: string): BootEvent | undefined {
     if (!this.#resetPending && this.#isReprint(banner, line.time)) return undefined;
     const current = this.#resetPending ? undefined : this.current;
-    const late = current && this.#stage === NO_BANNER_YET &&
-      line.time - current.time > FIRST_BANNER_MS;
-    const goesOn = current && !late && this.#stage !== OVER &&
-      (banner.within || banner.stage > this.#stage);
-    const isGreeting = banner.greetsPrompt && this.#promptExpected;
+    const goesOn = current && this.#isNextStage(banner, line.time);
+    const isGreeting = banner.greetsPrompt &&
+      (this.#promptExpected || banner.notAfter?.test(before));
     if (banner.greetsPrompt) this.#promptExpected = false;
     if (!goesOn && isGreeting && !this.#resetPending) return undefined;
-    const boot = goesOn ? current : this.#begin(line, before);
+    const boot = goesOn ? current : this.#begin(line, before.slice(-REASON_LENGTH));
     const { cause, ...flags } = banner.facts?.(match) ?? {};
     Object.assign(boot, flags);
     if (cause) boot.cause = boot.cause === BY_HOST ? `${BY_HOST}, seen as ${cause}` : cause;
     this.#stage = banner.stage;
+    this.#stageTime = line.time;
+    this.#seen.add(banner);
     return goesOn ? { type: "stage", boot, line: line.number } : { type: "boot", boot };
+  }
+
+  #isNextStage(banner: Banner, time: number): boolean {
+    const pause = time - this.#stageTime;
+    if (this.#stage === NO_BANNER_YET) return pause <= FIRST_BANNER_MS;
+    if (this.#stage === OVER || banner.first) return false;
+    if (pause > NEXT_STAGE_MS && !banner.unhurried) return false;
+    return banner.within ? !this.#seen.has(banner) : banner.stage > this.#stage;
   }
 
   #isReprint(banner: Banner, time: number): boolean {
@@ -108,6 +123,8 @@ export class BootTracker {
     else if (requested) boot.cause = "after a reboot command";
     this.#resetPending = this.#promptExpected = this.#crashed = false;
     this.#sent = undefined;
+    this.#stageTime = line.time;
+    this.#seen.clear();
     if (this.boots.push(boot) > MAX_BOOTS) this.boots.shift();
     return boot;
   }

@@ -13,6 +13,10 @@ export interface Headline {
   part?: number;
   /** It joins an open record in any order, and any number of times. */
   repeats?: boolean;
+  /** It joins a record that has no other headline so far. */
+  stutters?: boolean;
+  /** Lines just before it that belong to its record: registers that come before any name. */
+  leadIn?: RegExp;
   /** The board goes on, unless the record also has a fatal headline or a `fatal` line. */
   survivable?: boolean;
   /** Ordinary text may say this too, so the record counts only if it has a frame. */
@@ -27,7 +31,7 @@ export interface Headline {
 export interface FrameRule {
   /** Lower-case names of registers, the first of which that is present gives the frame. */
   registers?: readonly string[];
-  /** A global regex with any of the groups `address`, `function`, `file`, `line` and `unsure`. */
+  /** A global regex with any of the groups `address`, `function`, `file` and `line`. */
   pattern?: RegExp;
   /** Only lines that match are searched. */
   within?: RegExp;

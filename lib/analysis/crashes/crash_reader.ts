@@ -1,13 +1,14 @@
 import type { Line } from "../line.ts";
 import type { Crash } from "./crash.ts";
-import { CrashRecord, type FoundHeadline, headlineIn } from "./crash_record.ts";
+import { CrashRecord, type FoundHeadline, headlineIn, type Origin } from "./crash_record.ts";
+import { withoutTimestamp } from "./timestamps.ts";
 
 const MAX_CRASHES = 1000;
 /** A dump that stalls is reported as it stands. What comes within this time is still added to it. */
 const RESUME_MS = 2000;
 
 export interface CrashListener {
-  bootNumber(): number;
+  origin(): Origin;
   /** Once for each crash, when its record is complete. */
   onCrash(crash: Crash): void;
   /** When a crash, or a Python program that was interrupted, is over. */
@@ -34,17 +35,22 @@ export class CrashReader {
     return this.#record !== undefined;
   }
 
-  get openCrash(): Crash | undefined {
-    if (this.#settled) return undefined;
-    return this.#record?.toCrash(this.#reported?.number ?? this.#nextNumber()).crash;
+  get isArriving(): boolean {
+    return this.isReading && !this.#settled;
   }
 
-  read(line: Line, hinted: boolean): void {
+  get openCrash(): Crash | undefined {
+    if (this.#settled) return undefined;
+    const open = this.#record?.toCrash(this.#reported?.number ?? this.#nextNumber());
+    return open?.verdict === "crash" ? open.crash : undefined;
+  }
+
+  read(line: Line, hinted: boolean, textBefore: () => string): void {
     const found = hinted ? headlineIn(line.text) : undefined;
     const completes = this.#continuesUnfinished(line);
     this.#unfinished = undefined;
     if (completes) this.#replaceUnfinished(line, found);
-    else this.#take(line, found);
+    else this.#take(line, found, textBefore);
     if (this.#record?.isOver) this.close();
   }
 
@@ -108,19 +114,32 @@ export class CrashReader {
       record.dropLast(line.time);
       this.#take(line, found);
     } else if (found) {
-      this.#record = new CrashRecord(line, found, this.#listener.bootNumber());
+      this.#record = new CrashRecord(line, found, this.#listener.origin());
       this.#settled = false;
     }
   }
 
+  /** The lines just before a headline that belong to it, and to no earlier crash. */
+  #leadIn(line: Line, { headline }: FoundHeadline, textBefore?: () => string): string[] {
+    const { leadIn } = headline;
+    if (!leadIn || !textBefore) return [];
+    const free = line.number - 1 - (this.crashes.at(-1)?.lastLine ?? 0);
+    const lines = textBefore().split("\n").slice(0, -1).map(withoutTimestamp);
+    const stranger = lines.findLastIndex((text) => text !== "" && !leadIn.test(text));
+    const own = lines.slice(Math.max(stranger + 1, lines.length - free));
+    const start = own.findIndex((text) => text !== "");
+    return start < 0 ? [] : own.slice(start);
+  }
+
   /** Says whether the line became part of a record. */
-  #take(line: Line, found?: FoundHeadline): boolean {
-    if (this.#record && this.#settled && line.time - this.#record.lastTime > RESUME_MS) {
-      this.close();
-    }
+  #take(line: Line, found?: FoundHeadline, textBefore?: () => string): boolean {
+    const record = this.#record;
+    const isStale = record && this.#settled && line.time - record.lastTime > RESUME_MS;
+    if (isStale || record?.startsOverWith(line.text)) this.close();
     if (found && !this.#record?.goesOnWith(found, line.text)) {
       this.close();
-      this.#record = new CrashRecord(line, found, this.#listener.bootNumber());
+      const leadIn = this.#leadIn(line, found, textBefore);
+      this.#record = new CrashRecord(line, found, this.#listener.origin(), leadIn);
     } else if (!this.#record?.add(line, found)) {
       return false;
     }

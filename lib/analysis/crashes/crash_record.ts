@@ -35,10 +35,14 @@ export function headlineIn(text: string): FoundHeadline | undefined {
 /** `unproven`: the text may only mention a crash. `harmless`: the format says that it is none. */
 export type Verdict = "crash" | "unproven" | "harmless";
 
+/** What was running when a record began. */
+export type Origin = Pick<Crash, "boot" | "elfHash">;
+
 /** The lines of one crash, while they arrive. */
 export class CrashRecord {
   readonly #first: Pick<Line, "number" | "time">;
-  readonly #boot: number;
+  readonly #origin: Origin;
+  readonly #headlineAt: number;
   readonly #formats: CrashFormat[];
   readonly #headlines: Headline[];
   /** Without blank lines, and without other tasks' lines that came in between. */
@@ -50,9 +54,16 @@ export class CrashRecord {
   #seen = 0;
   #ended: boolean;
 
-  constructor(line: Line, { format, headline, index }: FoundHeadline, boot: number) {
-    this.#first = { number: line.number, time: line.time };
-    this.#boot = boot;
+  constructor(
+    line: Line,
+    { format, headline, index }: FoundHeadline,
+    origin: Origin,
+    leadIn: readonly string[] = [],
+  ) {
+    this.#first = { number: line.number - leadIn.length, time: line.time };
+    this.#origin = origin;
+    this.#lines.push(...leadIn.filter((text) => text !== "").map(detached));
+    this.#headlineAt = this.#lines.length;
     this.#formats = [format];
     this.#headlines = [headline];
     // An info line may quote a headline, but a real crash may also cut into such a line.
@@ -82,10 +93,17 @@ export class CrashRecord {
   goesOnWith({ format, headline }: FoundHeadline, text: string): boolean {
     if (this.#ended) return false;
     if (format !== this.#format && format.platform !== this.#format.handsOverTo) {
-      return !!headline.needsFrames && this.wants(text);
+      return !!(headline.needsFrames || headline.repeats) && this.wants(text);
     }
     return headline.repeats ||
-      this.#headlines.every((earlier) => (earlier.part ?? 0) < (headline.part ?? 0));
+      this.#headlines.every((earlier) =>
+        (earlier.part ?? 0) < (headline.part ?? 0) || (earlier === headline && headline.stutters)
+      );
+  }
+
+  /** A dump with no end marker that is printed in a loop comes back to its first line. */
+  startsOverWith(text: string): boolean {
+    return text === this.#lines[0] && !this.#headlines[0].stutters;
   }
 
   wants(text: string): boolean {
@@ -123,13 +141,15 @@ export class CrashRecord {
 
   toCrash(number: number): { crash: Crash; verdict: Verdict } {
     const lines = this.#lines;
+    const { boot, elfHash } = this.#origin;
     const crash: Crash = {
       number,
       firstLine: this.#first.number,
       lastLine: this.#lastLine,
       time: this.#first.time,
-      boot: this.#boot,
-      ...diagnose(lines, this.#formats, this.#headlines),
+      boot,
+      ...(elfHash && { elfHash }),
+      ...diagnose(lines, this.#formats, this.#headlines, this.#headlineAt),
       lines: lines.slice(0, KEPT_LINES).map((text) =>
         text.length > KEPT_LINE_LENGTH ? detached(`${text.slice(0, KEPT_LINE_LENGTH)}…`) : text
       ),
@@ -143,7 +163,8 @@ export class CrashRecord {
 
   #keep(line: Line): void {
     const text = detached(line.text.slice(0, MAX_LINE_LENGTH));
-    if (this.#lines.push(text) > 1 && this.#format.end?.test(text)) this.#ended = true;
+    const followsHeadline = this.#lines.push(text) > this.#headlineAt + 1;
+    if (followsHeadline && this.#format.end?.test(text)) this.#ended = true;
     this.#lastLine = line.number;
     this.#lastTime = line.time;
     this.#strangers = 0;

@@ -2,6 +2,7 @@ import { shorten } from "../../common/text.ts";
 import { templateOf } from "../similar_lines.ts";
 import type { Diagnosis, Frame, Machine } from "./crash.ts";
 import type { CrashFormat, FrameRule, Headline } from "./crash_format.ts";
+import { elfHashIn } from "./elf_hash.ts";
 import { explainRegisters, hex, type Registers } from "./fault_registers.ts";
 
 const MAX_FRAMES = 64;
@@ -12,7 +13,6 @@ const FRAMES_IN_SIGNATURE = 4;
 /** `PC : 0x400d2a13`, `epc1=0x40201b3e`, `r14/lr:  0x0001a2c5`, `LR [R14] = 8000f19`, `pc 0x1f0`. */
 const REGISTER =
   /(?<![a-z0-9])([a-z][a-z0-9]{1,8})\)?(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x)([0-9a-f]{1,16})\b(?!\.\d)/gi;
-const ELF_HASH = /ELF file SHA256: *([0-9a-f]{6,64})/i;
 
 /** Registers that only one architecture has. */
 const MACHINES: readonly (readonly [register: string, machine: Machine])[] = [
@@ -35,7 +35,9 @@ function readRegisters(lines: readonly string[], formats: readonly CrashFormat[]
   const registers = new Map<string, bigint>();
   for (const [name, pattern, radix] of formats.flatMap((format) => format.registers ?? [])) {
     const digits = firstMatch(lines, pattern)?.[1];
-    if (digits) registers.set(name, BigInt(radix === 10 ? digits : `0x${digits}`));
+    // C's %p prints a null pointer as (nil).
+    if (digits === "(nil)") registers.set(name, 0n);
+    else if (digits) registers.set(name, BigInt(radix === 10 ? digits : `0x${digits}`));
   }
   for (const [, name, digits] of lines.join("\n;").matchAll(REGISTER)) {
     const key = name.toLowerCase();
@@ -52,7 +54,6 @@ function frameOf(groups: Record<string, string | undefined>, rule: FrameRule): F
   if (groups.file) frame.file = shorten(groups.file, MAX_NAME_BYTES);
   if (groups.line) frame.line = Number(groups.line);
   if (rule.label) frame.register = rule.label;
-  if (groups.unsure) frame.kind = "guess";
   return frame;
 }
 
@@ -90,17 +91,23 @@ function readFrames(format: CrashFormat, lines: readonly string[], registers: Re
   return frames;
 }
 
-function readMessage(lines: readonly string[], { message, messageFollows }: CrashFormat): string {
-  const index = Math.max(0, message ? lines.findIndex((line) => message.test(line)) : 0);
+function readMessage(
+  lines: readonly string[],
+  { message, messageFollows }: CrashFormat,
+  headlineAt: number,
+): string {
+  const found = message ? lines.findIndex((line) => message.test(line)) : -1;
+  const index = found < 0 ? headlineAt : found;
   const count = messageFollows?.test(lines[index]) ? 2 : 1;
   return shorten(lines.slice(index, index + count).join(" "), MAX_MESSAGE_BYTES);
 }
 
-/** Reads a record. The first format and the first headline are those of its first line. */
+/** Reads a record. The first format and the first headline are those of line `headlineAt`. */
 export function diagnose(
   lines: readonly string[],
   formats: readonly CrashFormat[],
   headlines: readonly Headline[],
+  headlineAt: number,
 ): Diagnosis {
   const [format] = formats;
   const registers = readRegisters(lines, formats);
@@ -117,11 +124,11 @@ export function diagnose(
   const frames = formats.flatMap((each) =>
     readFrames(each, lines, registers).filter((frame) => each === formats.at(-1) || !frame.register)
   ).slice(0, MAX_FRAMES);
-  const message = readMessage(lines, format);
+  const message = readMessage(lines, format, headlineAt);
   const places = frames.filter((frame) => frame.kind !== "guess").slice(0, FRAMES_IN_SIGNATURE)
     .map((frame) => frame.address ?? `${frame.function}@${frame.file}:${frame.line}`);
   const machine = format.machine ?? MACHINES.find(([name]) => registers.has(name))?.[1];
-  const elfHash = firstMatch(lines, ELF_HASH)?.[1].toLowerCase();
+  const elfHash = elfHashIn(lines.join("\n"));
   return {
     platform: format.platform,
     fatal: headlines.some((headline) => !headline.survivable) ||
@@ -131,8 +138,7 @@ export function diagnose(
     frames,
     corrupted: lines.some((line) => line.includes("<-CORRUPTED")),
     ...(machine && { machine }),
-    // A build that embeds no hash prints zeros.
-    ...(elfHash && /[^0]/.test(elfHash) && { elfHash }),
+    ...(elfHash && { elfHash }),
     // Where there are frames, the headline adds only noise: the core, a cut-off line before it.
     signature: [kind, ...places, places.length && !format.message ? "" : templateOf(message)]
       .join(" "),

@@ -2,7 +2,7 @@ import type { CrashFormat } from "./crash_format.ts";
 import { CORTEX_M, MBED, NRF5 } from "./platforms/cortex_m.ts";
 import { ESP32 } from "./platforms/esp32.ts";
 import { ESP8266 } from "./platforms/esp8266.ts";
-import { PYTHON, RUST } from "./platforms/languages.ts";
+import { PYTHON, RUST, SAFE_MODE } from "./platforms/languages.ts";
 import { LINUX, U_BOOT } from "./platforms/linux.ts";
 import { ZEPHYR } from "./platforms/zephyr.ts";
 
@@ -16,6 +16,7 @@ export const CRASH_FORMATS: readonly CrashFormat[] = [
   LINUX,
   U_BOOT,
   PYTHON,
+  SAFE_MODE,
   RUST,
   CORTEX_M,
 ];

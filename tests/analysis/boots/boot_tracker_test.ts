@@ -22,6 +22,13 @@ const ONE_BOOT = {
     "*** Using Zephyr OS v3.7.99-5e6f ***\nI: Jumping to the first image slot\n" +
     "\ufffd*** Booting nRF Connect SDK v2.9.0-1a2b3c4d ***\n*** Using Zephyr OS v3.7.99-5e6f ***",
   "Zephyr behind an old MCUboot": `${ZEPHYR}\nI: Jumping to the first image slot\n${ZEPHYR}`,
+  "MCUboot with its banner off":
+    `I: Starting bootloader\nI: Jumping to the first image slot\n${ZEPHYR}`,
+  "MCUboot that only says that it jumps": `I: Jumping to the first image slot\n${ZEPHYR}`,
+  "Nordic's first loader, MCUboot and Zephyr":
+    `${ZEPHYR}\nAttempting to boot slot 0.\n*** Booting MCUboot v2.1.0 ***\n${ZEPHYR}`,
+  "a chip with two SPLs": "U-Boot SPL 2024.04 (May 02 2024)\nStarting ATF on ARM64 core...\n" +
+    `U-Boot SPL 2024.04 (May 02 2024)\n${U_BOOT}`,
   "MicroPython": MICROPYTHON,
   "MicroPython's soft reboot": `MPY: soft reboot\n${MICROPYTHON}`,
   "U-Boot": U_BOOT,
@@ -37,6 +44,39 @@ for (const [name, text] of Object.entries(ONE_BOOT)) {
     assert.equal(timeline.eventTypes.filter((type) => type === "boot").length, 2);
   });
 }
+
+Deno.test("A hard reset after a soft reboot is a boot, and so is the reverse", () => {
+  const timeline = new FedTimeline().print("MPY: soft reboot").print(espBoot());
+  assert.equal(timeline.print("MPY: soft reboot").boots.length, 3);
+});
+
+Deno.test("A stage that comes much later is a boot, unless a prompt may have held it up", () => {
+  const count = (first, second) =>
+    new FedTimeline().print(first).wait(600_000).print(second).boots.length;
+  assert.equal(
+    count("ESP-ROM:esp32s3-20210327", "I (27) boot: ESP-IDF v5 2nd stage bootloader"),
+    2,
+  );
+  assert.equal(count(U_BOOT, LINUX), 1);
+});
+
+Deno.test("Lines that quote a banner, and CircuitPython's way into its prompt, are no boots", () => {
+  const texts = [
+    `ver=${U_BOOT}`,
+    `ota: the loader is ${U_BOOT}`,
+    "Press any key to enter the REPL. Use CTRL-D to reload.\n\n" +
+    "Adafruit CircuitPython 9.1.2 on 2024-08-22; Demo with rp2040",
+  ];
+  for (const text of texts) assert.deepEqual(new FedTimeline().print(text).boots, [], text);
+});
+
+Deno.test("A dump with no ELF hash takes the one that its own boot printed", () => {
+  const dump = crashText("ESP32 abort");
+  const { crashes } = new FedTimeline().print(espBoot())
+    .print("I (210) app_init: ELF file SHA256:  7c1e09ab5...").print(dump)
+    .print(espBoot()).print(dump);
+  assert.deepEqual(crashes.map((crash) => crash.elfHash), ["7c1e09ab5", undefined]);
+});
 
 Deno.test("Reset causes are said in words, and an unknown name is not repeated", () => {
   const causeOf = (text) => new FedTimeline().print(text).boots[0].cause;

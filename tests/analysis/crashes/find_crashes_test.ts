@@ -8,11 +8,16 @@ const eachLine = (change) => (text) => text.trimEnd().split("\n").map(change).jo
 const DISGUISES = {
   "as it is": (text) => text,
   "with colour codes": eachLine((line) => `\x1b[0;31m${line}\x1b[0m`),
+  "with colour codes that lost their ESC": eachLine((line) => `␛[0;31m${line}[0m`),
+  "with RTT's channel": eachLine((line) => `00> ${line}`),
+  "with a zone in its timestamps": eachLine((line) => `2025-03-01T12:04:59.123+01:00 ${line}`),
+  "with a shell's redraws": eachLine((line) => `uart:~$ \x1b[8D\x1b[J${line}`),
   "with CRLF and a BOM": (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`,
   "with an IDE's timestamps": eachLine((line) => `12:04:59.123 -> ${line}`),
   "with a tee file's timestamps": eachLine((line) => `[2025-03-01 12:04:59.123] ${line}`),
   "as a reply shows it": eachLine((line, index) => `${index + 90} 12:04:59.123 | ${line}`),
   "with leading noise": (text) => `\ufffd\x00x\ufffd${text}`,
+  "with noise before every line": eachLine((line) => `\ufffd\x00${line}`),
   "behind a prompt": (text) => `uart:~$ ${text}`,
   "behind a line that it cut off": (text) => `I (5120) pump: flow ${text}`,
   "among log lines": (text) => `I (1) app: before\n${text}${"I (9) app: after\n".repeat(20)}`,
@@ -71,6 +76,7 @@ Deno.test("Ordinary lines that mention trouble are no crashes", () => {
     "HardFault handler installed",
     "HardFault count: 0",
     "Kernel command line: console=ttyS0 panic=5",
+    "PC=0x08000100 CFSR=0x00000000",
     "Panic button pressed",
     "Don't panic",
     "transfer stopped: data abort",
@@ -103,12 +109,12 @@ Deno.test("A cause never holds device text", () => {
   assert.equal(crash.cause, "CPU exception");
 });
 
-Deno.test("Shuffled and damaged dumps give bounded records and no error", () => {
+Deno.test("Shuffled and damaged dumps give bounded records and no error", async () => {
   const known = fc.constantFrom(...CRASH_SAMPLES.flatMap(({ text }) => text.split("\n")));
   const damaged = fc.tuple(known, fc.nat(90), fc.string({ unit: "binary" }), known, fc.nat(90))
     .map(([a, end, noise, b, start]) => a.slice(0, end) + noise + b.slice(start));
   const logs = fc.array(fc.oneof(known, damaged), { maxLength: 80, size: "max" });
-  fc.assert(
+  await fc.assert(
     fc.property(logs, (lines) => {
       let previous = 0;
       for (const crash of findCrashes(lines.join("\n"))) {

@@ -109,13 +109,13 @@ Deno.test("Errors of more kinds than fit in memory are counted, with where they 
   assert.match(text, /errors: 500 in 500 kinds, and 100 lines .* from line 501/);
 });
 
-Deno.test("Any digest fits its budget and accounts for every line", () => {
+Deno.test("Any digest fits its budget and accounts for every line", async () => {
   const line = fc.tuple(
     fc.constantFrom("", "E (1) ", "W: ", "failed=0 ", "failed=1 "),
     fc.string({ unit: "grapheme" }),
   )
     .map((parts) => parts.join("").replace(/[\x00\n]/g, ""));
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(line, { minLength: 1, maxLength: 200, size: "max" }),
       fc.nat(3000),

@@ -52,12 +52,12 @@ testWith(["g++", "nm", "c++filt"], "the C++ library's functions read as in c++fi
   });
 });
 
-Deno.test("spliced symbols never throw or grow without bound", () => {
+Deno.test("spliced symbols never throw or grow without bound", async () => {
   const piece = fc.tuple(fc.constantFrom(...Object.keys(EXAMPLES)), fc.nat(40), fc.nat(20))
     .map(([symbol, start, length]) => symbol.slice(start, start + length));
   const head = fc.constantFrom("_Z", "_ZN", "_Z1fI", "_R", "_RINvC1a1b");
   const property = fc.property(head, fc.array(piece), (start, pieces) => {
     assert.ok((demangle(start + pieces.join("")) ?? "").length < 10_000);
   });
-  fc.assert(property, { seed: 3, numRuns: 3000 });
+  await fc.assert(property, { seed: 3, numRuns: 3000 });
 });

@@ -171,6 +171,6 @@ testOnArm("damaged bytes give a reason or a note, and lookups never throw", asyn
         assert.ok(frame.line === undefined || frame.line > 0 && frame.file);
       }
     });
-    fc.assert(property, { seed: 3, numRuns: 400 });
+    await fc.assert(property, { seed: 3, numRuns: 400 });
   }
 });

@@ -19,6 +19,8 @@ const FAULT_NAMES: CrashFormat["causes"] = [
   [/usage[ _]?fault/i, "UsageFault", "trap"],
 ];
 
+const GIVES_UP = /\b(?:halted|halting|rebooting|resetting)\b/i;
+
 const FAULT = "(?:(?:hard|bus|usage)[ _]?fault|memmanage(?:[ _]?fault)?)";
 const FAULT_HINTS = ["Hard", "Bus", "Usage"].flatMap((kind) => [
   `${kind}Fault`,
@@ -26,7 +28,8 @@ const FAULT_HINTS = ["Hard", "Bus", "Usage"].flatMap((kind) => [
   `${kind} fault`,
   `${kind.toUpperCase()} FAULT`,
   `${kind.toUpperCase()}FAULT`,
-]).concat("MemManage", "hard fault", "Hardfault", "hardfault");
+  `${kind.toUpperCase()}_FAULT`,
+]).concat("MemManage", "MEMMANAGE", "hard fault", "hard_fault", "Hardfault", "hardfault");
 
 /** A handler that someone wrote for their own firmware: a fault's name, then registers. */
 export const CORTEX_M: CrashFormat = {
@@ -47,11 +50,24 @@ export const CORTEX_M: CrashFormat = {
       cause: "fault",
       repeats: true,
       needsFrames: true,
+      leadIn: REGISTER_LINE,
+    },
+    {
+      // With no fault named, this may as well be a report that was saved before the last reset.
+      hints: ["CFSR=0", "CFSR =", "CFSR: ", "CFSR :", "CFSR  ", "CFSR 0x"],
+      pattern: /\bCFSR\s*[:= ]\s*(?:0x)?0*[1-9a-fA-F]/,
+      cause: "fault",
+      repeats: true,
+      survivable: true,
+      needsFrames: true,
+      trap: true,
+      leadIn: REGISTER_LINE,
     },
   ],
   body: REGISTER_LINE,
   patience: 4,
-  end: /\b(?:halted|halting|rebooting|resetting)\b/i,
+  end: GIVES_UP,
+  fatal: GIVES_UP,
   causes: FAULT_NAMES,
   frames: PC_AND_LR,
 };
@@ -107,12 +123,48 @@ export const NRF5: CrashFormat = {
       cause: "assertion failed",
     },
     { hints: ["app: Fatal"], pattern: /<error> app: Fatal error$/, cause: "fatal error" },
+    {
+      hints: ["SOFTDEVICE: "],
+      pattern: /SOFTDEVICE: (?:ASSERTION FAILED|INVALID MEMORY ACCESS)/,
+      cause: "the SoftDevice stopped",
+    },
+    {
+      hints: ["HARD FAULT"],
+      pattern: /HARD FAULT at 0x[0-9A-Fa-f]{8}$/,
+      cause: "HardFault",
+      trap: true,
+    },
+    {
+      hints: ["Stack violation"],
+      pattern: /Stack violation: stack pointer outside stack area/,
+      cause: "stack overflow",
+    },
   ],
-  body: /PC at: 0x/,
+  body: anyOf(/PC at: 0x|Cause: |Fault Address: 0x/, /\b(?:R\d+|LR|PC|x?PSR|[CH]FSR) *[:=] *0x/),
   patience: 2,
   end: /End of error report|System reset/,
+  details: [
+    [/Data bus error \(PC value/, "precise data bus error"],
+    [
+      /Data bus error \(return address/,
+      "imprecise data bus error, so the PC is past the bad write",
+    ],
+    [/Instruction bus error/, "bus error on an instruction fetch"],
+    [/load or store at a location that does not permit/, "data access to protected memory"],
+    [/Stacking for an exception entry/, "fault while stacking, likely a stack overflow"],
+    [/execute an undefined instruction/, "undefined instruction"],
+    [/illegal use of the EPSR/, "invalid state, likely a call through a bad function pointer"],
+    [/INVALID MEMORY ACCESS/, "the application touched its memory or peripherals"],
+    [/SOFTDEVICE: ASSERTION/, "assertion failed"],
+  ],
+  registers: [
+    ["pc", /HARD FAULT at 0x([0-9A-Fa-f]{8})/],
+    ["fault_address", /Fault Address: 0x([0-9A-Fa-f]{1,8})/],
+  ],
   frames: [
     { pattern: / at (?<file>\S+):(?<line>\d+)/g },
-    { pattern: /(?:PC at|pc): 0x(?!0+\b)(?<address>[0-9A-Fa-f]{1,8})/g },
+    { pattern: /(?:PC at|pc): 0x(?!0+\b)(?<address>[0-9A-Fa-f]{1,8})/g, complete: true },
+    { pattern: /HARD FAULT at 0x(?<address>[0-9A-Fa-f]{8})/g, label: "pc" },
+    PC_AND_LR[1],
   ],
 };

@@ -9,7 +9,7 @@ const BROWNOUT_LINE = new RegExp(
 );
 
 /** Exactly eight digits each, because some releases print no space between pairs. */
-const PC_AND_SP = /0x(?<address>[0-9a-fA-F]{8}): ?0x[0-9a-fA-F]{8}/g;
+export const PC_AND_SP = /0x(?<address>[0-9a-fA-F]{8}): ?0x[0-9a-fA-F]{8}/g;
 
 const TRAP_NAMES = [XTENSA_CAUSES, RISCV_CAUSES].flatMap((causes) => Object.values(causes));
 
@@ -22,7 +22,12 @@ export const ESP32: CrashFormat = {
       cause: "CPU exception",
       trap: true,
     },
-    { hints: ["CORRUPT HEAP"], pattern: /CORRUPT HEAP: /, cause: "heap corruption" },
+    {
+      hints: ["CORRUPT HEAP"],
+      pattern: /CORRUPT HEAP: /,
+      cause: "heap corruption",
+      stutters: true,
+    },
     {
       hints: ["ESP_ERROR_CHECK f"],
       pattern: /ESP_ERROR_CHECK failed: /,

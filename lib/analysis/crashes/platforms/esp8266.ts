@@ -34,7 +34,7 @@ export const ESP8266: CrashFormat = {
     },
     {
       hints: ["overflow detected."],
-      pattern: /^Stack overflow detected\.$/,
+      pattern: /Stack overflow detected\.$/,
       cause: "stack overflow",
       part: 2,
     },

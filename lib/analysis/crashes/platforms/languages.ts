@@ -46,6 +46,22 @@ export const PYTHON: CrashFormat = {
   }],
 };
 
+/** CircuitPython restarts when its own code fails, and tells of it afterwards. */
+export const SAFE_MODE: CrashFormat = {
+  platform: "CircuitPython",
+  headlines: [{
+    hints: ["crashed hard"],
+    pattern: /CircuitPython (?:core )?code crashed hard/,
+    cause: "the interpreter crashed, and restarted in safe mode",
+    survivable: true,
+  }],
+  body: /Please file an issue|with the contents of|github\.com\/adafruit/,
+  patience: 2,
+  messageFollows: /crashed hard/,
+  details: [[/Hard ?[fF]ault/, "HardFault"]],
+  frames: [],
+};
+
 /** esp-backtrace, the panic crates that print, and `std` on ESP-IDF. */
 export const RUST: CrashFormat = {
   platform: "Rust",
@@ -58,6 +74,11 @@ export const RUST: CrashFormat = {
       part: 1,
     },
     {
+      hints: ["A panic occ"],
+      pattern: /!! A panic occurr?ed (?:in '|at an unknown)/,
+      cause: "Rust panic",
+    },
+    {
       hints: ["Exception occurred '", "Exception '"],
       pattern: /Exception (?:occurred '\w+'|'[\w /]+' mepc=)/,
       cause: "CPU exception",
@@ -67,11 +88,13 @@ export const RUST: CrashFormat = {
   ],
   handsOverTo: "ESP32",
   body: anyOf(
-    /Backtrace:$|^0x[0-9a-f]{8}\b|RUST_BACKTRACE|^(?:left|right): |\.rs:\d+|^at \S+:\S+$/,
+    /Backtrace:$|(?:^|[$>] |[^ -~])0x[0-9a-f]{8}\b|RUST_BACKTRACE|^(?:left|right): |\.rs:\d+|^at \S+:\S+$/,
     /^(?:Context|TrapFrame|PC=|[A-Za-z]\w{1,9}[:=] ?0x[0-9a-f]+|\}$)/,
+    /^(?:PanicInfo|payload:|message:|location:|Location \{|file:|line:|col:|can_unwind|force_no|[)}],$)/,
+    /^called `|^index out of|^attempt to /,
   ),
   patience: 4,
-  message: /panicked at |Exception (?:occurred )?'/,
+  message: /panicked at |A panic occ|Exception (?:occurred )?'/,
   messageFollows: /panicked at [^']*:\d+:\d+:$/,
   details: [
     [/index out of bounds/, "index out of bounds"],
@@ -87,8 +110,9 @@ export const RUST: CrashFormat = {
       pattern: /(?:panicked at (?!')|', )(?<file>(?:(?!', ).){1,300}?\.rs):(?<line>\d{1,9})/g,
       until: /./,
     },
+    { pattern: /A panic occurr?ed in '(?<file>[^']+)', at line (?<line>\d{1,9})/g },
     { registers: ["mepc", "pc"] },
     // esp-backtrace has already stepped each address back to its call.
-    { pattern: /^0x(?<address>[0-9a-f]{8})(?![\w:])/g, after: /Backtrace:$/ },
+    { pattern: /(?:^|[$>] |[^ -~])0x(?<address>[0-9a-f]{8})(?![\w:])/g, after: /Backtrace:$/ },
   ],
 };

@@ -67,8 +67,9 @@ export const LINUX: CrashFormat = {
     },
     { pattern: new RegExp(`(?:\\b(?:lr|ra) : |LR is at )${SYMBOL}`, "g"), until: /./, label: "lr" },
     {
-      // x86 puts `?` before what it only found on the stack. 32-bit Arm prints `callee from caller`.
-      pattern: new RegExp(`(?<unsure>\\? )?(?<![\\w.])${SYMBOL}`, "g"),
+      // x86 puts `?` before leftovers on the stack, which would crowd out the callers.
+      // 32-bit Arm prints `callee from caller`.
+      pattern: new RegExp(`(?<![\\w.]|\\? )${SYMBOL}`, "g"),
       after: /Call [tT]race:|Backtrace:| from [^ ]*[ (]*[\w.]+\+0x/,
       within: /^(?!.*(?:[RE]IP: |\b(?:pc|lr) : ))/,
       until: /---\[ end|Kernel panic|Call [tT]race:/,

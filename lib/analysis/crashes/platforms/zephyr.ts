@@ -1,4 +1,12 @@
 import { anyOf, type CrashFormat } from "../crash_format.ts";
+import { PC_AND_SP } from "./esp32.ts";
+
+/** A line of registers or of a call trace, on Arm, RISC-V and Xtensa. */
+const REGISTERS = anyOf(
+  /\b(?:r\d+\/\w+|xpsr|s\[ ?\d+\]|fpscr|mtval|mepc|mstatus|[astx]\d\d?|ra|sp|lr): +(?:0x)?[0-9a-f]+\b/,
+  /\*\* +(?:CPU \d|PC|PS|\(INTLEVEL|A\d+|LBEG|SAR|THREADPTR)\b|Backtrace: ?0x|call trace:/,
+  /\b(?:ELR|ESR|FAR)_ELn: |\b(?:EC|IL|ISS|TPIDRRO): +0x|(?:<err> os|^E):$/,
+);
 
 /** Also the nRF Connect SDK. The line that names the error comes after the registers. */
 export const ZEPHYR: CrashFormat = {
@@ -17,15 +25,15 @@ export const ZEPHYR: CrashFormat = {
       trap: true,
     },
     {
-      hints: [" FAULT **"],
-      pattern: /\*{5} (?:MPU|BUS|USAGE|SECURE) FAULT \*{5}/,
+      hints: [" FAULT **", " ABORT **"],
+      pattern: /\*{5} (?:(?:MPU|BUS|USAGE|SECURE) FAULT|[A-Z ]+ ABORT) \*{5}/,
       cause: "CPU exception",
       part: 2,
       trap: true,
     },
     {
-      hints: [" mcause: ", "FATAL EXCEPTION"],
-      pattern: / mcause: \d+, |\*\* FATAL EXCEPTION/,
+      hints: ["mcause: ", "FATAL EXCEPTION"],
+      pattern: /\bmcause: \d+, [A-Zu]|\*\* FATAL EXCEPTION/,
       cause: "CPU exception",
       part: 2,
       trap: true,
@@ -43,11 +51,17 @@ export const ZEPHYR: CrashFormat = {
       cause: "fatal error",
       part: 4,
     },
-    { hints: ["ZEPHYR FATAL"], pattern: /ZEPHYR FATAL ERROR \d+/, cause: "fatal error", part: 5 },
+    {
+      hints: ["ZEPHYR FATAL"],
+      pattern: /ZEPHYR FATAL ERROR \d+/,
+      cause: "fatal error",
+      part: 5,
+      leadIn: REGISTERS,
+    },
   ],
   body: anyOf(
     /<err> (?:os|fatal_error): |(?:^|\s)E: /,
-    /\b(?:r\d+\/\w+|xpsr|s\[ ?\d+\]|fpscr|mtval|mepc|mstatus|[at]\d|ra|sp): +(?:0x)?[0-9a-f]+\b/,
+    REGISTERS,
     /Current thread|Executing thread ID|FAR Address|Fault during interrupt|Fault escalation/,
     /bus error|Access Violation|[sS]tacking error|Division by zero|Unaligned memory|EPSR|undefined in/,
   ),
@@ -65,6 +79,8 @@ export const ZEPHYR: CrashFormat = {
     [/\* USAGE FAULT/, "usage fault", "trap"],
     [/\* SECURE FAULT/, "secure fault", "trap"],
     [/\* HARD FAULT/, "hard fault", "trap"],
+    [/\* DATA ABORT/, "data abort, a bad memory access", "trap"],
+    [/\* PREFETCH ABORT/, "prefetch abort, a jump to a bad address", "trap"],
     [/FATAL ERROR 0:/, "CPU exception", "trap"],
   ],
   details: [
@@ -82,15 +98,21 @@ export const ZEPHYR: CrashFormat = {
     [/Fault during interrupt handling/, "inside an interrupt handler"],
   ],
   registers: [
-    ["fault_address", /FAR Address: 0x([0-9a-f]{1,16})/],
-    ["pc", /(?:Faulting instruction address.*?|\*\* +PC )0x([0-9a-f]{1,16})/],
+    ["fault_address", /FAR(?: Address|_ELn): 0x([0-9a-f]{1,16})/],
+    // Old releases print 0xdeaddead for an address that they do not know.
+    [
+      "pc",
+      /(?:Faulting instruction address.*?|\*\* .*\bPC |ELR_ELn: )(?:0x|(?=[0(]))(?!x|deaddead)([0-9a-f]{1,16}\b|\(nil\))/,
+    ],
     ["mcause", /mcause: (\d{1,3}),/, 10],
     ["exccause", /EXCCAUSE (\d{1,3}) /, 10],
-    ["excvaddr", / VADDR (?:0x)?([0-9a-f]{1,8})\b/],
+    ["excvaddr", / VADDR (?:0x)?([0-9a-f]{1,8}\b|\(nil\))/],
   ],
   frames: [
     { pattern: /ASSERTION FAIL.* @ (?<file>\S+):(?<line>\d+)/g },
+    { pattern: PC_AND_SP, within: /Backtrace:/, complete: true },
     { registers: ["mepc", "pc"] },
+    { pattern: /\*\* +A0 0x(?<address>[0-9a-f]{8})/g, kind: "return", label: "a0" },
     { registers: ["lr", "ra"], kind: "return" },
     {
       pattern: /\b(?:ra|lr): (?:0x)?(?<address>[0-9a-f]{8,16})/g,
