@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { groupCrashes } from "../analysis/crashes/crash.ts";
 import { describeCrash, type Symbols } from "../analysis/crashes/crash_report.ts";
+import { ELF_HASH_HINT, elfHashIn } from "../analysis/crashes/elf_hash.ts";
 import { quoted } from "../analysis/line.ts";
 import type { Crash } from "../analysis/timeline.ts";
 import type { Board } from "../board/board.ts";
@@ -110,6 +111,12 @@ async function loadElf(path: string, { settings, workshop }: ToolContext): Promi
     : { problem: file.message };
 }
 
+/** With the hash that came at boot, so that the dump is never decoded with another build's ELF. */
+function dumpOf({ lines, elfHash }: Crash): string[] {
+  const lacksHash = elfHash && !lines.some(elfHashIn);
+  return lacksHash ? [`${ELF_HASH_HINT} ${elfHash}`, ...lines] : lines;
+}
+
 function explain(
   crash: Crash,
   all: readonly Crash[],
@@ -125,7 +132,7 @@ function explain(
         group[0].cause
       }`
     );
-  const dump = args.dump ? ["dump:", ...crash.lines.map((line) => quoted(line))] : [];
+  const dump = args.dump ? ["dump:", ...dumpOf(crash).map((line) => quoted(line))] : [];
   return fitLines([
     ...describeCrash(crash, symbols, { maxFrames: MAX_FRAMES, repeats }),
     ...others,

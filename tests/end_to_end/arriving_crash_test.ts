@@ -23,3 +23,11 @@ Deno.test("A line that only mentions a fault is no crash, even the moment after 
   await print(bench, "HardFault handler installed\n", "installed");
   assert.match((await bench.ok("get_crash_report")).head, /crashes: 0/);
 });
+
+Deno.test("A dump that is handed on carries the ELF hash that its boot printed", async () => {
+  await using bench = await serve(openPty());
+  const boot = "I (210) app_init: ELF file SHA256:  7c1e09ab5...\n";
+  await print(bench, boot + crashText("ESP32 abort"), "Rebooting");
+  const { text } = await bench.ok("get_crash_report", { dump: true });
+  assert.match(text, /dump:\n\| ELF file SHA256: 7c1e09ab5\n\| abort/);
+});

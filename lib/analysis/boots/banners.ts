@@ -102,7 +102,7 @@ export const BANNERS: readonly Banner[] = [
   },
   {
     hints: ["** Booting"],
-    pattern: /\*\*\* Booting (?:Zephyr OS|nRF Connect SDK|\S.{0,60} v?\d.{0,60} \*\*\*)/,
+    pattern: /\*\*\* Booting (?:Zephyr OS|nRF Connect SDK|\S.{0,60} v?\d+\.\d.{0,60} \*\*\*)/,
     stage: 6,
   },
   {

@@ -12,7 +12,7 @@ const FRAMES_IN_SIGNATURE = 4;
 
 /** `PC : 0x400d2a13`, `epc1=0x40201b3e`, `r14/lr:  0x0001a2c5`, `LR [R14] = 8000f19`, `pc 0x1f0`. */
 const REGISTER =
-  /(?<![a-z0-9])([a-z][a-z0-9]{1,8})\)?(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x)([0-9a-f]{1,16})\b(?!\.\d)/gi;
+  /(?<![a-z0-9])([a-z][a-z0-9]{1,8})\)?(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x|\s+(?=[0-9a-f]{8}\b))([0-9a-f]{1,16})\b(?!\.\d)/gi;
 
 /** Registers that only one architecture has. */
 const MACHINES: readonly (readonly [register: string, machine: Machine])[] = [

@@ -67,6 +67,9 @@ export const RISCV_CAUSES: Record<number, readonly [name: string, ...Trap]> = {
   15: ["Store page fault", "store (write) to an unmapped address", true],
 };
 
+/** A RISC-V core with a CLIC keeps its earlier mode and level in these bits of MCAUSE. */
+const CLIC_STATE = 0x7fff0000n;
+
 const NUMBERED_CAUSES = [
   { register: "exccause", address: "excvaddr", causes: XTENSA_CAUSES },
   { register: "mcause", address: "mtval", causes: RISCV_CAUSES },
@@ -106,7 +109,7 @@ export function explainRegisters(registers: Registers): string[] {
   for (const { register, address, causes } of NUMBERED_CAUSES) {
     const code = registers.get(register);
     if (code === undefined) continue;
-    const [name, trap, hasAddress] = causes[Number(code)] ?? [];
+    const [name, trap, hasAddress] = causes[Number(code & ~CLIC_STATE)] ?? [];
     words.push(name ? `${trap} (${name})` : `${register.toUpperCase()} ${code}`);
     if (hasAddress) words.push(...explainAddress(registers.get(address)));
   }

@@ -62,6 +62,7 @@ Deno.test("A stage that comes much later is a boot, unless a prompt may have hel
 
 Deno.test("Lines that quote a banner, and CircuitPython's way into its prompt, are no boots", () => {
   const texts = [
+    "*** Booting sensor 2 of 3 ***",
     `ver=${U_BOOT}`,
     `ota: the loader is ${U_BOOT}`,
     "Press any key to enter the REPL. Use CTRL-D to reload.\n\n" +

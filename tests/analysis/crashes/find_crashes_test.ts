@@ -77,6 +77,14 @@ Deno.test("Ordinary lines that mention trouble are no crashes", () => {
     "HardFault count: 0",
     "Kernel command line: console=ttyS0 panic=5",
     "PC=0x08000100 CFSR=0x00000000",
+    "assert failed: 0",
+    "Testing the Kernel panic - not syncing path",
+    "Unable to handle kernel module request",
+    "Oops: wrong password [#3]",
+    "Panic mode.on:1 yes",
+    "Fatal exception 0: none",
+    "the user panicked at 'Delete all'",
+    "BusFault handler: enabled\nPC: 0x08000100",
     "Panic button pressed",
     "Don't panic",
     "transfer stopped: data abort",
@@ -102,6 +110,15 @@ Deno.test("Fault status bits are decoded, and a fault address only when it is va
   assert.match(causeOf("CFSR=0x82 MMFAR=0x4"), /DACCVIOL\); address 0x00000004, likely a null/);
   assert.match(causeOf("UFSR : 00000100"), /unaligned access/);
   assert.doesNotMatch(causeOf("CFSR=0x400 BFAR=0x0"), /null/);
+});
+
+Deno.test("Rarer spellings of a dump are read", () => {
+  const guru = (core) => `Guru Meditation Error: Core ${core} panic'ed (Load access fault).\n`;
+  assert.equal(findCrashes(guru("/")).length, 1);
+  assert.match(findCrashes(`${guru(0)}MCAUSE : 0x38000005 MTVAL : 0x00000004`)[0].cause, /null/);
+  assert.equal(findCrashes("HardFault\nPC 08000200")[0].frames[0].address, "0x08000200");
+  const decoded = "  #1  0x400d2b44 in loop() at src/main.cpp:9\n".repeat(9);
+  assert.equal(findCrashes(`${guru(0)}${decoded}ELF file SHA256: abcdef12`)[0].elfHash, "abcdef12");
 });
 
 Deno.test("A cause never holds device text", () => {

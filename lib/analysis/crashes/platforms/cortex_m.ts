@@ -3,7 +3,7 @@ import { anyOf, type CrashFormat, type FrameRule } from "../crash_format.ts";
 const REGISTER_LINE = new RegExp(
   String
     .raw`(?<![a-z0-9])(?:r\d{1,2}|[mp]?sp|lr|pc|x?psr|[a-z]{1,2}fsr|[a-z]{1,3}far|mmar|shcsr|cpuid|exc_ret\w*)` +
-    String.raw`(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x)[0-9a-f]+\b`,
+    String.raw`(?: ?[[(]\w+[\])])?(?:\s*[:=]\s*(?:0x)?|\s+0x|\s+(?=[0-9a-f]{8}\b))[0-9a-f]+\b`,
   "i",
 );
 
@@ -46,7 +46,7 @@ export const CORTEX_M: CrashFormat = {
     },
     {
       hints: FAULT_HINTS,
-      pattern: new RegExp(FAULT, "i"),
+      pattern: new RegExp(`${FAULT}(?!.{0,12}(?:installed|enabled|registered|count))`, "i"),
       cause: "fault",
       repeats: true,
       needsFrames: true,

@@ -18,7 +18,7 @@ export const ESP32: CrashFormat = {
   headlines: [
     {
       hints: ["Guru Med"],
-      pattern: /Guru Meditation Error(?:: Core +\d| of type)/,
+      pattern: /Guru Meditation Error(?:: Core +(?:\d|\S panic)| of type)/,
       cause: "CPU exception",
       trap: true,
     },
@@ -57,7 +57,8 @@ export const ESP32: CrashFormat = {
     },
     {
       hints: ["assert failed:", 'assertion "'],
-      pattern: /^assert failed: |assert failed: .*:\d+ \(|assertion ".*" failed: file/,
+      pattern:
+        /^assert failed: (?!\d+\b|none\b)|assert failed: .*:\d+ \(|assertion ".*" failed: file/,
       cause: "assertion failed",
       part: 1,
     },
@@ -103,6 +104,8 @@ export const ESP32: CrashFormat = {
   body: anyOf(
     /\b[A-Z][A-Z0-9]{1,7} *: 0x[0-9a-f]{8}|[0-9a-f]{8}: ?0x[0-9a-f]{8}|^0x[0-9a-f]{8}: /,
     /Stack memory:|Backtrace:|ELF file SHA256|Debug exception reason|Memory dump at|<-CO/,
+    // What monitors add when they decode a dump.
+    /^(?:--- |#\d+ +)0x[0-9a-f]{8}/,
     /task_wdt: |was running in ISR|Stack (?:bounds|pointer)|Detected in task|Cache (?:disabled|error)/,
     /^(?:file: "|func: |expression: |Stack dump detected|Please enable CONFIG_)|\(inlined by\)/,
   ),

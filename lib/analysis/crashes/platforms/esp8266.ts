@@ -6,7 +6,7 @@ export const ESP8266: CrashFormat = {
   headlines: [
     {
       hints: ["Fatal exception"],
-      pattern: /Fatal exception:? ?\(?\d+ ?[():]/,
+      pattern: /Fatal exception:? ?\(?\d+ ?[()]/,
       cause: "CPU exception",
       trap: true,
     },
@@ -38,7 +38,12 @@ export const ESP8266: CrashFormat = {
       cause: "stack overflow",
       part: 2,
     },
-    { hints: ["Panic "], pattern: /\bPanic \S+\.\w+:\d+ \S/, cause: "panic", part: 2 },
+    {
+      hints: ["Panic "],
+      pattern: /\bPanic \S+\.(?:ino|c|cc|cpp|h|hpp):\d+ \S/,
+      cause: "panic",
+      part: 2,
+    },
     { hints: [">>>stack"], pattern: />>>stack>>>/, cause: "crash", part: 4 },
   ],
   body: anyOf(

@@ -3,7 +3,7 @@ import { anyOf, type CrashFormat } from "../crash_format.ts";
 /** A class name that stands alone, or one of the usual endings after any noise. */
 const PYTHON_EXCEPTION = anyOf(
   /^(?:[a-z_]\w*\.)*[A-Z]\w*[a-z]\w*(?::|$)/,
-  /\b[A-Z]\w{0,64}(?:Error|Exception|Interrupt|Exit)(?::|$)/,
+  /(?<!raise |except )\b[A-Z]\w{0,64}(?:Error|Exception|Interrupt|Exit)(?::|$)/,
 );
 
 const PYTHON_CAUSES: Record<string, string> = {
@@ -69,7 +69,7 @@ export const RUST: CrashFormat = {
     { hints: ["= PANIC ="], pattern: /=== PANIC ===/, cause: "Rust panic" },
     {
       hints: ["panicked at"],
-      pattern: /panicked at (?:'|.*\.rs:\d+)/,
+      pattern: /panicked at .*\.rs:\d+|(?<![a-z] )panicked at '/,
       cause: "Rust panic",
       part: 1,
     },

@@ -8,7 +8,8 @@ export const LINUX: CrashFormat = {
   headlines: [
     {
       hints: ["Unable to handle", "BUG: kernel", "BUG: unable"],
-      pattern: /Unable to handle kernel |BUG: (?:kernel NULL pointer|unable to handle )/,
+      pattern:
+        /Unable to handle kernel (?:NULL|paging|.* at virtual)|BUG: (?:kernel NULL pointer|unable to handle )/,
       cause: "kernel oops",
       survivable: true,
       trap: true,
@@ -20,16 +21,23 @@ export const LINUX: CrashFormat = {
       survivable: true,
     },
     {
-      hints: [" [#1] ", "Internal error", "Oops: "],
-      pattern:
-        /Internal error: .*\[#\d+\]|Internal error: Oops|Oops.*\[#\d+\]|: [0-9a-f]{4} \[#\d+\]/,
+      hints: ["Internal error"],
+      pattern: /Internal error: .*\[#\d+\]|Internal error: Oops/,
+      cause: "kernel oops",
+      part: 1,
+      survivable: true,
+    },
+    {
+      hints: [" [#1] ", "Oops: ", "Oops [#", "Oops[#", "Oops - "],
+      pattern: /Oops.*\[#\d+\]|: [0-9a-f]{4} \[#\d+\]/,
+      needsFrames: true,
       cause: "kernel oops",
       part: 1,
       survivable: true,
     },
     {
       hints: ["Kernel panic"],
-      pattern: /(?<!end )Kernel panic - not syncing/,
+      pattern: /(?<!end )Kernel panic - not syncing(?::|$)/,
       cause: "kernel panic",
       part: 2,
     },
