@@ -17,41 +17,70 @@ function firstWord(words: string): RegExp {
 
 const RULES: readonly RiskRule[] = [
   { does: "erases", pattern: /erase|(?<![a-z])wipe|blkdiscard|shred\b|\bscrub\b/i },
+  { does: "erases", pattern: /(?:nvs|eeprom|flash)[ _-]?clear|clear[ _-]?(?:nvs|eeprom|flash)/i },
   {
     does: "formats",
-    pattern: word("(?:ksf|w|re|fs|sd)?format|mkfs|mke2fs|mkswap|ubiformat|[sc]?fdisk|parted"),
+    pattern: word(
+      "(?:ksf|w|re|fs|sd|ubi)?format(?:fs|sd|disk|all)?|mkfs|mke2fs|mkswap|[sc]?fdisk|parted",
+    ),
   },
   {
     does: "reflashes",
-    pattern: /reflash|flashcp|flashrom|nandwrite|ubiupdatevol|sysupgrade|c[il]upd?ate/i,
+    pattern:
+      /reflash|flashcp|flashrom|nandwrite|ubiupdatevol|sysupgrade|swupdate|rauc install|c[il]upd?ate/i,
   },
   {
     does: "reflashes",
-    pattern: /\b(?:sf|nand|mmc|mtd|flash|ubi|eeprom|fuse|gpt)[ _]+(?:write|update|prog)/i,
+    pattern:
+      /\b(?:sf|nand|mmc|mtd|flash|ubi|eeprom|fuse|gpt)[ _]+(?:-\w+ +){0,4}(?:write|update|prog)/i,
   },
-  { does: "reflashes", pattern: word("dd|dfu|fastboot|ota|fw_?update|fw_?upgrade") },
   {
     does: "reflashes",
-    pattern: firstWord("flash(?! +(?:read|info|id|size|status))|upgrade|bootloader"),
+    pattern: word(
+      "dfu|fastboot|ota|(?:fw|firmware)[ _-]?up(?:date|grade)|up(?:date|grade)[ _-](?:fw|firmware)",
+    ),
   },
-  { does: "overwrites a device", pattern: />\s*\/dev\/(?:mtd|mmcblk|sd[a-z]|nvme|ubi)/i },
-  { does: "downloads", pattern: word("download|c?downbin(?:web)?|load[bsxy]|tftp(?:boot)?|wget") },
+  {
+    does: "enters the bootloader",
+    pattern: word("bootloader(?! +(?:info|version|status))|bootsel"),
+  },
+  { does: "overwrites a device", pattern: /(?:^|\/|\b(?:sudo|busybox) +)dd(?!\S)|\bdd +\w+=/i },
+  {
+    does: "reflashes",
+    pattern: firstWord("flash(?![ _]+(?:read|info|id|size|status))|upgrade"),
+  },
+  {
+    does: "overwrites a device",
+    shownAs: "a write to /dev",
+    pattern: /(?:>\s*|\b(?:tee|cp) +(?:\S+ +){0,4})\/dev\/(?:mtd|mmcblk|sd[a-z]|nvme|ubi)/i,
+  },
+  {
+    does: "downloads",
+    pattern: word("download|c?downbin(?:web)?|load[bsxy]|tftp(?:boot)?|wget|curl"),
+  },
   {
     does: "deletes",
-    pattern: word("rm|rmdir|rmtree|del|delete|remove|remfile|unlink|fatrm|truncate"),
+    pattern: word("(?:rm|del|delete|remove)(?:all|file|dir|tree)?|remfile|unlink|fatrm|truncate"),
   },
+  { does: "deletes", pattern: /^AT[+^#](?:\w*DEL|CMGD)/i },
   {
     does: "factory-resets",
-    pattern: /factory|restore[ _-]?defaults?|\benv +default|firstboot|^AT(?:&F|\+RESTORE)/i,
+    pattern:
+      /factory|(?:restore|reset)[ _-]?(?:to[ _-])?defaults?|\benv +default|firstboot|^AT\+RESTORE|&F(?<=^AT[^"]*)/i,
   },
   { does: "passes a command on", pattern: word("virwebcmd|bypasscmd") },
   { does: "starts a download from a boot menu", pattern: /^D$/i },
   {
     does: "cannot be judged",
     shownAs: "a command that the shell builds",
-    pattern: /^(?:[$!]\S|eval\b|(?:ba|a|da)?sh$|[^\s=]*[*?$][^\s=]*\s+[-/])/,
+    pattern:
+      /^(?:[$!]\S|eval\b|(?:ba|a|da)?sh$|\w+\$[{'"]|\/[^\s*?]*[*?]|[\w./]*[*?$][\w./*?]*\s+[-/])/,
   },
+  { does: "is a raw JSON object", pattern: /^\{/ },
 ];
+
+/** A whole line that only prints, whatever it names. */
+const ONLY_PRINTS = /^\s*(?:help|man|echo|cat|ls|grep|which) [^;&|`<>$(]*$/i;
 
 export interface Risk {
   /** The part of the text that is risky. */
@@ -61,20 +90,24 @@ export interface Risk {
 
 /** Judges one line as a device will see it, and every command in it. */
 export function riskOfLine(line: string, extraPatterns: readonly RegExp[]): Risk | undefined {
-  if (/^\s*\{/.test(line)) return { word: "{", does: "is a raw JSON object" };
-  const commands = line.replace(/["'\\]/g, "").split(/[;&|`](?!F)|\$\(/i);
   const rules = [
-    ...RULES,
+    ...ONLY_PRINTS.test(line) ? [] : RULES,
     ...extraPatterns.map((pattern) => ({
       pattern,
       does: "is in SERIAL_RISKY",
       shownAs: pattern.source,
     })),
   ];
-  for (const command of new Set([line, ...commands, ...line.split(/[;&|`]/)])) {
+  for (const command of readingsOf(line)) {
     for (const { pattern, does, shownAs } of rules) {
       const match = pattern.exec(command.trim());
       if (match) return { word: shownAs ?? match[0], does };
     }
   }
+}
+
+/** The line and its commands: as they are, and without the quotes and bytes that a device drops. */
+function readingsOf(line: string): Set<string> {
+  const plain = line.replace(/["'\\]|[^\0-\x7f]/g, "");
+  return new Set([line, ...plain.split(/[;&|`]|\$\(/), plain, ...line.split(/[;&|`]/)]);
 }

@@ -1,17 +1,14 @@
 import type { Board } from "./board.ts";
-import type { CommandPlan } from "./command_plan.ts";
-import { looksLikePrompt } from "./prompts.ts";
+import { AT_RESULT, type CommandPlan } from "./command_plan.ts";
+import { looksLikePrompt, PYTHON_CONTINUATION } from "./prompts.ts";
 import type { Sent } from "./send.ts";
 import { waitOn, type WaitResult } from "./wait.ts";
 
 export const DEFAULT_WAIT_MS = 10_000;
 /** For a command whose end cannot be recognised. */
 const BLIND_WAIT_MS = 500;
-/** How long the prompt may take to follow an exit code or a result code. */
+/** How long the prompt may take to follow an exit code. */
 const TRAILING_PROMPT_MS = 200;
-
-const AT_RESULT =
-  /^(?:OK|ERROR|\+CM[ES] ERROR:.*|CONNECT(?: .*)?|NO (?:CARRIER|ANSWER|DIALTONE)|BUSY|(?:SEND )?FAIL|SEND OK)\s*$/;
 
 export interface CommandEnd {
   waitMs?: number;
@@ -40,52 +37,72 @@ export async function awaitResponse(
   signal: AbortSignal,
 ): Promise<Response> {
   const { until, idleMs, fail, limitMs = Infinity } = end;
-  const { dialogue, log } = board;
-  const exitPattern = plan.exitTag ? new RegExp(`${plan.exitTag}(\\d\\d?\\d?)$`) : undefined;
+  const { dialogue } = board;
   const natural = until === undefined && idleMs === undefined;
+  const exitPattern = plan.exitTag ? new RegExp(`${plan.exitTag}(\\d\\d?\\d?)$`) : undefined;
   const closing = natural ? exitPattern ?? (plan.isAt ? AT_RESULT : undefined) : until;
   const recognisable = !natural || closing !== undefined || dialogue.prompts.expected;
   const waitMs = end.waitMs ?? (recognisable ? DEFAULT_WAIT_MS : BLIND_WAIT_MS);
-  const from = { line: sent.marker };
-  const sinceSent = performance.now() - sent.time;
   if (waitMs === 0) return { ended: "idle", after: sent.marker, line: sent.marker, unfinished: "" };
 
-  const patterns = [fail, closing].filter((pattern) => pattern !== undefined);
   let result = await waitOn(board, {
-    from,
+    // Each of several AT commands has a result code, and only the last one's is the end.
+    from: { line: closing === AT_RESULT ? sent.lastLineAfter ?? sent.marker : sent.marker },
     known: until ? { ...sent.known, boot: sent.known.boot + 1 } : sent.known,
-    timeoutMs: Math.min(waitMs - sinceSent, limitMs),
+    timeoutMs: Math.min(waitMs - (performance.now() - sent.time), limitMs),
     signal,
-    patterns,
+    patterns: [fail, closing].filter((pattern) => pattern !== undefined),
     atPrompt: natural,
     idleMs: until ? undefined : idleMs,
     acrossGap: until !== undefined,
   });
   if (result.ended === "timeout" && waitMs > limitMs) result.ended = "running";
   else if (result.ended === "timeout" && !until) result.ended = "idle";
+  const atPrompt = result.ended === "prompt" ||
+    (!result.match && dialogue.promptIsBack && dialogue.prompts.has(result.unfinished));
+  // That Python is still inside a block is news.
+  if (atPrompt && !PYTHON_CONTINUATION.test(result.unfinished)) result.unfinished = "";
 
-  const exitLine = result.match?.text ??
-    log.buffer.lines(sent.marker).findLast(({ text }) => exitPattern?.test(text))?.text;
-  const exit = exitPattern?.exec(exitLine ?? "")?.[1];
-  if (natural && exit !== undefined && result.ended === "match") {
-    // The next command would otherwise start before the shell is ready for it.
-    const trailing = await waitOn(board, {
-      from: { line: result.line },
-      known: sent.known,
-      timeoutMs: TRAILING_PROMPT_MS,
-      signal,
-      atPrompt: true,
-      patterns: [/[#$>] $/],
-      eager: true,
-    });
-    const prompted = looksLikePrompt(trailing.unfinished);
-    result = { ended: "prompt", line: prompted ? trailing.line : result.line, unfinished: "" };
+  const exit = exitPattern && exitCodeIn(board, sent, result, exitPattern);
+  if (natural && exit !== undefined && exitPattern!.test(result.match?.text ?? "")) {
+    result = await passTrailingPrompt(board, sent, result.line, signal);
   }
   return {
     ...result,
     after: sent.marker,
     exitTag: plan.exitTag,
-    exit: exit === undefined ? undefined : Number(exit),
+    exit,
     echoDiffers: sent.echoes.some((echo) => echo.differs),
   };
+}
+
+function exitCodeIn(
+  { log }: Board,
+  sent: Sent,
+  { match }: WaitResult,
+  pattern: RegExp,
+): number | undefined {
+  const lines = [...log.buffer.lines(sent.marker), ...match ? [match] : []];
+  const code = pattern.exec(lines.findLast(({ text }) => pattern.test(text))?.text ?? "")?.[1];
+  return code === undefined ? undefined : Number(code);
+}
+
+/** The next command would otherwise start before the shell is ready for it. */
+async function passTrailingPrompt(
+  board: Board,
+  sent: Sent,
+  line: number,
+  signal: AbortSignal,
+): Promise<WaitResult> {
+  const trailing = await waitOn(board, {
+    from: { line },
+    known: sent.known,
+    timeoutMs: TRAILING_PROMPT_MS,
+    signal,
+    atPrompt: true,
+    patterns: [/[#$>] $/],
+    eager: true,
+  });
+  const prompted = looksLikePrompt(trailing.unfinished);
+  return { ended: "prompt", line: prompted ? trailing.line : line, unfinished: "" };
 }

@@ -1,4 +1,5 @@
-import { byteLength, escapeControls } from "../common/text.ts";
+import { escapePattern } from "../analysis/pattern.ts";
+import { byteLength, escapeControls, plural } from "../common/text.ts";
 import type { Board } from "./board.ts";
 import { PYTHON_PROMPT } from "./prompts.ts";
 import { checkWriteSize } from "./transmit.ts";
@@ -18,11 +19,17 @@ export interface CommandPlan {
   paste: boolean;
   /** A CR follows if the board echoes the text and then ignores the LF. */
   mayAddReturn: boolean;
+  /** A modem's result code ends it. */
   isAt: boolean;
   /** What the shell prints before the exit code. */
   exitTag?: string;
   secret?: string;
+  /** What to mask: its own secret and those sent before, longest first. */
+  secrets: string[];
 }
+
+export const AT_RESULT =
+  /^(?:OK|ERROR|\+CM[ES] ERROR:.*|CONNECT(?: .*)?|NO (?:CARRIER|ANSWER|DIALTONE)|BUSY|(?:SEND )?FAIL|SEND OK)\s*$/;
 
 export const PASTE_MODE = { enter: "\x05", leave: "\x04" };
 
@@ -49,27 +56,30 @@ export function planCommand(board: Board, request: CommandText, tag?: string): C
   const { command } = request;
   checkWriteSize(byteLength(command));
   const secret = secretOf(request);
-  const isAt = AT_COMMAND.test(command.trim());
+  const secrets = [...secret ? [secret] : [], ...board.log.secrets.lasting]
+    .sort((a, b) => b.length - a.length);
+  const texts = command.replace(/(?:\r?\n|\r)$/, "").split(/\r?\n|\r/);
+  const isAt = texts.every((text) => AT_COMMAND.test(text.trim()));
+  const endsMessage = command.endsWith("\x1a") && board.log.unfinished.startsWith("> ");
+  const common = { isAt: isAt || endsMessage, secret, secrets };
   const chosen = parseEol(request.eol) ?? board.eol;
   const { lineFeed } = board.dialogue;
   const isKey = /^[\x00-\x09\x0b\x0c\x0e-\x1f\x7f]$/.test(command);
   const eol = isKey ? "" : chosen ?? (isAt ? "\r\n" : lineFeed === "ignored" ? "\r" : "\n");
   if (eol === "") {
     if (request.exitCode) throw new Error("exit_code needs a whole line. Leave eol out.");
-    return { lines: [{ text: command, eol }], paste: false, mayAddReturn: false, isAt, secret };
+    return { ...common, lines: [{ text: command, eol }], paste: false, mayAddReturn: false };
   }
 
-  const texts = command.replace(/(?:\r?\n|\r)$/, "").split(/\r?\n|\r/);
   const exitTag = request.exitCode ? tag ?? `rc_${crypto.randomUUID().slice(0, 3)}=` : undefined;
   if (exitTag) appendExitQuery(texts, exitTag);
   const paste = texts.length > 1 && board.log.unfinished === PYTHON_PROMPT;
   return {
+    ...common,
     lines: texts.map((text) => ({ text, eol: paste ? "\r" : eol })),
     paste,
     mayAddReturn: !paste && chosen === undefined && eol === "\n" && lineFeed === "unknown",
-    isAt,
     exitTag,
-    secret,
   };
 }
 
@@ -95,8 +105,11 @@ export function textOf({ lines }: CommandPlan): string {
 }
 
 /** As the secret mask leaves it. */
-export function masked(text: string, { secret }: CommandPlan): string {
-  return secret ? text.replaceAll(secret, "*".repeat(byteLength(secret))) : text;
+export function masked(text: string, secrets: readonly string[]): string {
+  return secrets.reduce(
+    (text, secret) => text.replaceAll(secret, "*".repeat(byteLength(secret))),
+    text,
+  );
 }
 
 /** The exact bytes, for the person who approves them. */
@@ -104,9 +117,12 @@ export function describePlan(plan: CommandPlan): string {
   const quote = (text: string): string =>
     `"${escapeControls(text.replace(/["\\]/g, "\\$&")).replaceAll("\t", "\\t")}"`;
   const text = plan.paste ? PASTE_MODE.enter + textOf(plan) + PASTE_MODE.leave : textOf(plan);
-  const hidden = ` (a secret of ${[...plan.secret ?? ""].length} characters) `;
-  const parts = plan.secret ? text.split(plan.secret) : [text];
-  const bytes = parts.map((part) => part === "" && plan.secret ? "" : quote(part)).join(hidden)
-    .trim();
+  const parts = plan.secrets.length > 0
+    ? text.split(new RegExp(`(${plan.secrets.map(escapePattern).join("|")})`))
+    : [text];
+  const bytes = parts.flatMap((part, index) => {
+    if (index % 2 === 1) return `(a secret of ${plural([...part].length, "character")})`;
+    return part === "" && parts.length > 1 ? [] : quote(part);
+  }).join(" ");
   return plan.mayAddReturn ? `${bytes}, then "\\r" if the board ignores the "\\n"` : bytes;
 }

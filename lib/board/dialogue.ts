@@ -1,7 +1,7 @@
 import { statedLevelOf } from "../analysis/levels.ts";
-import { type Line, linesOf } from "../analysis/line.ts";
+import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
 import type { LogUpdate, PortLog } from "../capture/port_log.ts";
-import { Echo } from "./echo.ts";
+import { Echo, reprintAfter, sharedLength } from "./echo.ts";
 import { looksLikePrompt, Prompts } from "./prompts.ts";
 
 /** How much of a line's start is old text or echo: not to be matched, and not to be shown. */
@@ -10,11 +10,14 @@ interface Overlap {
   unshown: number;
 }
 
+const ECHO: Overlap = { unmatched: Infinity, unshown: Infinity };
 const MAX_OVERLAPS = 4096;
 /** An echo that has not come within this time, or this many lines, is not coming. */
 const ECHO_PATIENCE = { ms: 10_000, lines: 5000 };
 /** An unfinished line that has stood this long is no log line caught on its way. */
 const STANDING_MS = 100;
+/** A shorter prompt, such as `# `, also starts lines of ordinary output. */
+const MIN_TELLING_PROMPT = 3;
 
 /**
  * Tells what a board answered from what was there before and from its echo, and knows when its
@@ -34,6 +37,8 @@ export class Dialogue {
   #echoes = false;
   /** The unfinished line as it stood at the last write or clear. */
   #stale = "";
+  /** The row that readline may add after the latest echo. */
+  #reprint: string | undefined;
   #patience = { until: 0, line: 0 };
   /** A prompt counts only after this line; undefined while none is awaited. */
   #answerAfter: number | undefined;
@@ -134,8 +139,8 @@ export class Dialogue {
     }
     const typing = this.#pending.at(-1);
     if (bytes && typing && !typing.sent) typing.anyPrompt = true;
-    if (batch && !batch.marker && (this.#stale !== "" || this.#pending.length > 0)) {
-      for (const line of linesOf(batch)) this.#read(line);
+    if (batch && !batch.marker && this.#expectsOverlap) {
+      for (const line of linesOf(batch)) if (this.#expectsOverlap) this.#read(line);
     }
     if (erased.length > 0) this.#stale = "";
     if (typing && !typing.sent) {
@@ -146,23 +151,42 @@ export class Dialogue {
       this.abandonEcho();
       if (this.lineFeed === "works") this.lineFeed = "unknown";
     }
-    this.#lookForPrompt(erased);
+    this.#lookForPrompt(erased, batch);
   }
 
-  #lookForPrompt(erased: LogUpdate["erased"]): void {
+  get #expectsOverlap(): boolean {
+    return this.#stale !== "" || this.#pending.length > 0 || this.#reprint !== undefined;
+  }
+
+  #lookForPrompt(erased: LogUpdate["erased"], batch: LineBatch | undefined): void {
     const answerAfter = this.#answerAfter;
     if (answerAfter === undefined || this.#echoIsDue) return;
     const prompt = [...erased.filter(({ after }) => after >= answerAfter), { text: this.arrived }]
-      .find(({ text }) => this.prompts.has(text));
+      .find(({ text }) => this.prompts.has(text))?.text ??
+      (batch && this.#promptBeforeLog(batch, answerAfter));
     if (!prompt) return;
-    this.prompts.learn(prompt.text);
+    this.prompts.learn(prompt);
     this.promptIsBack = true;
     this.#answerAfter = undefined;
     this.#pending = [];
   }
 
-  #read({ number, text }: Line): void {
-    if (this.#stale === "" && this.#pending.length === 0) return;
+  /** Firmware that does not redraw prints its next log line straight after the prompt. */
+  #promptBeforeLog(batch: LineBatch, answerAfter: number): string | undefined {
+    const prompt = this.prompts.latest;
+    if (!prompt || prompt.trim().length < MIN_TELLING_PROMPT) return undefined;
+    if (batch.marker || !batch.text.includes(prompt)) return undefined;
+    const isFollowed = linesOf(batch).some(({ number, text }) =>
+      number > answerAfter && text.startsWith(prompt) && statedLevelOf(text.slice(prompt.length))
+    );
+    return isFollowed ? prompt : undefined;
+  }
+
+  #read(line: Line): void {
+    const { number, text } = line;
+    const reprint = this.#reprint;
+    this.#reprint = undefined;
+    if (text === reprint) return this.#setOverlap(number, ECHO);
     const prompts = this.prompts.all;
     const unmatched = this.#staleLength(text);
     const prompt = unmatched > 0 &&
@@ -171,29 +195,33 @@ export class Dialogue {
     this.#stale = "";
     for (const [index, echo] of this.#pending.entries()) {
       const verdict = echo.judge(text, prompts);
-      if (verdict === "whole") return this.#removeEcho(index, number);
+      if (verdict === "whole") return this.#removeEcho(index, line);
       if (verdict === "other") continue;
       echo.differs = true;
       if (verdict === "part") echo.pieces.push(number);
-      if (verdict === "part" || (this.#echoes && unmatched <= overlap.unshown)) {
-        overlap.unmatched = Infinity;
-      }
+      const isEcho = (this.#echoes || echo.started) && unmatched <= overlap.unshown;
+      if (verdict === "cut") overlap.unmatched = Math.max(unmatched, echo.reachIn(text, prompts));
+      else if (verdict === "part" || isEcho) overlap.unmatched = Infinity;
       break;
     }
     if (overlap.unmatched > 0) this.#setOverlap(number, overlap);
-    if (text === "" || statedLevelOf(text) || this.#echoIsDue) return;
-    // The board has answered, and it did not echo first.
+    if (text !== "" && !statedLevelOf(text) && !this.#echoIsDue) this.#answeredWithoutEcho();
+  }
+
+  /** From here on, only a line that follows a prompt can be the echo of what was sent. */
+  #answeredWithoutEcho(): void {
     this.#pending = this.#pending.filter((echo) => echo.sent || this.#answerAfter === undefined);
     for (const echo of this.#pending) if (echo.sent && echo.pieces.length === 0) echo.bare = false;
     this.#pending = this.#pending.filter((echo) => echo.bare || echo.prompt !== "");
   }
 
-  #removeEcho(index: number, number: number): void {
+  #removeEcho(index: number, { number, text }: Line): void {
+    this.#reprint = reprintAfter(text);
     const echo = this.#pending.splice(0, index + 1)[index];
     echo.differs = false;
     echo.seen = true;
     for (const piece of [...echo.pieces, number]) {
-      this.#setOverlap(piece, { unmatched: Infinity, unshown: Infinity });
+      this.#setOverlap(piece, ECHO);
     }
     this.#echoes ||= echo.text !== "";
     if (this.#answerAfter !== undefined) this.#answerAfter = number;
@@ -211,8 +239,7 @@ export class Dialogue {
   #staleLength(text: string): number {
     const stale = this.#stale;
     if (text.startsWith(stale)) return stale.length;
-    let shared = 0;
-    while (shared < text.length && text[shared] === stale[shared]) shared++;
+    const shared = sharedLength(text, stale);
     return shared * 2 > stale.length ? shared : 0;
   }
 }

@@ -3,8 +3,25 @@ const MIN_WIDTH = 16;
 /** Prompts that a shell prints before a line, when the one at hand was never seen. */
 const SHELL_PROMPT = /^(?:.{0,80}[#$>] ?|\.\.\. +|=== )$/;
 
-/** `part` is a piece of a wrapped echo, or of what will prove to be a near miss. */
-export type EchoVerdict = "whole" | "part" | "near" | "other";
+/**
+ * `part` is a piece of a wrapped echo, or of what will prove to be a near miss. `cut` is its start,
+ * with other output on the same line.
+ */
+export type EchoVerdict = "whole" | "part" | "near" | "cut" | "other";
+
+/** The length of the start that two texts have in common. */
+export function sharedLength(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
+/** What readline prints after an echo that exactly fills its row: the last character, again. */
+export function reprintAfter(row: string): string | undefined {
+  return row.length > MIN_WIDTH
+    ? row.trimEnd().slice(-1).padStart(row.trimEnd().length)
+    : undefined;
+}
 
 /** The echo that one sent line may have, and how to tell it from the board's answer. */
 export class Echo {
@@ -44,11 +61,24 @@ export class Echo {
       return "whole";
     }
     if (this.#continues(wrapped.map((offset) => [offset, line]))) return "part";
-    this.pieces = [];
+    // A line editor may answer a wrap by drawing the whole line again.
     if (this.#isWhole(line.trimEnd(), prompts)) return "whole";
+    this.pieces = [];
     const rests = this.#afterPrompts(line, prompts);
     if (line.length >= MIN_WIDTH && this.#continues(rests.map((rest) => [0, rest]))) return "part";
-    return wrapped.length > 0 || rests.some((rest) => this.#resembles(rest)) ? "near" : "other";
+    if (wrapped.length > 0 || rests.some((rest) => this.#resembles(rest))) return "near";
+    return this.started && this.reachIn(line, prompts) > 0 ? "cut" : "other";
+  }
+
+  /** Where its start ends in a line that goes on with other text; 0 if it is not there. */
+  reachIn(line: string, prompts: string[]): number {
+    return Math.max(
+      0,
+      ...this.#afterPrompts(line, prompts).map((rest) => {
+        const shared = sharedLength(rest, this.text);
+        return shared > 0 ? line.length - rest.length + shared : 0;
+      }),
+    );
   }
 
   #afterPrompts(line: string, prompts: string[]): string[] {
@@ -83,13 +113,15 @@ export class Echo {
   /** The text with characters dropped, or a few of them changed. */
   #resembles(rest: string): boolean {
     const { text } = this;
-    if (this.started && rest[0] === text[0]) return true;
+    if (this.started && rest[0] === text[0] && rest.length <= text.length) return true;
     if (rest.length < Math.max(2, Math.min(text.length / 2, MIN_WIDTH))) return false;
     if (rest.length === text.length) {
-      return rest.split("").filter((unit, at) => unit !== text[at]).length <= text.length / 4;
+      // PONG is no echo of PING.
+      return rest.split("").filter((unit, at) => unit !== text[at]).length <= text.length / 6;
     }
     let at = 0;
-    return (rest[0] === text[0] || rest.at(-1) === text.at(-1)) &&
+    return (rest[0] === text[0] ||
+      (rest.at(-1) === text.at(-1) && rest.length > text.length * 0.6)) &&
       rest.split("").every((unit) => (at = text.indexOf(unit, at) + 1) > 0);
   }
 }

@@ -29,7 +29,12 @@ export class PatternScan {
   readonly #dialogue: Dialogue;
   #seen: string | undefined;
 
-  constructor(patterns: readonly RegExp[], dialogue: Dialogue, seen: string | undefined) {
+  constructor(
+    patterns: readonly RegExp[],
+    dialogue: Dialogue,
+    seen: string | undefined,
+    private readonly reach: UnfinishedReach = "unseen",
+  ) {
     this.#matcher = new LineMatcher(patterns);
     this.#dialogue = dialogue;
     this.#seen = seen;
@@ -45,6 +50,8 @@ export class PatternScan {
       if (batch.marker) continue;
       const lines = linesOf(batch);
       const starts = lines.map(({ number }) => this.#dialogue.matchableFrom(number));
+      const completed = this.#completed(lines[0], starts[0]);
+      if (completed) return completed;
       starts[0] = this.#pastSeen(lines[0].text, starts[0]);
       this.#seen = undefined;
       const text = lines.map((line, index) => `${line.text.slice(starts[index])}\n`).join("");
@@ -58,10 +65,18 @@ export class PatternScan {
     }
   }
 
-  inUnfinished(line: Line, reach: UnfinishedReach = "unseen"): Match | undefined {
+  inUnfinished(line: Line): Match | undefined {
+    const { reach } = this;
     const freshFrom = reach === "whole" ? 0 : line.text.length - this.#dialogue.fresh.length;
     const start = reach === "unseen" ? this.#pastSeen(line.text, freshFrom) : freshFrom;
     return start < line.text.length ? this.#inLine(line, start) : undefined;
+  }
+
+  /** A match that begins in the seen part of a line, and that only the rest of it made whole. */
+  #completed(line: Line, start: number): Match | undefined {
+    if (this.reach !== "fresh" || this.#seen === undefined || start >= line.text.length) return;
+    const match = this.#inLine(line, start);
+    return match && match.end.seen!.length > this.#seen.length ? match : undefined;
   }
 
   #pastSeen(text: string, start: number): number {

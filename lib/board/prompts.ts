@@ -4,9 +4,12 @@ const MAX_PROMPT_LENGTH = 200;
 
 export const PYTHON_PROMPT = ">>> ";
 
+/** Python's prompt inside a block, with the indent that MicroPython adds. */
+export const PYTHON_CONTINUATION = /^\.\.\. +$/;
+
 /** Whether an unfinished line seems to ask for input. */
 export function looksLikePrompt(text: string): boolean {
-  return /[#$>:?]$/.test(text.trimEnd());
+  return /[#$>:?]$/.test(text.trimEnd()) || PYTHON_CONTINUATION.test(text);
 }
 
 /** The prompts of one board. None is ever probed for: an empty line repeats a U-Boot command. */
@@ -22,10 +25,15 @@ export class Prompts {
       .filter((prompt) => prompt !== undefined);
   }
 
+  /** The one that is most likely to come next. */
+  get latest(): string | undefined {
+    return this.given ?? this.#learned[0] ??
+      (looksLikePrompt(this.#candidate ?? "") ? this.#candidate : undefined);
+  }
+
   /** Whether a command can count on a prompt to end it. */
   get expected(): boolean {
-    return this.given !== undefined || this.#learned.length > 0 ||
-      looksLikePrompt(this.#candidate ?? "");
+    return this.latest !== undefined;
   }
 
   has(text: string): boolean {
@@ -33,6 +41,8 @@ export class Prompts {
   }
 
   propose(text: string): void {
+    // A command that is typed ahead finds no prompt, but the shell's last one is still to come.
+    if (text === "" && /[#$>] ?$/.test(this.#candidate ?? "")) return;
     this.#candidate = text.trim() !== "" && text.length <= MAX_PROMPT_LENGTH ? text : undefined;
   }
 

@@ -36,10 +36,8 @@ export async function runScript(
   const results: StepResult[] = [];
   for (const [index, step] of steps.entries()) {
     operation.progress = `step ${index + 1} of ${steps.length}`;
-    const next = steps[index + 1];
-    const answerFollows = next !== undefined && (next.plan ?? next.bytes) !== undefined;
     const previous = results.at(-1);
-    const result = await run.step(step, answerFollows, previous?.line);
+    const result = await run.step(step, steps[index + 1], previous?.line);
     results.push(result);
     if (previous && previous.line < result.after) {
       [previous.line, previous.unfinished] = [result.after, ""];
@@ -61,55 +59,59 @@ class ScriptRun {
 
   async step(
     step: Step,
-    answerFollows: boolean,
+    next: Step | undefined,
     shown: number = this.#position.line,
   ): Promise<StepResult> {
-    let result: StepResult = {
+    const result: StepResult = {
       ended: "idle",
       after: shown,
       line: shown,
       unfinished: "",
       waited: false,
     };
+    const answerFollows = (next?.plan ?? next?.bytes) !== undefined;
     try {
       this.signal.throwIfAborted();
-      if (step.reset) result.after = this.#wrote(await resetBoard(this.board, step.reset)).marker;
-      const plan = step.plan?.();
-      if (plan || step.bytes) {
-        const sent = this.#wrote(
-          plan
-            ? await sendCommand(this.board, plan, this.signal)
-            : await sendBytes(this.board, step.bytes!, this.signal),
-        );
-        if (!step.reset) result.after = sent.marker;
-        if (plan && !step.expect && plan.lines[0].eol !== "") {
-          const end = { waitMs: step.timeoutMs, fail: step.fail };
-          const response = await awaitResponse(this.board, plan, sent, end, this.signal);
-          result = { ...response, after: result.after, waited: true };
-          this.#position = { line: response.line };
-        } else result.exitTag = plan?.exitTag;
-      }
+      await this.#write(step, result);
       if (step.expect) {
-        result = { ...result, ...await this.#expect(step, answerFollows), waited: true };
+        Object.assign(result, await this.#expect(step, answerFollows), { waited: true });
       }
       result.line = Math.max(result.line, result.after);
-      result.failure = failureOf(step, result);
-      if (!result.failure && step.delayMs) result = await this.#delay(step.delayMs, result);
+      // A command that reboots the board has done its job if the next step waits for that boot.
+      const bootIsAwaited = !step.expect && next !== undefined && !answerFollows &&
+        (result.ended === "reboot" ||
+          (result.ended === "disconnect" && this.board.state === "waiting"));
+      result.failure = bootIsAwaited ? undefined : failureOf(step, result);
+      return !result.failure && step.delayMs ? await this.#delay(step.delayMs, result) : result;
     } catch (error) {
-      const ended = this.signal.aborted
+      const interrupted = this.signal.aborted
         ? "cancelled"
-        : this.board.state === "open"
-        ? "idle"
-        : "disconnect";
+        : this.board.state !== "open" && "disconnect";
       return {
         ...result,
-        ended,
+        ended: interrupted || "idle",
         line: this.board.log.last,
-        waited: ended !== "idle",
+        waited: interrupted !== false,
         failure: messageOf(error),
       };
     }
-    return result;
+  }
+
+  /** Does a step's reset and write, and fills in `result` as it goes. */
+  async #write(step: Step, result: StepResult): Promise<void> {
+    const { board, signal } = this;
+    if (step.reset) result.after = this.#wrote(await resetBoard(board, step.reset)).marker;
+    const plan = step.plan?.();
+    const sending = plan
+      ? sendCommand(board, plan, signal)
+      : step.bytes && sendBytes(board, step.bytes, signal);
+    if (!sending) return;
+    const sent = this.#wrote(await sending);
+    if (!step.reset) result.after = sent.marker;
+    if (!plan || step.expect || plan.lines[0].eol === "") return;
+    const end = { waitMs: step.timeoutMs, fail: step.fail };
+    const response = await awaitResponse(board, plan, sent, end, signal);
+    Object.assign(result, response, { after: result.after, waited: true });
   }
 
   #wrote(sent: Sent): Sent {

@@ -11,6 +11,8 @@ const MODE_KEY_AT_START = /^[\x01\x02\x04\x05\x1a]$/;
 /** The latest text sent to a board, so that a command sent in pieces is judged whole. */
 export class SentText {
   #text = "";
+  /** The user's own risky commands, as the latest write was judged by them. */
+  #extra: readonly RegExp[] = [];
 
   record(bytes: Uint8Array): void {
     const latest = Buffer.from(bytes.subarray(-REMEMBERED_LENGTH)).toString("latin1");
@@ -19,14 +21,33 @@ export class SentText {
   }
 
   /** The first risk in these writes, sent one after another. */
-  judge(writes: readonly string[], extraPatterns: readonly RegExp[]): Risk | undefined {
+  judge(writes: readonly string[], extra: readonly RegExp[]): Risk | undefined {
+    this.#extra = extra;
     let before = this.#text;
     for (const write of writes) {
-      const risk = judgeWrite(before, write, extraPatterns);
+      const risk = judgeWrite(before, write, extra) ??
+        riskWhenContinued(before, write, extra);
       if (risk) return risk;
       before = (before + write).slice(-REMEMBERED_LENGTH);
     }
   }
+
+  /** Whether this line end would make one risky command of lines that were judged apart. */
+  joinsIntoRisk(lineEnd: string): boolean {
+    return riskWhenJoined(this.#text, lineEnd, this.#extra) !== undefined;
+  }
+}
+
+/** A shell joins a line that ends in a backslash to the next. */
+function riskWhenContinued(
+  before: string,
+  write: string,
+  extra: readonly RegExp[],
+): Risk | undefined {
+  const cut = before.length - (/\\\r?$/.exec(before)?.[0].length ?? 0);
+  const [earlier, added] = [before.slice(0, cut), before.slice(cut) + write]
+    .map((text) => text.replace(/\\(?:\r\n?|\n)/g, ""));
+  return earlier === before && added === write ? undefined : judgeWrite(earlier, added, extra);
 }
 
 function judgeWrite(before: string, write: string, extra: readonly RegExp[]): Risk | undefined {
@@ -48,7 +69,9 @@ function judgeWrite(before: string, write: string, extra: readonly RegExp[]): Ri
     if (risk) return risk;
     if (line.trim() !== "") previous = line;
   }
-  return riskWhenJoined(before, write, extra);
+  // A board that has rebooted, or given up on the open line, sees the write alone.
+  const alone = open === "" ? undefined : /^[^\r\n]+(?=[\r\n])/.exec(write)?.[0];
+  return (alone ? riskOfLine(alone, extra) : undefined) ?? riskWhenJoined(before, write, extra);
 }
 
 /** A board may ignore one of the line ends, or Ctrl-C, and so join what looked like several lines. */

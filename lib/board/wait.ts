@@ -77,8 +77,10 @@ class Wait {
   #done = false;
 
   constructor(private readonly board: Board, private readonly request: WaitRequest) {
-    const { patterns, from } = request;
-    if (patterns?.length) this.#scan = new PatternScan(patterns, board.dialogue, from.seen);
+    const { patterns, from, unfinished } = request;
+    if (patterns?.length) {
+      this.#scan = new PatternScan(patterns, board.dialogue, from.seen, unfinished);
+    }
   }
 
   async run(): Promise<WaitResult> {
@@ -179,10 +181,7 @@ class Wait {
       time: log.lastByteTime ?? 0,
       marker: false,
     };
-    const match = this.#unfinishedMatch = this.#scan?.inUnfinished(
-      line,
-      this.request.unfinished,
-    );
+    const match = this.#unfinishedMatch = this.#scan?.inUnfinished(line);
     if (!match) return this.#cancel("line");
     const standing = log.quietMs >= REST_OF_LINE_MS;
     if (this.request.eager || standing || dialogue.prompts.has(dialogue.fresh)) {

@@ -3,6 +3,8 @@ import { Buffer } from "node:buffer";
 const MAX_SECRETS = 16;
 /** Less of a secret than this turns up in any log by chance. */
 const MIN_TELLING_LENGTH = 4;
+/** A shorter secret is masked only in its echo, or no log could be read after it. */
+const MIN_LASTING_LENGTH = 3;
 /** What a terminal puts between the characters of an echo that wraps. */
 const WRAP = /(?: ?[\r\n\b]|\x1b\[[0-?]{0,64}[@-~]){1,64}/y;
 const WRAP_START = /(?: |\x1b(?:\[[0-?]{0,64})?)?$/y;
@@ -39,6 +41,12 @@ export class SecretMask {
     return this.#secrets.some(({ phase }) => phase === "typing") ? 250 : 50;
   }
 
+  /** The secrets that are masked wherever they turn up. */
+  get lasting(): string[] {
+    return this.#secrets.filter(({ text }) => text.length >= MIN_LASTING_LENGTH)
+      .map(({ text }) => Buffer.from(text, "latin1").toString());
+  }
+
   add(text: string): TypedSecret {
     const secret: Secret = {
       text: Buffer.from(text).toString("latin1"),
@@ -70,7 +78,7 @@ export class SecretMask {
     const text = bytes.toString("latin1");
     let safe = bytes.length;
     for (const secret of this.#secrets) {
-      if (secret.phase === "known" && secret.text.length < MIN_TELLING_LENGTH) continue;
+      if (secret.phase === "known" && secret.text.length < MIN_LASTING_LENGTH) continue;
       safe = Math.min(safe, maskSecret(secret, text, bytes, final));
     }
     this.#held = Buffer.from(bytes.subarray(safe));
@@ -90,7 +98,7 @@ function maskSecret(secret: Secret, text: string, bytes: Uint8Array, final: bool
       const run = follow(secret.text, offset, text, at);
       if (run.stop === "open" && !final) return at;
       const reached = (offset + run.positions.length) % secret.text.length;
-      const hide = givesAway(secret, run, offset);
+      const hide = givesAway(secret, run, offset, text.length);
       if (hide || run.stop === "open") secret.resumeAt = reached;
       if (hide) { for (const position of run.positions) bytes[position] = 0x2a; }
       if (run.stop === "open") return text.length;
@@ -119,10 +127,17 @@ function follow(secret: string, offset: number, text: string, start: number): Ru
 }
 
 /** The closer to the typing, the less it takes for text to count as part of the secret. */
-function givesAway({ phase }: Secret, { positions, stop }: Run, offset: number): boolean {
+function givesAway(
+  { phase }: Secret,
+  { positions, stop }: Run,
+  offset: number,
+  end: number,
+): boolean {
   const telling = offset + positions.length >= MIN_TELLING_LENGTH;
-  if (stop === "whole") return offset === 0 || phase !== "echoing" || positions.length > 1;
+  // A slow echo comes a character at a time, with a pause after each.
+  if (phase !== "known" && positions.at(-1) === end - 1) return true;
+  if (stop === "whole") return true;
   if (phase === "typing") return stop !== "other" || positions.length > 2;
-  if (phase === "echoing") return stop !== "other" && positions.length > 2;
+  if (phase === "echoing") return stop !== "other" && offset + positions.length > 2;
   return stop === "open" && telling;
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Line, quoted } from "../analysis/line.ts";
 import type { Board } from "../board/board.ts";
+import type { PortLog } from "../capture/port_log.ts";
 import { shorten, sizeOf } from "../common/text.ts";
 import { condensedNote, Condenser, NOTE_BYTES } from "./condense.ts";
 import { crashLinesOf, levelArgument, LineFilter } from "./line_filter.ts";
@@ -10,6 +11,9 @@ import {
   type LineRange,
   parseMoment,
   storedRange,
+  type TimeSpan,
+  unfinishedIn,
+  within,
 } from "./line_range.ts";
 import type { Entry, LineStyle } from "./line_text.ts";
 import { readPage } from "./page.ts";
@@ -39,6 +43,14 @@ const schema = z.strictObject({
 });
 type Args = z.output<typeof schema>;
 
+interface View extends LineRange {
+  day: TimeSpan | undefined;
+  filter: LineFilter;
+  maxLines: number;
+  style: LineStyle;
+  signal: AbortSignal;
+}
+
 export const getRecentLogs: Tool = defineTool({
   name: "get_recent_logs",
   description: "The newest lines, with repeats folded (×count). With since, unread or date: an " +
@@ -56,49 +68,24 @@ export const getRecentLogs: Tool = defineTool({
         (maxBytes) => showRaw(args, format, context, board, maxBytes),
       );
     }
-    const [firstMs, lastMs] = args.date
-      ? parseMoment("date", args.date, context.workshop.clock())
-      : [];
-    const range = await rangeOf(args, context, board, firstMs, lastMs);
-    const filter = new LineFilter(board.log, context.settings, args.level);
-    const style: LineStyle = { numbers: true, time: args.timestamps ? "clock" : undefined };
+    const day = args.date ? parseMoment("date", args.date, context.workshop.clock()) : undefined;
+    const view: View = {
+      ...await rangeOf(args, context, board, day),
+      day,
+      filter: new LineFilter(board.log, context.settings, args.level),
+      maxLines: args.lines ?? DEFAULT_LINES,
+      style: { numbers: true, time: args.timestamps ? "clock" : undefined },
+      signal: context.signal,
+    };
     const isPage = args.since !== undefined || args.unread || args.date;
-    return await portReply(context, board, async (maxBytes) => {
-      const view = {
-        ...range,
-        maxLines: args.lines ?? DEFAULT_LINES,
-        style,
-        signal: context.signal,
-      };
-      const last = showsUnfinished(args, board, range, !!isPage)
-        ? filter.apply([{
-          number: board.log.last + 1,
-          text: board.log.unfinished,
-          time: 0,
-          marker: false,
-        }])
-          .map(({ text }) => shorten(quoted(text), maxBytes / 4))
-        : [];
-      maxBytes -= sizeOf(last);
-      if (!isPage) {
-        return await showNewest(board, view, filter, context.settings.dedup, maxBytes, last);
-      }
-
-      const select = (lines: Line[]): Line[] =>
-        filter.apply(
-          lines.filter(({ time }) => time >= (firstMs ?? time) && time <= (lastMs ?? time)),
-        )
-          .map((line) =>
-            line.number === range.since + 1 ? { ...line, text: line.text.slice(args.offset) } : line
-          );
-      const { lines, cursor, lost } = await readPage(board.log, { ...view, maxBytes, select });
-      if (args.unread) context.reader.bookmark(board).advance({ line: cursor });
-      const more = range.to - cursor;
-      return {
-        facts: [`cursor: ${cursor}`, more && `more: ${more}`, lost && `lost: ${lost}`, filter.fact],
-        lines: more > 0 ? lines : [...lines, ...last],
-      };
-    });
+    return await portReply(
+      context,
+      board,
+      (maxBytes) =>
+        isPage
+          ? showPage(args, context, board, view, maxBytes)
+          : showNewest(board.log, view, context.settings.dedup, maxBytes),
+    );
   },
 });
 
@@ -106,17 +93,16 @@ async function rangeOf(
   args: Args,
   context: ToolContext,
   board: Board,
-  firstMs?: number,
-  lastMs?: number,
+  day: TimeSpan | undefined,
 ): Promise<LineRange> {
   const { log } = board;
   if (args.unread && args.since !== undefined) throw new Error("Pass since or unread, not both.");
   const ranges: LineRange[] = [];
-  if (args.date) {
+  if (day) {
     if (!log.history) {
       throw new Error("date needs stored logs, and SERIAL_LOG_DIR is off. Use since.");
     }
-    ranges.push(await storedRange(log, firstMs!, lastMs!));
+    ranges.push(await storedRange(log, ...day));
   }
   if (args.boot !== undefined) ranges.push(bootRange(log, args.boot));
   if (args.unread) {
@@ -130,22 +116,76 @@ async function rangeOf(
   return { since, to: Math.max(since, Math.min(...ranges.map((range) => range.to))) };
 }
 
-function showsUnfinished(args: Args, { log }: Board, range: LineRange, isPage: boolean): boolean {
-  if (
-    log.unfinished === "" || range.to < log.last || args.date || log.raw.end === log.cleared.byte
-  ) return false;
-  return !isPage || log.quietMs >= STANDING_MS || /[#$>] $/.test(log.unfinished);
+function showUnfinished(log: PortLog, view: View, maxBytes: number): string[] {
+  return view.filter.apply(unfinishedIn(log, view)).map(({ text }) =>
+    shorten(quoted(text), maxBytes / 4)
+  );
+}
+
+async function showPage(
+  args: Args,
+  context: ToolContext,
+  board: Board,
+  view: View,
+  maxBytes: number,
+): Promise<Part> {
+  const { log } = board;
+  const { filter, day } = view;
+  const stands = log.quietMs >= STANDING_MS || /[#$>] $/.test(log.unfinished);
+  const last = stands && !day ? showUnfinished(log, view, maxBytes) : [];
+  const fromOffset = (line: Line): Line =>
+    line.number === view.since + 1 ? { ...line, text: line.text.slice(args.offset) } : line;
+  const { lines, cursor, lost } = await readPage(log, {
+    ...view,
+    maxBytes: maxBytes - sizeOf(last),
+    select: (lines) => filter.apply(day ? within(day, lines) : lines).map(fromOffset),
+  });
+  if (args.unread) context.reader.bookmark(board).advance({ line: cursor });
+  const more = view.to - cursor;
+  return {
+    facts: [`cursor: ${cursor}`, more && `more: ${more}`, lost && `lost: ${lost}`, filter.fact],
+    lines: more > 0 ? lines : [...lines, ...last],
+  };
 }
 
 async function showNewest(
-  { log }: Board,
-  view: LineRange & { maxLines: number; style: LineStyle; signal: AbortSignal },
-  filter: LineFilter,
+  log: PortLog,
+  view: View,
   dedup: number,
   maxBytes: number,
-  last: string[],
 ): Promise<Part> {
+  const last = showUnfinished(log, view, maxBytes);
   const wanted = view.maxLines - last.length;
+  const { entries, since } = await newestEntries(log, view, wanted, dedup);
+  const condenser = new Condenser(
+    maxBytes - sizeOf(last) - NOTE_BYTES,
+    view.style,
+    crashLinesOf(log),
+  );
+  condenser.add(entries);
+  const condensed = condenser.finish();
+  const stoppedShort = entries.length < wanted && since > view.since;
+  return {
+    facts: [
+      `cursor: ${view.to}`,
+      view.filter.fact,
+      stoppedShort && `looked back to line ${since + 1}`,
+    ],
+    lines: [
+      ...condensedNote(condensed, (entries[0]?.line.number ?? 1) - 1),
+      ...condensed.lines,
+      ...last,
+    ],
+  };
+}
+
+/** Reads backwards in growing steps. `since` is how far it went. */
+async function newestEntries(
+  log: PortLog,
+  view: View,
+  wanted: number,
+  dedup: number,
+): Promise<{ entries: Entry[]; since: number }> {
   const earliest = Math.max(view.since, view.to - MAX_LOOK_BACK);
   let kept: Line[] = [];
   let entries: Entry[] = [];
@@ -158,24 +198,12 @@ async function showNewest(
     since = Math.max(earliest, to - step, to >= log.buffer.oldest ? log.buffer.oldest - 1 : 0);
     const older = await Array.fromAsync(
       log.chunks(since + 1, to, view.signal),
-      (lines) => filter.apply(lines),
+      (lines) => view.filter.apply(lines),
     );
     kept = older.flat().concat(kept);
     entries = foldRepeats(kept, dedup);
   }
-  const condenser = new Condenser(maxBytes - NOTE_BYTES, view.style, crashLinesOf(log));
-  entries = entries.slice(Math.max(0, entries.length - wanted));
-  condenser.add(entries);
-  const condensed = condenser.finish();
-  const stoppedShort = entries.length < wanted && since > view.since;
-  return {
-    facts: [`cursor: ${view.to}`, filter.fact, stoppedShort && `looked back to line ${since + 1}`],
-    lines: [
-      ...condensedNote(condensed, (entries[0]?.line.number ?? 1) - 1),
-      ...condensed.lines,
-      ...last,
-    ],
-  };
+  return { entries: entries.slice(Math.max(0, entries.length - wanted)), since };
 }
 
 function showRaw(

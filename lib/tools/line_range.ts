@@ -1,4 +1,5 @@
 /** Turns `since`, `boot` and dates into line numbers. */
+import type { Line } from "../analysis/line.ts";
 import type { PortLog } from "../capture/port_log.ts";
 import { formatDay } from "../common/time.ts";
 
@@ -8,8 +9,21 @@ export interface LineRange {
   to: number;
 }
 
+/** The first and the last millisecond. */
+export type TimeSpan = [number, number];
+
 const DAY_MS = 86_400_000;
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+
+export function within([first, last]: TimeSpan, lines: Line[]): Line[] {
+  return lines.filter(({ time }) => time >= first && time <= last);
+}
+
+/** The unfinished line, if the range reaches it and no clear came after it. */
+export function unfinishedIn(log: PortLog, range: LineRange): Line[] {
+  if (log.unfinished === "" || range.to < log.last || log.raw.end === log.cleared.byte) return [];
+  return [{ number: log.last + 1, text: log.unfinished, time: log.lastByteTime!, marker: false }];
+}
 
 /** Numbers go on from earlier runs, so 0 means the start of this one. */
 export function checkedCursor(log: PortLog, since: number): number {
@@ -60,7 +74,7 @@ export async function storedRange(log: PortLog, from: number, to: number): Promi
 }
 
 /** The first and last millisecond of a moment as people write it, in local time. */
-export function parseMoment(name: string, text: string, now: number): [number, number] {
+export function parseMoment(name: string, text: string, now: number): TimeSpan {
   const given = text.trim().toLowerCase()
     .replace(/^today/, formatDay(now)).replace(/^yesterday/, formatDay(now - DAY_MS));
   const ago = /^-?(\d+(?:\.\d+)?) ?([smhd])(?:ec|in|our|ay)?s?(?: ago)?$/.exec(given);

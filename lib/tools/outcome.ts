@@ -44,7 +44,7 @@ export async function showResponse(
 ): Promise<Shown> {
   const { exitTag } = response;
   const exitLine = exitTag && new RegExp(`${exitTag}\\d+$`);
-  const last = response.ended === "prompt" ? [] : unfinishedLine(response, maxBytes);
+  const last = unfinishedLine(response, maxBytes);
   const page = await readPage(board.log, {
     since: response.after,
     to: response.line,
@@ -83,11 +83,9 @@ export async function showWait(board: Board, span: Span, maxBytes: number): Prom
   let found = 0;
   for await (const chunk of log.chunks(from + 1, span.line, new AbortController().signal)) {
     found += chunk.length;
-    const answers = chunk[0].number > board.dialogue.lastOverlap && !chunk.some(({ marker }) =>
-        marker
-      )
-      ? chunk
-      : answersIn(board, chunk);
+    const isPlain = chunk[0].number > board.dialogue.lastOverlap &&
+      !chunk.some(({ marker }) => marker);
+    const answers = isPlain ? chunk : answersIn(board, chunk);
     const kept = answers.filter(matters);
     passedOver += answers.length - kept.length;
     condenser.add(kept.map((line) => ({ line, count: 1 })));

@@ -6,33 +6,44 @@ import type { PortLog } from "../capture/port_log.ts";
 import { byteLength, shorten, sizeOf } from "../common/text.ts";
 import { formatDay, formatTimeOfDay } from "../common/time.ts";
 import { levelArgument, LineFilter } from "./line_filter.ts";
-import { parseMoment, storedRange } from "./line_range.ts";
+import {
+  type LineRange,
+  parseMoment,
+  storedRange,
+  type TimeSpan,
+  unfinishedIn,
+  within,
+} from "./line_range.ts";
 import { formatLine, type LineStyle } from "./line_text.ts";
-import { portReply } from "./reply.ts";
-import { search } from "./search.ts";
+import { type Part, portReply } from "./reply.ts";
+import { search, type SearchResult } from "./search.ts";
 import { defineTool, portArgument, READS, type Tool } from "./tool.ts";
+import type { ToolContext } from "./tool_context.ts";
 
 const DEFAULT_RESULTS = 100;
 const NOTE_BYTES = 100;
+
+const schema = z.strictObject({
+  pattern: z.string().optional().describe("Regex; may be left out with level"),
+  port: portArgument,
+  max_results: z.int().min(0).max(10_000).optional().describe("Default 100"),
+  context: z.int().min(0).max(1000).optional().describe("Lines around each match"),
+  literal: z.boolean().optional(),
+  ignore_case: z.boolean().optional(),
+  level: levelArgument,
+  history: z.boolean().optional().describe("Also earlier runs and days"),
+  from: z.string().optional().describe("Local time: 2027-01-31, 14:05, or 10m ago"),
+  to: z.string().optional(),
+  timestamps: z.boolean().optional(),
+});
+type Args = z.output<typeof schema>;
 
 export const querySerialLogs: Tool = defineTool({
   name: "query_serial_logs",
   description: "Searches every line since the last clear, also those that left the buffer. Gives " +
     "the total and the newest matches.",
   annotations: READS,
-  schema: z.strictObject({
-    pattern: z.string().optional().describe("Regex; may be left out with level"),
-    port: portArgument,
-    max_results: z.int().min(0).max(10_000).optional().describe("Default 100"),
-    context: z.int().min(0).max(1000).optional().describe("Lines around each match"),
-    literal: z.boolean().optional(),
-    ignore_case: z.boolean().optional(),
-    level: levelArgument,
-    history: z.boolean().optional().describe("Also earlier runs and days"),
-    from: z.string().optional().describe("Local time: 2027-01-31, 14:05, or 10m ago"),
-    to: z.string().optional(),
-    timestamps: z.boolean().optional(),
-  }),
+  schema,
   needs: () => "reading",
   async run(args, context) {
     if (args.pattern === undefined && !args.level) {
@@ -42,93 +53,94 @@ export const querySerialLogs: Tool = defineTool({
       compilePattern(args.pattern ?? "", { ...args, ignoreCase: args.ignore_case }),
     ]);
     const now = context.workshop.clock();
-    const firstMs = args.from ? parseMoment("from", args.from, now)[0] : -Infinity;
-    const lastMs = args.to ? parseMoment("to", args.to, now)[1] : Infinity;
+    const span: TimeSpan = [
+      args.from ? parseMoment("from", args.from, now)[0] : -Infinity,
+      args.to ? parseMoment("to", args.to, now)[1] : Infinity,
+    ];
     const board = await context.board(args.port);
-    const { log } = board;
-    const reachesBack = args.history || args.from || args.to;
-    const range = reachesBack
-      ? await storedRange(log, firstMs, lastMs)
-      : { since: log.cleared.line, to: log.last };
-    const filter = new LineFilter(log, context.settings, args.level);
-    const select = (lines: Line[]): Line[] =>
-      filter.apply(lines.filter(({ time }) => time >= firstMs && time <= lastMs));
-    const unfinished =
-      range.to === log.last && log.raw.end > log.cleared.byte && log.unfinished !== "" &&
-        matcher.match(log.unfinished)
-        ? select([{
-          number: log.last + 1,
-          text: log.unfinished,
-          time: log.lastByteTime!,
-          marker: false,
-        }])
-        : [];
-    const maxResults = args.max_results ?? DEFAULT_RESULTS;
-    const { total, matches, lost, oldest } = await search(log, {
-      ...range,
-      matcher,
-      maxResults: Math.max(0, maxResults - unfinished.length),
-      select: filter.active || args.from || args.to ? select : undefined,
-      signal: context.signal,
-    });
-
-    return await portReply(context, board, async (maxBytes) => {
-      const style: LineStyle = {
-        numbers: true,
-        time: reachesBack ? "date" : args.timestamps ? "clock" : undefined,
-      };
-      const view = {
-        log,
-        matcher,
-        style,
-        context: args.context ?? 0,
-        since: range.since,
-        to: range.to,
-      };
-      const last = unfinished.slice(0, maxResults).map(({ text }) =>
-        quoted(excerpt(text, matcher, maxBytes / 4))
-      );
-      const { lines, count } = await showMatches(
-        view,
-        matches,
-        maxBytes - NOTE_BYTES - sizeOf(last),
-      );
-      const notes = oldest && (reachesBack || lost > 0)
-        ? [
-          `(searched back to line ${oldest.number}, ${formatDay(oldest.time)} ${
-            formatTimeOfDay(oldest.time).slice(0, 8)
-          }${log.history ? "" : "; SERIAL_LOG_DIR is off"})`,
-        ]
-        : [];
-      return {
-        facts: [
-          `matches: ${total + unfinished.length}`,
-          count < total && `shown: newest ${count + last.length}`,
-          lost > 0 && `lost: ${lost}`,
-          filter.fact,
-          `cursor: ${range.to}`,
-        ],
-        lines: [...notes, ...lines, ...last],
-      };
-    });
+    const findings = await find(args, context, board.log, matcher, span);
+    return await portReply(context, board, (maxBytes) => showFindings(findings, maxBytes));
   },
 });
 
-interface MatchView {
+interface Findings extends LineRange, SearchResult {
   log: PortLog;
   matcher: LineMatcher;
+  filter: LineFilter;
   style: LineStyle;
   context: number;
-  since: number;
-  to: number;
+  maxResults: number;
+  reachesBack: boolean;
+  /** The unfinished line, if it matches. It is in neither `total` nor `matches`. */
+  unfinished: Line[];
+}
+
+async function find(
+  args: Args,
+  context: ToolContext,
+  log: PortLog,
+  matcher: LineMatcher,
+  span: TimeSpan,
+): Promise<Findings> {
+  const reachesBack = Boolean(args.history || args.from || args.to);
+  const range = reachesBack
+    ? await storedRange(log, ...span)
+    : { since: log.cleared.line, to: log.last };
+  const filter = new LineFilter(log, context.settings, args.level);
+  const select = (lines: Line[]): Line[] => filter.apply(within(span, lines));
+  const unfinished = select(unfinishedIn(log, range).filter(({ text }) => matcher.match(text)));
+  const maxResults = args.max_results ?? DEFAULT_RESULTS;
+  const result = await search(log, {
+    ...range,
+    matcher,
+    maxResults: Math.max(0, maxResults - unfinished.length),
+    select: filter.active || args.from || args.to ? select : undefined,
+    signal: context.signal,
+  });
+  return {
+    ...range,
+    ...result,
+    log,
+    matcher,
+    filter,
+    maxResults,
+    reachesBack,
+    unfinished,
+    context: args.context ?? 0,
+    style: { numbers: true, time: reachesBack ? "date" : args.timestamps ? "clock" : undefined },
+  };
+}
+
+async function showFindings(findings: Findings, maxBytes: number): Promise<Part> {
+  const { total, lost, unfinished } = findings;
+  const last = unfinished.slice(0, findings.maxResults)
+    .map(({ text }) => quoted(excerpt(text, findings.matcher, maxBytes / 4)));
+  const { lines, count } = await showMatches(findings, maxBytes - NOTE_BYTES - sizeOf(last));
+  return {
+    facts: [
+      `matches: ${total + unfinished.length}`,
+      count < total && `shown: newest ${count + last.length}`,
+      lost > 0 && `lost: ${lost}`,
+      findings.filter.fact,
+      `cursor: ${findings.to}`,
+    ],
+    lines: [...reachNote(findings), ...lines, ...last],
+  };
+}
+
+function reachNote({ log, oldest, reachesBack, lost }: Findings): string[] {
+  if (!oldest || !(reachesBack || lost > 0)) return [];
+  const moment = `${formatDay(oldest.time)} ${formatTimeOfDay(oldest.time).slice(0, 8)}`;
+  const cause = log.history ? "" : "; SERIAL_LOG_DIR is off";
+  return [`(searched back to line ${oldest.number}, ${moment}${cause})`];
 }
 
 /** The newest matches that fit, each with its context. `>` marks a match among context. */
 async function showMatches(
-  view: MatchView,
-  matches: Line[],
+  view: Findings,
   maxBytes: number,
 ): Promise<{ lines: string[]; count: number }> {
+  const { matches } = view;
   const numbers = new Set(matches.map(({ number }) => number));
   const lineBytes = Math.max(
     60,

@@ -75,6 +75,9 @@ function compileStep(board: Board, step: z.output<typeof stepSchema>): Step {
     throw new Error("it does nothing. Give it reset, send, hex, expect or delay_ms.");
   }
   if (fail && !expect && send === undefined) throw new Error("fail needs expect or send.");
+  if (step.exit_code && (expect || send === undefined)) {
+    throw new Error("exit_code needs a send without expect. Make two steps.");
+  }
   const bytes = hex === undefined ? undefined : parseHex(hex);
   checkWriteSize(bytes?.length ?? 0);
   let plan: Step["plan"];

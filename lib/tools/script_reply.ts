@@ -32,7 +32,14 @@ export function scriptReply(
 
   return portReply(context, board, async (maxBytes) => {
     const failure = last.failure
-      ? [shorten(`step ${results.length} failed: ${escapeControls(last.failure)}`, 300)]
+      ? [
+        shorten(
+          `step ${results.length} failed: ${
+            escapeControls(masked(last.failure, board.log.secrets.lasting))
+          }`,
+          300,
+        ),
+      ]
       : [];
     let headings = results.map((result, index) => headingOf(steps[index], result, index, true));
     if (sizeOf(headings) > maxBytes / 3) {
@@ -65,7 +72,8 @@ export function scriptReply(
 
 function headingOf(step: Step, result: StepResult, index: number, withCommand: boolean): string {
   const plan = withCommand ? step.plan?.() : undefined;
-  const command = plan && masked(plan.lines[0].text, plan).replace(`; echo ${plan.exitTag}$?`, "");
+  const command = plan &&
+    masked(plan.lines[0].text, plan.secrets).replace(`; echo ${plan.exitTag}$?`, "");
   const expected = result.ended === "prompt" || result.ended === "match" || !result.waited;
   return factLine([
     `step ${index + 1}${

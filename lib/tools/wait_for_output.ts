@@ -116,9 +116,10 @@ function reckonedWith(context: ToolContext, board: Board, from: Position): Tally
 function nearMiss({ log, dialogue }: Board, patterns: RegExp[], from: Position): string[] {
   if (patterns.length === 0) return [];
   const scan = new PatternScan(patterns, dialogue, undefined);
-  const lines = log.buffer.batches(from.line - JUST_BEFORE_LINES + 1, from.line)
-    .map((batch) => scan.inBlock(blockOf(batch))?.line);
-  const line = lines.findLast((number) => number !== undefined);
+  const line = log.buffer.lines(from.line - JUST_BEFORE_LINES + 1, from.line)
+    .findLast(({ number, text, ...rest }) =>
+      scan.inBlock(blockOf({ ...rest, first: number, count: 1, text: `${text}\n` }))
+    )?.number;
   return line
     ? [`(line ${line} matched before this wait began; since=${line - 1} includes it)`]
     : [];

@@ -25,6 +25,8 @@ const RISKY = [
     "loady",
     "fs rm /lfs/a",
   ],
+  ...["reboot bootloader", "FORMATFS", "deleteAll", "fw update", "ATZ&F", "AT+CMGD=1", "nvs clear"],
+  ...["cp a /dev/mtdblock0", "r${x}m a", "/bin/r? a", "r\\\nm a", 'help;{"a":1}', "echo a; format"],
   ...['  {"cmd":1}', "cat a >/dev/mtd0", "help; D", "$CMD", "settings delete x"],
 ];
 const SAFE = [
@@ -43,6 +45,10 @@ const SAFE = [
   "delay 5",
   "add 1 2",
   "flash read 0",
+  "help erase",
+  "cat factory.txt",
+  "i2c read 0x50 dd",
+  "print(a*b -1)",
 ];
 
 function judgeInPieces(pieces: string[]) {
@@ -81,6 +87,10 @@ Deno.test("ordinary commands are not risky, one after another", () => {
       assert.ok(!judgeInPieces([`status${eol}`, command + eol, eol]), command);
     }
   }
+});
+
+Deno.test("a harmless open line hides nothing, since the board may have dropped it", () => {
+  assert.ok(judgeInPieces(["help ", "format\n"]));
 });
 
 Deno.test("blanks cannot push the start of a command out of sight", () => {

@@ -56,3 +56,8 @@ Deno.test("a secret that is cut by a pause is never stored whole", () => {
     assert.match(stored, /^(?:p|pa|pas)?\*+\n$/);
   }
 });
+
+Deno.test("a secret of three characters stays masked, and a shorter one only in its echo", () => {
+  assert.equal(through(known("k9z"), "pin=k9z;\n", 100), "pin=***;\n");
+  assert.equal(through(known("42"), "adc=42;\n", 100), "adc=42;\n");
+});

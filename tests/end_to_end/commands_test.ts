@@ -13,6 +13,7 @@ const BOARDS: Record<string, Behaviour> = {
   "echoes whole lines": { echo: "line" },
   "answers late": { answerAfterMs: 700 },
   "ignores LF": { lineEnds: "\r", prompt: ">>> " },
+  "ignores LF and echoes slowly": { lineEnds: "\r", prompt: ">>> ", keyMs: 70 },
   "has a coloured prompt": { prompt: "\x1b[?2004h\x1b[1;32mdev# \x1b[m" },
 };
 
@@ -110,7 +111,8 @@ testWith([], "until, idle_ms and wait_ms end a command as they say", async () =>
   const { ended, lines } = await waiting;
   assert.deepEqual([ended, lines], ["match", ["got start", "finished 30"]]);
 
-  assert.equal((await server.ok(SEND, { command: "a", idle_ms: 100 })).ended, "idle");
+  const idle = await server.ok(SEND, { command: "a", idle_ms: 500 });
+  assert.deepEqual([idle.ended, idle.lines], ["idle", ["got a"]]);
   assert.deepEqual((await server.ok(SEND, { command: "marco", wait_ms: 0 })).lines, []);
   const later = await server.ok("wait_for_output", { patterns: ["marco"] });
   assert.deepEqual(later.lines, ["got marco"]);
@@ -129,7 +131,9 @@ testWith([], "an AT command gets CRLF and ends at its whole result code", async 
   const good = await server.ok(SEND, { command: "AT+CSQ" });
   assert.deepEqual([good.ended, good.lines], ["match", ["+CSQ: 17,99", "", "OK"]]);
   assert.deepEqual((await server.ok(SEND, { command: "AT+COPS?" })).lines, ["+CME ERROR: 30"]);
-  assert.equal(board.receivedText(), "AT+CSQ\r\nAT+COPS?\r\n");
+  const both = await server.ok(SEND, { command: "AT+CSQ\nAT+COPS?" });
+  assert.deepEqual(both.lines.filter(Boolean), ["+CSQ: 17,99", "OK", "+CME ERROR: 30"]);
+  assert.equal(board.receivedText(), "AT+CSQ\r\nAT+COPS?\r\n".repeat(2));
 });
 
 testWith(
@@ -261,7 +265,10 @@ testWith([], "a write to a board that never reads ends with the count of bytes s
 
 testWith([], "a script", async (t) => {
   const board = scriptedBoard({
-    answer: (line) => line === "both" ? ["alpha beta", "gamma"] : [`got ${line}`],
+    answer: (line) =>
+      ({ both: ["alpha beta", "gamma"], reboot: ["*** Booting Zephyr OS build v4.1.0 ***", "up"] })[
+        line
+      ] ?? [`got ${line}`],
   });
   await using server = await serve(board);
   const script = (steps: unknown[]) => server.call("run_serial_script", { steps });
@@ -283,6 +290,16 @@ testWith([], "a script", async (t) => {
       assert.match(again.text, /step 2 failed/);
     },
   );
+  await t.step("lets an expect see the answer to the send before it", async () => {
+    assert.match((await script([{ send: "a" }, { expect: "got a" }])).head, /steps: 2\/2/);
+  });
+  await t.step("follows a reboot that a command causes only if the next step waits", async () => {
+    assert.match((await script([{ send: "reboot" }, { expect: "^up" }])).head, /steps: 2\/2/);
+    assert.match(
+      (await script([{ send: "reboot" }, { send: "never" }])).text,
+      /step 1 failed: reboot/,
+    );
+  });
   await t.step("stops where fail matches", async () => {
     const { isError, text } = await script([{ send: "bad", fail: "got bad" }, { send: "never" }]);
     assert.ok(isError);

@@ -182,6 +182,7 @@ testWith([], "under risky, exactly the risky writes ask", async () => {
 const SECRET = "hunter2-format-S3cr3t";
 const SECRET_BOARDS = {
   echoes: () => scriptedBoard({ answer: (line) => [`stored ${line}`] }),
+  "echoes slowly": () => scriptedBoard({ keyMs: 90 }),
   "wraps its echo": () => echoing((typed, key) => typed.length % 8 === 0 ? `${key}\r\r\n` : key),
   "redraws at each key": () => echoing((typed) => `\r> ${typed}\x1b[0K\r\x1b[${typed.length + 2}C`),
   "logs while it is typed": () =>
@@ -221,6 +222,7 @@ for (const [name, makeBoard] of Object.entries(SECRET_BOARDS)) {
     const script = await server.ok("run_serial_script", {
       steps: [{ send: `login ${SECRET}`, secret: SECRET }],
     });
+    const again = await server.ok("run_serial_script", { steps: [{ send: `use ${SECRET}` }] });
     assert.match(server.questions[0], /a secret of 21 characters[^]*Risky: format/);
     await server.board.write(`config: ${SECRET.slice(0, 10)}`);
     await server.board.write(`${SECRET.slice(10)}\r\nend\r\n`);
@@ -230,7 +232,7 @@ for (const [name, makeBoard] of Object.entries(SECRET_BOARDS)) {
     );
     await server.ok("close_serial_port");
     const seen = [
-      ...[sent, script, ...looks].map(({ text }) => text),
+      ...[sent, script, again, ...looks].map(({ text }) => text),
       ...server.questions,
       ...filesIn(folder.path),
     ];

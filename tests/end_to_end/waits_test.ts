@@ -55,6 +55,11 @@ testWith(
     );
     assert.equal((await wait("pump> ", 100)).ended, "timeout");
 
+    await server.board.write("Joining...");
+    await wait("Joining");
+    await server.board.write(" ok\n");
+    assert.equal((await wait("^Joining\\.+ ok")).ended, "match");
+
     await server.board.write("login: ");
     await wait("login: ");
     await server.ok("clear_log_buffer");

@@ -12,11 +12,14 @@ export interface Behaviour {
   /** The lines of the answer. Undefined prints nothing more, not even the prompt. */
   answer?: (line: string) => string[] | undefined | Promise<string[] | undefined>;
   answerAfterMs?: number;
+  /** How long it takes over each character. */
+  keyMs?: number;
 }
 
 /** A line-based firmware on a pseudo-terminal. By default it answers `x` with `got x`. */
 export function scriptedBoard(behaviour: Behaviour = {}, link?: string) {
-  const { prompt = "fw> ", echo = "characters", lineEnds = "\r\n", answerAfterMs } = behaviour;
+  const { prompt = "fw> ", echo = "characters", lineEnds = "\r\n", answerAfterMs, keyMs } =
+    behaviour;
   const answer = behaviour.answer ?? ((line) => [`got ${line}`]);
   const pty = openPty({ link });
   const decoder = new TextDecoder();
@@ -26,6 +29,7 @@ export function scriptedBoard(behaviour: Behaviour = {}, link?: string) {
   let busy = Promise.resolve();
 
   async function take(key: string) {
+    if (keyMs) await delay(keyMs);
     const isSecondHalf = key === "\n" && previous === "\r";
     previous = key;
     if (key !== "\r" && key !== "\n") {
