@@ -18,6 +18,8 @@ const ECHO_PATIENCE = { ms: 10_000, lines: 5000 };
 const STANDING_MS = 100;
 /** A shorter prompt, such as `# `, also starts lines of ordinary output. */
 const MIN_TELLING_PROMPT = 3;
+/** How long such a prompt must stand, if it came byte by byte and so more may be on its way. */
+const DOUBT_MS = 8;
 
 /**
  * Tells what a board answered from what was there before and from its echo, and knows when its
@@ -42,10 +44,17 @@ export class Dialogue {
   #patience = { until: 0, line: 0 };
   /** A prompt counts only after this line; undefined while none is awaited. */
   #answerAfter: number | undefined;
+  /** A prompt that may yet prove to be the start of a line, and the `#answerAfter` that it ended. */
+  #doubt: { prompt: string; answerAfter: number; until: number } | undefined;
 
   constructor(log: PortLog) {
     this.#log = log;
     log.subscribe((update) => this.#follow(update));
+  }
+
+  /** How much longer `promptIsBack` may be taken back. */
+  get doubtMs(): number {
+    return Math.max(0, (this.#doubt?.until ?? 0) - performance.now());
   }
 
   /** The part of the unfinished line that came after the last write or clear. */
@@ -82,6 +91,7 @@ export class Dialogue {
 
   /** Makes the unfinished line old text. */
   markStale(): void {
+    this.#doubt = undefined;
     this.#stale = this.#log.unfinished;
   }
 
@@ -132,7 +142,8 @@ export class Dialogue {
     this.#echoes = false;
   }
 
-  #follow({ batch, events, erased, bytes }: LogUpdate): void {
+  #follow(update: LogUpdate): void {
+    const { batch, events, erased, bytes } = update;
     if (performance.now() > this.#patience.until || this.#log.last > this.#patience.line) {
       this.#patience = { until: Infinity, line: Infinity };
       this.#pending = [];
@@ -151,20 +162,34 @@ export class Dialogue {
       this.abandonEcho();
       if (this.lineFeed === "works") this.lineFeed = "unknown";
     }
-    this.#lookForPrompt(erased, batch);
+    if (bytes) this.#resolveDoubt(batch);
+    this.#lookForPrompt(update);
   }
 
   get #expectsOverlap(): boolean {
     return this.#stale !== "" || this.#pending.length > 0 || this.#reprint !== undefined;
   }
 
-  #lookForPrompt(erased: LogUpdate["erased"], batch: LineBatch | undefined): void {
+  #resolveDoubt(batch: LineBatch | undefined): void {
+    const doubt = this.#doubt;
+    if (!doubt || this.doubtMs === 0) return;
+    const row = batch ? batch.text.slice(0, batch.text.indexOf("\n")) : this.#log.unfinished;
+    if (row === doubt.prompt || !row.startsWith(doubt.prompt)) return;
+    this.#doubt = undefined;
+    this.promptIsBack = false;
+    this.#answerAfter = doubt.answerAfter;
+  }
+
+  #lookForPrompt({ erased, batch, bytes }: LogUpdate): void {
     const answerAfter = this.#answerAfter;
     if (answerAfter === undefined || this.#echoIsDue) return;
     const prompt = [...erased.filter(({ after }) => after >= answerAfter), { text: this.arrived }]
       .find(({ text }) => this.prompts.has(text))?.text ??
       (batch && this.#promptBeforeLog(batch, answerAfter));
     if (!prompt) return;
+    if (prompt.trim().length < MIN_TELLING_PROMPT && bytes && bytes.length < prompt.length) {
+      this.#doubt = { prompt, answerAfter, until: performance.now() + DOUBT_MS };
+    }
     this.prompts.learn(prompt);
     this.promptIsBack = true;
     this.#answerAfter = undefined;

@@ -64,7 +64,7 @@ export function waitOn(board: Board, request: WaitRequest): Promise<WaitResult> 
   return new Wait(board, request).run();
 }
 
-type TimerName = "deadline" | "quiet" | "line" | "banner";
+type TimerName = "deadline" | "quiet" | "line" | "prompt" | "banner";
 
 class Wait {
   readonly #scan: PatternScan | undefined;
@@ -139,9 +139,7 @@ class Wait {
     }
     if (request.signal.aborted) return this.#finishHere("cancelled");
     this.#checkUnfinished();
-    if (request.atPrompt && board.dialogue.promptIsBack && !this.#crashIsArriving()) {
-      this.#finishHere("prompt");
-    }
+    if (request.atPrompt) this.#checkPrompt();
     const mayReturn = request.acrossGap && (board.state === "waiting" || board.state === "open");
     if (connection.aborted && !mayReturn) this.#finishHere("disconnect");
   }
@@ -171,6 +169,13 @@ class Wait {
     const { log } = this.board;
     if (log.timeline.openCrash?.fatal === false) log.settleCrash();
     return log.timeline.openCrash !== undefined;
+  }
+
+  #checkPrompt(): void {
+    const { promptIsBack, doubtMs } = this.board.dialogue;
+    if (!promptIsBack) return;
+    if (doubtMs > 0) this.#after("prompt", doubtMs, () => this.#checkPrompt());
+    else if (!this.#crashIsArriving()) this.#finishHere("prompt");
   }
 
   #checkUnfinished(): void {
