@@ -13,31 +13,34 @@ const LEVEL_NAMES: Record<Level, string> = {
 
 const LEVEL_BY_NAME = new Map(
   Object.entries(LEVEL_NAMES).flatMap(([level, names]) =>
-    names.split(" ").map((name) => [name, level as Level])
+    `${names} ${names.toUpperCase()}`.split(" ").map((name) => [name, level as Level])
   ),
 );
 
 const NAME = "FATAL|CRITICAL|CRIT|ERROR|ERR|WARNING|WARN|WRN|NOTICE|INFO|INF|DEBUG|DBG|TRACE";
-const TAG = String.raw`(?<tag>[\w.\-/]{1,32})`;
+const TAG = String.raw`([\w.\-/]{1,32})`;
 /** What may stand before a format that starts a line: times, brackets, a prompt. */
 const LEAD = String.raw`^(?:[\d\s:.,/>\[\]-]|(?<=\d)[TZ]|\w+:~\$ ){0,48}?`;
 
-/** Formats that state their level. The one that starts first in a line counts. */
+/**
+ * Formats that state their level. The one that starts first in a line counts. Group 1 is the level
+ * and group 2 the tag: named groups would double the cost of every line.
+ */
 const FORMATS: readonly RegExp[] = [
   // ESP-IDF
-  new RegExp(String.raw`(?<![A-Za-z])(?<level>[EWIDV]) \([\d:. -]{1,23}\) (?:${TAG}:)?`),
+  new RegExp(String.raw`(?<![A-Za-z])([EWIDV]) \([\d:. -]{1,23}\) (?:${TAG}:)?`),
   // Arduino-ESP32, ESPHome
-  new RegExp(String.raw`\[(?<level>[EWIDVC])\](?:\[${TAG}[:\]]|(?= ))`),
+  new RegExp(String.raw`\[([EWIDVC])\](?:\[${TAG}[:\]]|(?= ))`),
   // Zephyr, nRF5 SDK
-  new RegExp(`<(?<level>err|wrn|inf|dbg|error|warning|info|debug)> (?:${TAG}:)?`),
+  new RegExp(`<(err|wrn|inf|dbg|error|warning|info|debug)> (?:${TAG}:)?`),
   // Raw printk
-  new RegExp(String.raw`^<(?<level>[0-7])>(?:\[[ \d.]+\] )?(?:${TAG}:)?`),
+  new RegExp(String.raw`^<([0-7])>(?:\[[ \d.]+\] )?(?:${TAG}:)?`),
   // Rust's log, Mbed's trace and many more
-  new RegExp(String.raw`\[ ?(?<level>${NAME}) {0,2}\](?:[ \[]${TAG} *[:\]])?`, "i"),
+  new RegExp(String.raw`\[ ?(${NAME}) {0,2}\](?:[ \[]${TAG} *[:\]])?`, "i"),
   // Zephyr's minimal mode
-  new RegExp(`${LEAD}(?<level>[EWID]): `),
+  new RegExp(`${LEAD}([EWID]): `),
   // esp-println, Python's logging, Trusted Firmware
-  new RegExp(`${LEAD}(?<level>${NAME})(?::${TAG}:|:| +-? ?(?![ =]))`),
+  new RegExp(`${LEAD}(${NAME})(?::${TAG}:|:| +-? ?(?![ =]))`),
 ];
 
 const PLAIN_TAG = /^(?:\[[ \d:.,]+\] ?)?(?:\[([A-Za-z][\w.-]{0,31})\]|([A-Za-z][\w.-]{0,31}): )/;
@@ -79,20 +82,22 @@ const SUCCESS_WORDING =
   /\b(?:ok|success(?:ful(?:ly)?)?|succeeded|pass(?:ed)?|done|ready|connected|completed?|got ip)\b/i;
 const NEGATION = /\b(?:not|never|no|waiting|until)\b|n't\b/i;
 
-function explicitFormat(text: string): Record<string, string | undefined> | undefined {
+function explicitFormat(text: string): RegExpExecArray | undefined {
   let first: RegExpExecArray | undefined;
   for (const format of FORMATS) {
     const match = format.exec(text);
     if (match && (!first || match.index < first.index)) first = match;
     if (first?.index === 0) break;
   }
-  return first?.groups;
+  return first;
 }
 
 /** The level that the line's own format states, if it has one. */
 export function statedLevelOf(text: string): Level | undefined {
-  const name = explicitFormat(text)?.level;
-  return name === undefined ? undefined : LEVEL_BY_NAME.get(name.toLowerCase());
+  const name = explicitFormat(text)?.[1];
+  return name === undefined
+    ? undefined
+    : LEVEL_BY_NAME.get(name) ?? LEVEL_BY_NAME.get(name.toLowerCase());
 }
 
 export function levelOf(text: string): Level | undefined {
@@ -121,7 +126,7 @@ export function isAtLeast(level: Level | undefined, minimum: Level): boolean {
 /** The module that a line says it came from. */
 export function tagOf(text: string): string | undefined {
   const format = explicitFormat(text);
-  if (format) return format.tag;
+  if (format) return format[2];
   const match = PLAIN_TAG.exec(text);
   const tag = match?.[1] ?? match?.[2];
   return tag && !LEVEL_BY_NAME.has(tag.toLowerCase()) ? tag : undefined;

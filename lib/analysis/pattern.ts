@@ -1,7 +1,7 @@
 import { createContext, Script } from "node:vm";
 import { messageOf } from "../common/errors.ts";
 
-export const MAX_PATTERN_LENGTH = 1000;
+const MAX_PATTERN_LENGTH = 1000;
 const GUARD_MS = 200;
 
 export interface PatternOptions {

@@ -1,6 +1,6 @@
 import { LineAssembler } from "../capture/line_assembler.ts";
+import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
-import { settlesWithin } from "../serial/deadline.ts";
 import { isGranted, permissionError } from "../serial/permissions.ts";
 import { stopFamily } from "./process_family.ts";
 import type { Operation } from "./turns.ts";

@@ -1,13 +1,10 @@
 import type { Settings } from "../config/settings.ts";
 import type { PortSpec } from "../config/values.ts";
 import { matchesGlob } from "../serial/glob.ts";
+import { isUrl } from "../serial/port_url.ts";
 import type { SerialHost } from "../serial/serial_host.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import { kindIfNotBoard, usbIdOf } from "./usb_devices.ts";
-
-export function isUrl(path: string): boolean {
-  return path.includes("://");
-}
 
 /** It carries bytes only: the rate is set at its far end, and there are no lines. */
 export function isRawSocket(path: string): boolean {

@@ -1,11 +1,11 @@
 import { messageOf } from "../common/errors.ts";
+import { isUrl } from "../serial/port_url.ts";
 import type { SerialHost } from "../serial/serial_host.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { Bench } from "./bench.ts";
 import type { Board } from "./board.ts";
 import { looksAlike } from "./identity.ts";
 import { isKnownByPath } from "./port_locator.ts";
-import { isUrl } from "./port_policy.ts";
 import { Reconnector } from "./reconnector.ts";
 
 /** A node may come and go, or lack its permissions, until its driver has settled. */

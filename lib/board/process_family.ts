@@ -2,7 +2,7 @@
  * Stops a program and all that it started, such as `esptool` under `make`. A process group would
  * need a new session, whose leader can get the board's port as its terminal and die at an unplug.
  */
-import { settlesWithin } from "../serial/deadline.ts";
+import { settlesWithin } from "../common/deadline.ts";
 import { isGranted } from "../serial/permissions.ts";
 import { DENO_FILES } from "../serial/system_files.ts";
 

@@ -1,8 +1,9 @@
 import { missingError } from "../serial/open_errors.ts";
+import { isUrl } from "../serial/port_url.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { Bench } from "./bench.ts";
 import type { Board } from "./board.ts";
-import { isBarePseudoTerminal, isUrl } from "./port_policy.ts";
+import { isBarePseudoTerminal } from "./port_policy.ts";
 
 /** A reset through native USB is over within seconds. After that, looking less often saves CPU. */
 const LOOK = { eagerForMs: 3000, eagerMs: 20, patientMs: 80 };

@@ -1,6 +1,6 @@
+import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
 import { delay } from "../common/time.ts";
-import { settlesWithin } from "../serial/deadline.ts";
 import { SerialError, type SerialFault, type SerialOutputSignals } from "../serial/serial_like.ts";
 import type { Board } from "./board.ts";
 import type { Lines } from "./output_lines.ts";

@@ -50,9 +50,18 @@ function riskWhenContinued(
   return earlier === before && added === write ? undefined : judgeWrite(earlier, added, extra);
 }
 
+/** The open line, and all from the start of the last line that is not blank. */
+function lastLinesOf(text: string): string {
+  let start = text.length;
+  for (const kind of [/[^\r\n\x03]/, /[\s\x03]/, /[^\r\n\x03]/]) {
+    while (start > 0 && kind.test(text[start - 1])) start--;
+  }
+  return text.slice(start);
+}
+
 function judgeWrite(before: string, write: string, extra: readonly RegExp[]): Risk | undefined {
   if (write === "\x03") return undefined;
-  const earlier = before.split(/\r\n?|[\n\x03]/);
+  const earlier = lastLinesOf(before).split(/\r\n?|[\n\x03]/);
   const open = earlier.pop()!;
   const onlyModeKeys = (text: string): boolean =>
     [...text].every((key) => MODE_KEY_AT_START.test(key));

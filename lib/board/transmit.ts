@@ -6,6 +6,16 @@ const STALL_MS = 1000;
 /** A driver takes nothing more until about this much has left the wire. */
 const DRIVER_BUFFER_BITS = 4096 * 10;
 
+type Writer = WritableStreamDefaultWriter<Uint8Array>;
+
+/** A stream keeps its writer, because releasing one costs more than writing a character. */
+const writers = new WeakMap<WritableStream<Uint8Array>, Writer>();
+
+function writerOf(stream: WritableStream<Uint8Array>): Writer {
+  if (!writers.has(stream)) writers.set(stream, stream.getWriter());
+  return writers.get(stream)!;
+}
+
 export function checkWriteSize(bytes: number): void {
   if (bytes <= MAX_WRITE_BYTES) return;
   throw new Error(
@@ -21,7 +31,7 @@ export async function transmit(
   signal?: AbortSignal,
 ): Promise<void> {
   signal?.throwIfAborted();
-  const writer = port.writable!.getWriter();
+  const writer = writerOf(port.writable!);
   const stallMs = STALL_MS + DRIVER_BUFFER_BITS / baudRate * 1000;
   let written = -1;
   let stop: Error | undefined;
@@ -42,7 +52,6 @@ export async function transmit(
   } finally {
     clearInterval(watchdog);
     signal?.removeEventListener("abort", abort);
-    writer.releaseLock();
   }
 }
 

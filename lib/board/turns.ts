@@ -1,4 +1,4 @@
-import { settlesWithin } from "../serial/deadline.ts";
+import { settlesWithin } from "../common/deadline.ts";
 
 /** One use of a port that nothing else may write into. */
 export interface Operation {

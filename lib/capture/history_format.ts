@@ -1,11 +1,14 @@
 /** Format 1 of the stored logs, as docs/logs.md describes it. Every later release must read it. */
-import type { LineBatch } from "../analysis/line.ts";
+import { countLines, type LineBatch } from "../analysis/line.ts";
 import { formatDay, formatTimeOfDay } from "../common/time.ts";
 import { type LineBlock, sliceLines } from "./line_block.ts";
 
 export const SIGNATURE = "# uartlens log ";
 /** The length of `HH:MM:SS.mmm | `. */
 const MARGIN = 15;
+
+/** Lines with one prefix, which is how a batch was stored. */
+const SAME_MOMENT = new RegExp(`(.{${MARGIN}})[^\\n]*\\n(?:\\1[^\\n]*\\n){0,999}`, "y");
 
 export interface SegmentName {
   day: string;
@@ -59,11 +62,9 @@ function* batchesOf(block: LineBlock): Generator<LineBatch> {
   const { text } = block;
   for (let start = 0, first = block.first; start < text.length;) {
     const prefix = text.slice(start, start + MARGIN);
-    let end = start;
-    let count = 0;
-    do {
-      end = text.indexOf("\n", end) + 1;
-    } while (++count < 1000 && text.startsWith(prefix, end));
+    SAME_MOMENT.lastIndex = start;
+    const end = SAME_MOMENT.test(text) ? SAME_MOMENT.lastIndex : text.indexOf("\n", start) + 1;
+    const count = countLines(text, start, end);
     yield {
       first,
       count,

@@ -13,13 +13,16 @@ export class LineMatcher {
   /** Each matches wherever its pattern might. Undefined when every line has to be tried. */
   readonly #scouts: RegExp[] | undefined;
 
-  constructor(patterns: readonly RegExp[]) {
+  /** A line must also pass `accepts`, if that is given. */
+  constructor(patterns: readonly RegExp[], private readonly accepts?: (line: string) => boolean) {
     this.#guard = new PatternGuard(patterns);
     // A leading `.*` changes nothing about which lines match, and makes each one quadratic.
     this.#patterns = patterns.map(({ source, flags }) =>
       new RegExp(source.replace(/^\.\*\??(?![*+?{])/, ""), flags)
     );
     if (this.#patterns.some(({ source }) => NEEDS_SINGLE_LINES.test(source))) return;
+    // Scouting for a pattern that matches any character only does each line twice.
+    if (this.#patterns.some(({ source }) => ["(?:)", ".", ".+"].includes(source))) return;
     this.#scouts = this.#patterns.map(({ source, flags }) => {
       const loosened = source.replace(/\\.|\[(?:\\.|[^\]])*\]|\^/g, (token) => {
         if (token === "^") return "(?:)";
@@ -50,7 +53,9 @@ export class LineMatcher {
   }
 
   #matchesLine(line: string): boolean {
-    for (const pattern of this.#patterns) if (pattern.test(line)) return true;
+    for (const pattern of this.#patterns) {
+      if (pattern.test(line)) return this.accepts?.(line) ?? true;
+    }
     return false;
   }
 

@@ -3,6 +3,7 @@ import type { App } from "../app.ts";
 import type { Workshop } from "../board/bench.ts";
 import { PortPolicy } from "../board/port_policy.ts";
 import { transmit } from "../board/transmit.ts";
+import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls, plural } from "../common/text.ts";
 import { delay } from "../common/time.ts";
@@ -10,7 +11,6 @@ import type { CommandLine } from "../config/command_line.ts";
 import { requireFileAccess } from "../config/file_access.ts";
 import { parsePortSpec } from "../config/values.ts";
 import { loadAddon, requireDenoVersion } from "../serial/addon.ts";
-import { settlesWithin } from "../serial/deadline.ts";
 import { missingError } from "../serial/open_errors.ts";
 import { OwnerClient } from "../web/owner_client.ts";
 

@@ -1,9 +1,9 @@
 import type { App, Surroundings } from "../app.ts";
+import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls } from "../common/text.ts";
 import { type CommandLine, readCommandLine, usageError } from "../config/command_line.ts";
 import { readSettings, type Settings } from "../config/settings.ts";
-import { settlesWithin } from "../serial/deadline.ts";
 import { isGranted, permissionError } from "../serial/permissions.ts";
 import { VERSION } from "../version.ts";
 import { helpText } from "./help.ts";

@@ -1,10 +1,10 @@
 import type { App } from "../app.ts";
 import type { Bench } from "../board/bench.ts";
 import { followBoards } from "../board/follow.ts";
+import { settlesWithin, untilCalled } from "../common/deadline.ts";
 import { escapeControls } from "../common/text.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import { parsePortSpec } from "../config/values.ts";
-import { settlesWithin, untilCalled } from "../serial/deadline.ts";
 import type { OwnerClient } from "../web/owner_client.ts";
 
 /** A reader that has stopped must not keep this process. */

@@ -1,6 +1,6 @@
 import type { App } from "../app.ts";
+import { untilCalled } from "../common/deadline.ts";
 import type { CommandLine } from "../config/command_line.ts";
-import { untilCalled } from "../serial/deadline.ts";
 import type { OwnerClient } from "../web/owner_client.ts";
 
 export async function view(app: App, _line: CommandLine, stopped: AbortSignal): Promise<void> {

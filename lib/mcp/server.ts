@@ -9,7 +9,7 @@ import {
 import process from "node:process";
 import { Writable } from "node:stream";
 import type { App } from "../app.ts";
-import { settlesWithin } from "../serial/deadline.ts";
+import { settlesWithin } from "../common/deadline.ts";
 import type { Call } from "../tools/tool_context.ts";
 import { Peer } from "./peer.ts";
 

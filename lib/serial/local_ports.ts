@@ -8,9 +8,3 @@ export interface LocalPorts extends Omit<SerialHost, "create" | "holderOf" | "di
   diagnose?: SerialHost["diagnose"];
   close?(): void;
 }
-
-/** Makes a value on first use. A failure is not kept, so the next use tries again. */
-export function lazily<Value>(make: () => Value): () => Value {
-  let value: Value | undefined;
-  return () => value ??= make();
-}

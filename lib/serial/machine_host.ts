@@ -6,6 +6,7 @@ import { comparePaths } from "./glob.ts";
 import { createLinuxPorts } from "./linux/linux_ports.ts";
 import type { LocalPorts } from "./local_ports.ts";
 import { hasFfi } from "./permissions.ts";
+import { isUrl, URL_PARTS } from "./port_url.ts";
 import { loadLibc } from "./posix/libc.ts";
 import type { SerialHost } from "./serial_host.ts";
 import { SerialError } from "./serial_like.ts";
@@ -16,12 +17,6 @@ import { loadKernel32 } from "./windows/kernel32.ts";
 import { createWindowsPorts } from "./windows/windows_ports.ts";
 
 type Simulations = (name: string) => Promise<SimulatedFirmware>;
-
-const URL_PARTS = /^([a-z][a-z0-9+.-]+):\/\/(.*?)\/?$/is;
-
-function isUrl(path: string): boolean {
-  return URL_PARTS.test(path);
-}
 
 function thisSystem(): LocalPorts {
   if (Deno.build.os === "windows") return createWindowsPorts(loadKernel32, loadAddon);

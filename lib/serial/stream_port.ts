@@ -1,6 +1,6 @@
+import { settlesWithin } from "../common/deadline.ts";
 import { delay } from "../common/time.ts";
 import type { Connection, Connector, LineSettings } from "./connection.ts";
-import { settlesWithin } from "./deadline.ts";
 import { Inbox } from "./inbox.ts";
 import {
   SerialError,

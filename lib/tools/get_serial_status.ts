@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Board } from "../board/board.ts";
 import { diagnose } from "../board/diagnosis.ts";
+import { settlesWithin } from "../common/deadline.ts";
 import { escapeControls, sizeOf } from "../common/text.ts";
 import { formatDuration } from "../common/time.ts";
-import { settlesWithin } from "../serial/deadline.ts";
 import { savingProblems } from "./get_log_buffer_info.ts";
 import { type Fact, factLine, fitLines, type Part, portReply } from "./reply.ts";
 import { defineTool, portArgument, READS, type Tool } from "./tool.ts";

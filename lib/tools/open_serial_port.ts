@@ -11,7 +11,7 @@ import { settingsFacts } from "./get_serial_status.ts";
 import { admit, admitRate } from "./port_admission.ts";
 import { portReply } from "./reply.ts";
 import { defineTool, MANAGES, portArgument, type Tool } from "./tool.ts";
-import type { ToolContext } from "./tool_context.ts";
+import { takeTurn } from "./write_gate.ts";
 
 const schema = z.strictObject({
   port: portArgument,
@@ -48,7 +48,7 @@ export const openSerialPort: Tool = defineTool({
     const notes: string[] = [];
     let operation: Operation | undefined;
     try {
-      operation = await takeTurn(context, board);
+      operation = await takeTurn(context, board, "change of settings");
       await openWith(board, info, args, touches);
       if (name) board.rename(name);
       board.eol = eol ?? board.eol;
@@ -80,15 +80,6 @@ function checkNameIsFree(bench: Bench, name: string, board: Board | undefined): 
   const other = bench.find(name);
   if (!other || other === board || isAny([board?.alias], name)) return;
   throw new Error(`Another port is already called ${JSON.stringify(name)}. Choose another name.`);
-}
-
-async function takeTurn(context: ToolContext, board: Board): Promise<Operation> {
-  const timeUp = AbortSignal.timeout(context.remainingMs);
-  const signal = AbortSignal.any([context.signal, timeUp]);
-  return await board.turns.take("change of settings", signal).catch((error) => {
-    if (!timeUp.aborted) throw error;
-    throw new Error(`${board.label} is busy with earlier calls. Try again when they end.`);
-  });
 }
 
 async function openWith(

@@ -1,8 +1,9 @@
 /** Which port a name means to `open_serial_port`, and whether it may be opened. */
 import type { Board } from "../board/board.ts";
-import { isBarePseudoTerminal, isUrl } from "../board/port_policy.ts";
+import { isBarePseudoTerminal } from "../board/port_policy.ts";
 import { isNativeUsb } from "../board/usb_devices.ts";
 import { escapeControls, shorten } from "../common/text.ts";
+import { isUrl } from "../serial/port_url.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { ToolContext } from "./tool_context.ts";
 import { getApproval, refuseIfWritesAreOff } from "./write_gate.ts";

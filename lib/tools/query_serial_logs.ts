@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isAtLeast, levelOf } from "../analysis/levels.ts";
 import { type Line, quoted } from "../analysis/line.ts";
 import { compilePattern } from "../analysis/pattern.ts";
 import { LineMatcher } from "../capture/line_matcher.ts";
@@ -49,9 +50,11 @@ export const querySerialLogs: Tool = defineTool({
     if (args.pattern === undefined && !args.level) {
       throw new Error("Pass a pattern, a level, or both.");
     }
-    const matcher = new LineMatcher([
-      compilePattern(args.pattern ?? "", { ...args, ignoreCase: args.ignore_case }),
-    ]);
+    const { level } = args;
+    const matcher = new LineMatcher(
+      [compilePattern(args.pattern ?? "", { ...args, ignoreCase: args.ignore_case })],
+      level && ((text) => isAtLeast(levelOf(text), level)),
+    );
     const now = context.workshop.clock();
     const span: TimeSpan = [
       args.from ? parseMoment("from", args.from, now)[0] : -Infinity,

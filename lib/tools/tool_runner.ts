@@ -1,8 +1,8 @@
 import type { Bench, Workshop } from "../board/bench.ts";
 import { messageOf } from "../common/errors.ts";
+import { lazily } from "../common/lazily.ts";
 import { escapeControls, sizeOf } from "../common/text.ts";
 import type { Settings } from "../config/settings.ts";
-import { lazily } from "../serial/local_ports.ts";
 import { Reader } from "./reader.ts";
 import { fitLines } from "./reply.ts";
 import type { Need, Reply, Tool } from "./tool.ts";

@@ -1,9 +1,9 @@
 import type { Risk } from "../analysis/risky_commands.ts";
 import type { Board } from "../board/board.ts";
 import { createOperation, type Operation } from "../board/turns.ts";
+import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls, shorten } from "../common/text.ts";
-import { delay } from "../common/time.ts";
 import { factLine } from "./reply.ts";
 import type { Reply } from "./tool.ts";
 import type { ToolContext } from "./tool_context.ts";
@@ -76,13 +76,18 @@ export async function gatedWrite(
   return await runWithinCall(context, board, operation, intent, !options.flashes);
 }
 
-async function takeTurn(context: ToolContext, board: Board, name: string): Promise<Operation> {
+/** Waits behind earlier writes on the port, but not until the call runs out of time. */
+export async function takeTurn(
+  context: ToolContext,
+  board: Board,
+  name: string,
+): Promise<Operation> {
   if (!board.turns.current) return await board.turns.take(name, context.signal);
   const timeUp = AbortSignal.timeout(Math.max(0, context.remainingMs - 5000));
   return await board.turns.take(name, AbortSignal.any([context.signal, timeUp])).catch((error) => {
     if (!timeUp.aborted) throw error;
     throw new Error(
-      `Not sent: ${board.label} is busy with earlier calls. Try again when they end.`,
+      `${board.label} is busy with earlier calls, so nothing was sent or changed. Try again when they end.`,
     );
   });
 }
@@ -134,28 +139,22 @@ async function runWithinCall(
   intent: Intent,
   stopsWithCall: boolean,
 ): Promise<Reply> {
-  const callOver = new AbortController();
-  if (stopsWithCall) {
-    context.signal.addEventListener("abort", operation.cancel, { signal: callOver.signal });
-  }
+  let callOver = false;
+  if (stopsWithCall) context.signal.addEventListener("abort", operation.cancel);
   context.call.progress = () => operation.progress || operation.name;
   const work = intent.run(operation).catch((error): Reply => {
     const ended = operation.signal.aborted ? "cancelled" : board.state !== "open" && "disconnect";
     const head = factLine([escapeControls(board.label), ended && `ended: ${ended}`]);
     return { text: `${head}\n${escapeControls(messageOf(error))}`, isError: true };
   }).then((reply) => {
-    const unheard = callOver.signal.aborted || context.signal.aborted;
+    const unheard = callOver || context.signal.aborted;
     operation.finish(unheard ? reply.text : undefined);
     return reply;
   });
   // A little after the limit, so that work which keeps to it gives its own answer.
-  const timeUp = delay(context.remainingMs + 500, callOver.signal).then(
-    () => undefined,
-    () => undefined,
-  );
-  const reply = await Promise.race([work, timeUp]);
-  callOver.abort();
-  if (reply) return reply;
+  callOver = !await settlesWithin(context.remainingMs + 500, work);
+  context.signal.removeEventListener("abort", operation.cancel);
+  if (!callOver) return await work;
   operation.lengthy = true;
   const head = factLine([
     escapeControls(board.label),

@@ -1,8 +1,8 @@
 import type { Bench, Workshop } from "../board/bench.ts";
+import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
 import { Listeners } from "../common/listeners.ts";
 import { delay } from "../common/time.ts";
-import { settlesWithin } from "../serial/deadline.ts";
 import type { Custodian, Holding, ToolRunner } from "../tools/tool_runner.ts";
 import { requireLockPermission } from "./lock_address.ts";
 import type { OwnerClient } from "./owner_client.ts";

@@ -22,7 +22,10 @@ const STORY: [why: string, tool: string, args: Record<string, unknown>][] = [
     port,
     command: "crash",
   }],
-  ["The reboot ends the next wait, with its cause.", "wait_for_output", { port, patterns: ["pump: ready"] }],
+  ["The reboot ends the next wait, with its cause.", "wait_for_output", {
+    port,
+    patterns: ["pump: ready"],
+  }],
   ["What happened, in short?", "summarize_logs", { port }],
   ["And on the mesh next to it?", "get_topology", { chains: 2 }],
 ];

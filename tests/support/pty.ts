@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
+import { lazily } from "../../lib/common/lazily.ts";
 import { delay } from "../../lib/common/time.ts";
-import { lazily } from "../../lib/serial/local_ports.ts";
 import { readWaiting, writeSome } from "../../lib/serial/posix/descriptor_io.ts";
 import { loadLibc } from "../../lib/serial/posix/libc.ts";
 import { LINUX } from "../../lib/serial/linux/linux_dialect.ts";

@@ -1,4 +1,4 @@
-import { byteLength, shorten } from "../../common/text.ts";
+import { shorten, sizeOf } from "../../common/text.ts";
 import { quoted } from "../line.ts";
 import type { Kind } from "./digest.ts";
 
@@ -18,10 +18,6 @@ export function describeKind({ similar, firstLine, mixed }: Kind): string {
   const count = similar.count > 1 ? ` ×${similar.count}` : "";
   const lead = `${firstLine}${count}${mixed ? " (and others that begin alike)" : ""}`;
   return quoted(shorten(similar.describe(), MAX_KIND_BYTES), lead);
-}
-
-function sizeOf(lines: readonly string[]): number {
-  return lines.reduce((sum, line) => sum + byteLength(line) + 1, 0);
 }
 
 function render({ heading, items, leftOut }: Section, count: number): string[] {

@@ -1,8 +1,9 @@
 import { resolve } from "node:path/posix";
+import { lazily } from "../../common/lazily.ts";
 import type { Addon } from "../addon.ts";
 import { addonListing } from "../addon_listing.ts";
 import { expandGlob, matchesGlob } from "../glob.ts";
-import { lazily, type LocalPorts } from "../local_ports.ts";
+import type { LocalPorts } from "../local_ports.ts";
 import { missingError, notAPortError } from "../open_errors.ts";
 import type { Libc } from "../posix/libc.ts";
 import { openTerminal } from "../posix/open_terminal.ts";

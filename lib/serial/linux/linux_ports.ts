@@ -1,7 +1,8 @@
 import { resolve } from "node:path/posix";
+import { lazily } from "../../common/lazily.ts";
 import { loadAddon } from "../addon.ts";
 import { expandGlob } from "../glob.ts";
-import { lazily, type LocalPorts } from "../local_ports.ts";
+import type { LocalPorts } from "../local_ports.ts";
 import { hasFfi } from "../permissions.ts";
 import { loadLibc } from "../posix/libc.ts";
 import { LINUX } from "./linux_dialect.ts";

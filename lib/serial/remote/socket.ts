@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
+import { untilCalled } from "../../common/deadline.ts";
 import { messageOf } from "../../common/errors.ts";
 import { lostError } from "../connection.ts";
-import { untilCalled } from "../deadline.ts";
 import type { Inbox } from "../inbox.ts";
 import { isGranted, permissionError } from "../permissions.ts";
 import { SerialError } from "../serial_like.ts";

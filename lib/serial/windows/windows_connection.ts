@@ -1,3 +1,4 @@
+import { untilCalled } from "../../common/deadline.ts";
 import { delay } from "../../common/time.ts";
 import type { AddonPort } from "../addon.ts";
 import {
@@ -9,7 +10,6 @@ import {
   noLinesError,
   settingsError,
 } from "../connection.ts";
-import { untilCalled } from "../deadline.ts";
 import type { Inbox } from "../inbox.ts";
 import type { SerialError, SerialInputSignals, SerialOutputSignals } from "../serial_like.ts";
 import type { CompletionPort } from "./completion_port.ts";

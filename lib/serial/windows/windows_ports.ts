@@ -1,9 +1,10 @@
 import { messageOf } from "../../common/errors.ts";
+import { lazily } from "../../common/lazily.ts";
 import { type Addon, addonOptions } from "../addon.ts";
 import { addonListing } from "../addon_listing.ts";
 import { type LineSettings, settingsError, started } from "../connection.ts";
 import { matchesGlob } from "../glob.ts";
-import { lazily, type LocalPorts } from "../local_ports.ts";
+import type { LocalPorts } from "../local_ports.ts";
 import { busyError, missingError, notAPortError, unresponsiveError } from "../open_errors.ts";
 import type { SerialError } from "../serial_like.ts";
 import { CompletionPort } from "./completion_port.ts";

@@ -34,7 +34,7 @@ export const UARTLENS_DRIVER: Driver = {
   async findError(session, soak) {
     await this.open(session);
     await soak();
-    return await session.call("query_serial_logs", { pattern: ".", level: "error" });
+    return await session.call("query_serial_logs", { level: "error" });
   },
   readUBootEnvironment: (session) =>
     session.call("run_serial_script", {
@@ -57,10 +57,10 @@ export const UARTLENS_DRIVER: Driver = {
     const args = { path, protocol: "shell", remote_path: remotePath };
     return /(?<!not )verified(?!: no)/.test(await session.call("transfer_file", args));
   },
-  async followReplug(session, lastWords, replugged) {
-    const first = await wait(session, lastWords);
-    if (parseAnswer(first, false).ended === "match") return first;
-    await replugged;
-    return await wait(session, lastWords);
-  },
+  followReplug: (session, lastWords) =>
+    session.call("wait_for_output", {
+      patterns: [lastWords],
+      timeout_ms: LONGEST_WAIT_MS,
+      allow_reboot: true,
+    }),
 };

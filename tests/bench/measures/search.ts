@@ -14,7 +14,7 @@ const SEARCHES: [string, object, string[]][] = [
   ["The same in any case", { pattern: "BUS STUCK", ignore_case: true }, ["-i", "BUS STUCK"]],
   ["A regex, one match", { pattern: "(SDA|SCL) low addr=0x\\w+" }, ["(SDA|SCL) low addr=0x\\w+"]],
   ["A regex, one line in four", { pattern: "rssi=-[0-9]+" }, ["rssi=-[0-9]+"]],
-  ["Any line of level error", { pattern: ".", level: "error" }, ["\\| E \\("]],
+  ["Any line of level error", { level: "error" }, ["\\| E \\("]],
 ];
 
 async function grepCount(args: string[], files: string[]) {

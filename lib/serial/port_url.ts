@@ -1,0 +1,6 @@
+/** A port's address: its scheme, and the rest without a last slash. */
+export const URL_PARTS = /^([a-z][a-z0-9+.-]+):\/\/(.*?)\/?$/is;
+
+export function isUrl(path: string): boolean {
+  return URL_PARTS.test(path);
+}
