@@ -1,12 +1,13 @@
 import { join } from "node:path";
-import { countLines, type LineBatch } from "../analysis/line.ts";
+import type { LineBatch } from "../analysis/line.ts";
 import { formatDay } from "../common/time.ts";
 import { requireFileAccess } from "../config/file_access.ts";
 import { BatchWriter } from "./batch_writer.ts";
-import { decodeSegment, formatSegmentName, linePrefix, segmentHeader } from "./history_format.ts";
+import { formatSegmentName, linePrefix, segmentHeader } from "./history_format.ts";
 import { type LineBlock, sliceLines } from "./line_block.ts";
 import { LineEncoder } from "./line_encoder.ts";
 import type { LogFolder, Segment } from "./log_folder.ts";
+import { SegmentReader } from "./segment_reader.ts";
 
 interface OpenSegment {
   segment: Segment;
@@ -25,8 +26,6 @@ export class History {
   #open: OpenSegment | undefined;
   /** Kept through a flood, and let go after it. */
   #output: WeakRef<LineEncoder> | undefined;
-  /** Paging and context read one segment many times in a row. */
-  #lastRead: WeakRef<{ segment: Segment; bytes: number; content: string }> | undefined;
 
   constructor(folder: LogFolder, port: string) {
     this.#folder = folder;
@@ -45,40 +44,20 @@ export class History {
     await this.#folder.survey(this.#port);
     const newest = this.segments.at(-1);
     if (!newest) return 0;
-    const { text } = decodeSegment(await this.#read(newest), newest.first, 0, Infinity);
     // A segment with no whole line still holds its name.
-    return newest.first + Math.max(1, countLines(text)) - 1;
+    let last = newest.first;
+    for await (const { first, count } of this.blocks(last, Infinity)) last = first + count - 1;
+    return last;
   }
 
   /** What is stored of the lines `from` to `to`, oldest first. */
   async *blocks(from: number, to: number): AsyncGenerator<LineBlock> {
     await this.writer.flush();
-    const wanted = this.segments
-      .map((segment, index) => ({
-        segment,
-        end: (this.segments[index + 1]?.first ?? Infinity) - 1,
-      }))
-      .filter(({ segment, end }) => segment.first <= to && end >= from);
-    let ahead: Promise<string> | undefined;
-    for (const [index, { segment, end }] of wanted.entries()) {
-      const content = await (ahead ?? this.#read(segment));
-      // A reader that wants more than a page gets the next file read while it works on this one.
-      ahead = index > 0 && wanted[index + 1] ? this.#read(wanted[index + 1].segment) : undefined;
-      const isWhole = from <= segment.first && end <= to;
-      const block = decodeSegment(content, segment.first, from, end <= to ? Infinity : to);
-      if (block.text === "") continue;
-      yield isWhole ? { ...block, count: segment.lines ??= countLines(block.text) } : block;
-    }
-  }
-
-  async #read(segment: Segment): Promise<string> {
-    const cached = this.#lastRead?.deref();
-    const { bytes } = segment;
-    if (cached?.segment === segment && cached.bytes === bytes) return cached.content;
-    // A file that was removed meanwhile shows as lost lines.
-    const content = await Deno.readTextFile(segment.path).catch(() => "");
-    this.#lastRead = new WeakRef({ segment, bytes, content });
-    return content;
+    const reader = new SegmentReader();
+    const wanted = this.segments.filter(({ first }, index) =>
+      first <= to && (this.segments[index + 1]?.first ?? Infinity) > from
+    );
+    for (const segment of wanted) yield* reader.blocks(segment, from, to);
   }
 
   async #save(batches: LineBatch[]): Promise<void> {

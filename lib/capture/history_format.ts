@@ -1,7 +1,7 @@
 /** Format 1 of the stored logs, as docs/logs.md describes it. Every later release must read it. */
 import { countLines, type LineBatch } from "../analysis/line.ts";
 import { formatDay, formatTimeOfDay } from "../common/time.ts";
-import { type LineBlock, sliceLines } from "./line_block.ts";
+import type { LineBlock } from "./line_block.ts";
 
 export const SIGNATURE = "# uartlens log ";
 /** The length of `HH:MM:SS.mmm | `. */
@@ -36,17 +36,24 @@ export function linePrefix({ time, marker }: LineBatch): string {
   return `${formatTimeOfDay(time)} ${marker ? "*" : "|"} `;
 }
 
-/** The lines `from` to `to` of a segment. A last line that a kill cut short is left out. */
-export function decodeSegment(content: string, first: number, from: number, to: number): LineBlock {
-  const header = /^# uartlens log 1 (\S+) UTC(\S+)\n/.exec(content);
-  const body = header ? content.slice(header[0].length, content.lastIndexOf("\n") + 1) : "";
-  const midnight = Date.parse(`${header?.[1]}T00:00:00${header?.[2]}`);
-  from = Math.max(from, first);
-  const text = sliceLines(body, from - first, to - from + 1);
+/** When the day of a segment began, if this is the header of one. */
+export function midnightIn(header: string): number | undefined {
+  const match = /^# uartlens log 1 (\S+) UTC(\S+)\n/.exec(header);
+  return match ? Date.parse(`${match[1]}T00:00:00${match[2]}`) : undefined;
+}
+
+/** Whole lines of a segment, as they are stored. */
+export function storedBlock(
+  text: string,
+  first: number,
+  count: number,
+  midnight: number,
+): LineBlock {
   const digit = (at: number): number => text.charCodeAt(at) - 0x30;
   const pair = (at: number): number => digit(at) * 10 + digit(at + 1);
   const block: LineBlock = {
-    first: from,
+    first,
+    count,
     text,
     margin: MARGIN,
     timeAt: (at) =>

@@ -3,8 +3,7 @@ import { countLines, type Line, type LineBatch } from "../analysis/line.ts";
 /** Consecutive lines as they are stored, so that a search need not take them apart. */
 export interface LineBlock {
   readonly first: number;
-  /** How many lines it has, where that is known without counting. */
-  readonly count?: number;
+  readonly count: number;
   /** Every line ends in `\n`. */
   readonly text: string;
   /** How many characters stand before each line's own text. */

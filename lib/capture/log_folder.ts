@@ -1,12 +1,12 @@
 import { dirname, join } from "node:path";
 import { isGranted } from "../serial/permissions.ts";
 import { parseSegmentName, type SegmentName, SIGNATURE } from "./history_format.ts";
+import type { SegmentIndex } from "./segment_reader.ts";
 
 export interface Segment extends SegmentName {
   path: string;
   bytes: number;
-  /** Counted when it is first read whole. */
-  lines?: number;
+  index?: SegmentIndex;
   /** Still being written, so it is never removed. */
   active?: boolean;
 }

@@ -1,4 +1,4 @@
-import { countLines, type Line } from "../analysis/line.ts";
+import type { Line } from "../analysis/line.ts";
 import { linesAt } from "../capture/line_block.ts";
 import type { LineMatcher } from "../capture/line_matcher.ts";
 import type { PortLog } from "../capture/port_log.ts";
@@ -34,7 +34,7 @@ export async function search(log: PortLog, request: SearchRequest): Promise<Sear
       for (const offset of found) offsets.push(offset);
       await breather.breathe();
     }
-    result.lost -= block.count ?? countLines(block.text);
+    result.lost -= block.count;
     if (offsets.length === 0) continue;
     const newest = <Item>(items: Item[]): Item[] =>
       items.slice(Math.max(0, items.length - maxResults));

@@ -129,3 +129,22 @@ Deno.test("lines that could not be saved leave a hole, and later lines keep thei
   ]]);
   assert.equal(log.history!.writer.problem, undefined);
 });
+
+Deno.test("readers that run at once, on a file that grows, each get their own range", async () => {
+  using folder = scratchFolder();
+  await using log = await openLog(new LogFolder(folder.path, 0));
+  const textOf = (number: number) => number % 9000 === 0 ? "\\u202e".repeat(16_384) : `é ${number}`;
+  const ranges = await fc.sample(fc.tuple(fc.nat(40_000), fc.nat(20_000)), { seed: 6, numRuns: 8 });
+  for (let round = 0; round < 3; round++) {
+    const added = Array.from({ length: 40_000 }, (_, at) => textOf(log.last + at + 1));
+    log.say(`${added.join("\n").replaceAll("\\u202e", "\u202e")}\n`);
+    await Promise.all(ranges.map(async ([back, length]) => {
+      const from = Math.max(1, log.last - back * (round + 1));
+      const lines = await log.read(from, Math.min(log.last, from + length));
+      assert.equal(lines.length, Math.min(log.last - from, length) + 1);
+      assert.ok(
+        lines.every(({ number, text }, at) => number === from + at && text === textOf(number)),
+      );
+    }));
+  }
+});

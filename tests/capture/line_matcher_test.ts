@@ -1,6 +1,11 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { decodeSegment, linePrefix, segmentHeader } from "../../lib/capture/history_format.ts";
+import {
+  linePrefix,
+  midnightIn,
+  segmentHeader,
+  storedBlock,
+} from "../../lib/capture/history_format.ts";
 import { blockOf, linesAt } from "../../lib/capture/line_block.ts";
 import { LineMatcher } from "../../lib/capture/line_matcher.ts";
 
@@ -57,11 +62,15 @@ Deno.test("scanning a block finds exactly the lines that match on their own, in 
         text: `${lines.join("\n")}\n`,
         marker: false,
       };
-      const stored = decodeSegment(
-        segmentHeader(batch.time) + lines.map((text) => `${linePrefix(batch)}${text}\n`).join(""),
+      const storedText = lines.map((text) =>
+        `${linePrefix(batch)}${text}
+`
+      ).join("");
+      const stored = storedBlock(
+        storedText,
         5,
-        0,
-        Infinity,
+        lines.length,
+        midnightIn(segmentHeader(batch.time))!,
       );
       const expected = lines.flatMap((text, at) =>
         patterns.some((pattern) => pattern.test(text))
