@@ -114,7 +114,9 @@ function withoutOuterBlanks(lines: string[]): string[] {
 /** The lines that the client had not read when its write at `marker` passed over them. */
 export function unreadFact(context: ToolContext, board: Board, marker: number): Fact {
   const { line } = context.reader.bookmark(board).position;
-  const count = marker - 1 - line;
+  // A reset turns the standing prompt into a line, which is no news.
+  const [latest] = board.log.buffer.lines(marker - 1, marker - 1);
+  const count = marker - 1 - line - Number(/^\S*[#$>] $/.test(latest?.text ?? ""));
   return count > 0 && `unread: ${count} (since=${line})`;
 }
 

@@ -1,4 +1,4 @@
-/** `deno task demo`: an agent's debugging session against the real server and simulated boards. */
+/** `deno task demo`: an agent debugs simulated boards through the real server. */
 import { APPROVE, startServer } from "../support/server.ts";
 
 const MAX_LINES_SHOWN = 14;

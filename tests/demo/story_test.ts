@@ -9,5 +9,6 @@ Deno.test("the demo runs to its end, and diagnoses the crash down to its source 
     output,
     /ended: crash[^]*null pointer[^]*flow_sensor_set_scale at main\/flow_sensor.c:43/,
   );
+  assert.doesNotMatch(output, /ended: match.*unread/);
   assert.match(output, /\d+ calls, \d+ bytes read/);
 });
