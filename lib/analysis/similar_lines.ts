@@ -14,7 +14,7 @@ const VALUE = new RegExp(
     `(?=\\d*[a-fA-F])(?:${HEX}{8,}|(?=[a-fA-F]*\\d)${HEX}{4,})\\b`,
     `\\d\\d?:\\d\\d:\\d\\d(?:[.,]\\d+){0,2})`,
     // One digit after a letter is part of a name: `ch0`, `i2c`.
-    `(?:(?<![\\w-])-|(?<![A-Za-z])|(?=\\d\\d))\\d+(?:\\.\\d+)*`,
+    `(?:-(?<![\\w-]-)\\d|\\d(?:(?<![A-Za-z]\\d)|\\d))\\d*(?:\\.\\d+)*`,
   ].join("|"),
   "g",
 );
@@ -47,6 +47,17 @@ export function templateOf(text: string): string {
 
 /** NaN for a value that has no place on the number line. */
 function magnitudeOf(value: string): number {
+  // Most values are short runs of digits, which this reads several times faster than `Number`.
+  let whole = 0;
+  let at = 0;
+  for (
+    let digit;
+    at < Math.min(value.length, 15) && (digit = value.charCodeAt(at) - 0x30) >= 0 && digit <= 9;
+    at++
+  ) {
+    whole = whole * 10 + digit;
+  }
+  if (at === value.length) return whole;
   const number = Number(value);
   if (number === number) return value.includes("e") && value[1] !== "x" ? NaN : number;
   const parts = value.split(".");
