@@ -3,17 +3,18 @@ import { isAtLeast, levelOf } from "../analysis/levels.ts";
 import { type Line, quoted } from "../analysis/line.ts";
 import type { Board } from "../board/board.ts";
 import type { Response } from "../board/command.ts";
+import { LineMatcher } from "../capture/line_matcher.ts";
+import type { PortLog } from "../capture/port_log.ts";
 import { byteLength, plural, shorten } from "../common/text.ts";
 import { condensedNote, Condenser, NOTE_BYTES } from "./condense.ts";
 import { crashLinesOf } from "./line_filter.ts";
 import { readPage } from "./page.ts";
 import type { Fact } from "./reply.ts";
+import { search, type SearchResult } from "./search.ts";
 import type { ToolContext } from "./tool_context.ts";
 
-/** A wait looks through at most this many of its lines for what to show. */
-const MAX_CONDENSED_LINES = 131_072;
 /** Folding is slower than capture, so of a longer flood only the end and the trouble are folded. */
-const FLOOD = { lines: 65_536, foldedLines: 4096 };
+const FLOOD = { lines: 65_536, foldedLines: 2048, searchedLines: 131_072 };
 
 export interface Shown {
   lines: string[];
@@ -73,37 +74,55 @@ export async function showResponse(
 export async function showWait(board: Board, span: Span, maxBytes: number): Promise<Shown> {
   const { log } = board;
   const last = unfinishedLine(span, maxBytes);
-  const isInCrash = crashLinesOf(log);
-  const condenser = new Condenser(maxBytes - NOTE_BYTES - byteLength(last.join("")), {}, isInCrash);
-  const foldedAfter = span.line - span.after > FLOOD.lines ? span.line - FLOOD.foldedLines : 0;
-  const matters = ({ number, marker, text }: Line): boolean =>
-    number > foldedAfter || marker || isInCrash(number) || isAtLeast(levelOf(text), "warning");
-  let passedOver = 0;
-  const from = Math.max(span.after, span.line - MAX_CONDENSED_LINES);
-  let found = 0;
-  for await (const chunk of log.chunks(from + 1, span.line, new AbortController().signal)) {
-    found += chunk.length;
-    const isPlain = chunk[0].number > board.dialogue.lastOverlap &&
-      !chunk.some(({ marker }) => marker);
-    const answers = isPlain ? chunk : answersIn(board, chunk);
-    const kept = answers.filter(matters);
-    passedOver += answers.length - kept.length;
-    condenser.add(kept.map((line) => ({ line, count: 1 })));
+  const room = maxBytes - NOTE_BYTES - byteLength(last.join(""));
+  const condenser = new Condenser(room, {}, crashLinesOf(log));
+  const add = (lines: Line[]): void => {
+    const isPlain = lines.every(({ number, marker }) =>
+      !marker && number > board.dialogue.lastOverlap
+    );
+    condenser.add((isPlain ? lines : answersIn(board, lines)).map((line) => ({ line, count: 1 })));
+  };
+  const { signal } = new AbortController();
+  const isFlood = span.line - span.after > FLOOD.lines;
+  const foldedAfter = isFlood ? span.line - FLOOD.foldedLines : span.after;
+  const trouble = isFlood
+    ? await troubleIn(log, span.after, foldedAfter, signal)
+    : { matches: [], lost: 0 };
+  add(trouble.matches);
+  let lost = trouble.lost + span.line - foldedAfter;
+  for await (const chunk of log.chunks(foldedAfter + 1, span.line, signal)) {
+    lost -= chunk.length;
+    add(chunk);
   }
   const condensed = condenser.finish();
-  const lost = span.line - from - found;
-  condensed.leftOut += from - span.after + passedOver;
+  condensed.leftOut += foldedAfter - span.after - trouble.matches.length - trouble.lost;
+  const missing = plural(lost + condensed.leftOut, "line");
   const notes = lost > 0
-    ? [
-      `(${
-        plural(lost + condensed.leftOut, "line")
-      } left out, of which ${lost} lost: not in the buffer or on disk)`,
-    ]
+    ? [`(${missing} left out, of which ${lost} lost: not in the buffer or on disk)`]
     : condensedNote(condensed, span.after);
   return {
     cursor: span.line,
     lines: [...notes, ...withoutOuterBlanks([...condensed.lines, ...last])],
   };
+}
+
+/** The errors, warnings and gaps near the end of a flood, found without taking it apart. */
+function troubleIn(
+  log: PortLog,
+  after: number,
+  to: number,
+  signal: AbortSignal,
+): Promise<SearchResult> {
+  const matters = (text: string): boolean =>
+    text.startsWith("[GAP]") || isAtLeast(levelOf(text), "warning");
+  const since = Math.max(after, to - FLOOD.searchedLines);
+  return search(log, {
+    since,
+    to,
+    matcher: new LineMatcher([/./], matters),
+    maxResults: FLOOD.lines,
+    signal,
+  });
 }
 
 function withoutOuterBlanks(lines: string[]): string[] {
