@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { eventually } from "../support/eventually.ts";
-import { heard, statusShows } from "../support/fake_usb.ts";
+import { statusShows } from "../support/fake_usb.ts";
 import { watchSettings, wiredEsp } from "../support/fake_usb_wiring.ts";
 import { modemLines } from "../support/modem_lines.ts";
 import { testWith } from "../support/programs.ts";
@@ -66,8 +66,7 @@ testWith(
     await using server = await startServer({ env: { SERIAL_PORT: ser2net.url } });
     await server.ok("open_serial_port", { baud: 57600 });
     using _esp = wiredEsp(shim, board.write);
-    await server.ok("reset_board", { wait_ms: 0 });
-    await heard(server, "app ready");
+    assert.equal((await server.ok("reset_board", { until: "app ready" })).ended, "match");
     await ser2net.stop();
     await statusShows(server, /state: waiting/);
     await ser2net.start();
