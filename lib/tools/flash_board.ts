@@ -6,9 +6,9 @@ import { type FlasherResult, runFlasher, withPort } from "../board/flasher.ts";
 import { lend, updatePath } from "../board/loan.ts";
 import type { Operation } from "../board/turns.ts";
 import { tallyOf } from "../board/wait.ts";
-import { byteLength, escapeControls, plural, shorten, sizeOf } from "../common/text.ts";
+import { escapeControls, plural, shorten, sizeOf } from "../common/text.ts";
 import { awaitBoot, type BootWait, showBoot } from "./boot_log.ts";
-import { portReply } from "./reply.ts";
+import { lastFitting, portReply } from "./reply.ts";
 import { defineTool, msArgument, portArgument, type Reply, type Tool, WRITES } from "./tool.ts";
 import type { ToolContext } from "./tool_context.ts";
 import { gatedWrite, type Intent } from "./write_gate.ts";
@@ -95,9 +95,8 @@ async function flashAndBoot(
 }
 
 function endOfOutput({ lines, totalLines }: FlasherResult, maxBytes: number): string[] {
-  let room = maxBytes - 60;
-  const shown = lines.map((line) => shorten(quoted(line), maxBytes / 2)).reverse()
-    .filter((line) => (room -= byteLength(line) + 1) >= 0).reverse();
+  const formatted = lines.map((line) => shorten(quoted(line), maxBytes / 2));
+  const shown = lastFitting(formatted, maxBytes - 60);
   const leftOut = totalLines - shown.length;
   return [
     `flasher output${leftOut > 0 ? ` (${plural(leftOut, "earlier line")} left out)` : ""}:`,

@@ -5,12 +5,12 @@ import { ELF_HASH_HINT, elfHashIn } from "../analysis/crashes/elf_hash.ts";
 import { quoted } from "../analysis/line.ts";
 import type { Crash } from "../analysis/timeline.ts";
 import type { Board } from "../board/board.ts";
-import { byteLength, shorten, sizeOf } from "../common/text.ts";
+import { shorten, sizeOf } from "../common/text.ts";
 import { formatDuration } from "../common/time.ts";
 import { awaitArrivingCrash } from "./arriving_crash.ts";
 import { existingFile } from "./file_roots.ts";
 import { formatLine } from "./line_text.ts";
-import { fitLines, portReply } from "./reply.ts";
+import { fitLines, lastFitting, portReply } from "./reply.ts";
 import { defineTool, portArgument, READS, type Reply, type Tool } from "./tool.ts";
 import type { ToolContext } from "./tool_context.ts";
 
@@ -167,10 +167,9 @@ async function linesBefore({ log }: Board, crash: Crash, maxBytes: number): Prom
     Math.max(log.runStart + 1, crash.firstLine - LINES_BEFORE),
     crash.firstLine - 1,
   );
-  let room = maxBytes - 12;
-  const lines = before.filter(({ text }) => text.trim() !== "").map((line) =>
+  const formatted = before.filter(({ text }) => text.trim() !== "").map((line) =>
     shorten(formatLine(line, { numbers: true }), 200)
-  )
-    .reverse().filter((line) => (room -= byteLength(line) + 1) >= 0).reverse();
+  );
+  const lines = lastFitting(formatted, maxBytes - 12);
   return lines.length > 0 ? ["before it:", ...lines] : [];
 }

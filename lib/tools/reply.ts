@@ -21,6 +21,12 @@ export function factLine(facts: Fact[]): string {
   return facts.filter(Boolean).join("  ");
 }
 
+/** The last lines that fit. */
+export function lastFitting(lines: readonly string[], maxBytes: number): string[] {
+  let room = maxBytes;
+  return lines.slice(lines.findLastIndex((line) => (room -= byteLength(line) + 1) < 0) + 1);
+}
+
 /** The first lines that fit, and a last one that says how many did not. */
 export function fitLines(lines: readonly string[], maxBytes: number): string[] {
   if (sizeOf(lines) <= maxBytes + 1) return [...lines];
