@@ -4,6 +4,7 @@ import { MeshWatch } from "./board/mesh_watch.ts";
 import { messageOf } from "./common/errors.ts";
 import type { Clock } from "./common/time.ts";
 import type { Settings } from "./config/settings.ts";
+import { TIME_LIMITS, type TimeLimits } from "./config/time_limits.ts";
 import type { Simulations } from "./demo/simulations.ts";
 import { createMachineHost } from "./serial/machine_host.ts";
 import type { SerialHost } from "./serial/serial_host.ts";
@@ -21,12 +22,13 @@ export interface App {
 /** What a test may put in place of the machine. */
 export interface Surroundings {
   clock?: Clock;
+  limits?: Partial<TimeLimits>;
   wrapHost?: (host: SerialHost) => SerialHost;
 }
 
 export async function createApp(
   settings: Settings,
-  { clock = Date.now, wrapHost }: Surroundings = {},
+  { clock = Date.now, limits, wrapHost }: Surroundings = {},
 ): Promise<App> {
   let simulations: Promise<Simulations> | undefined;
   const simulated = (): Promise<Simulations> =>
@@ -35,6 +37,7 @@ export async function createApp(
   const workshop: Workshop = {
     settings,
     clock,
+    limits: { ...TIME_LIMITS, ...limits },
     host: wrapHost?.(machine) ?? machine,
     firmwareFiles: new FirmwareFiles(),
     mesh: await MeshWatch.create(settings.topology, clock).catch((error) => {

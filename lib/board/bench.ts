@@ -9,6 +9,7 @@ import { settlesWithin } from "../common/deadline.ts";
 import { Listeners } from "../common/listeners.ts";
 import type { Clock } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
+import type { TimeLimits } from "../config/time_limits.ts";
 import type { SerialHost } from "../serial/serial_host.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import { autoname } from "./autoname.ts";
@@ -31,6 +32,7 @@ export interface Workshop {
   settings: Settings;
   host: SerialHost;
   clock: Clock;
+  limits: TimeLimits;
   firmwareFiles: FirmwareFiles;
   mesh: MeshWatch;
   /** The simulated boards that `--demo` adds. */

@@ -17,12 +17,8 @@ const PROGRESS_EVERY_MS = 1000;
 /** A script that pipes its requests in closes stdin before they are answered. */
 const LAST_ANSWERS_MS = 150;
 
-/** Serves MCP on stdin and stdout. Resolves when the client has gone. */
-export async function serveMcp(
-  { runner, ownership }: App,
-  _line: unknown,
-  stopped: AbortSignal,
-): Promise<void> {
+/** The server's end of an MCP connection, for any transport. `idle` follows its latest request. */
+export function createPeer({ runner, ownership }: App): { peer: Peer; idle(): Promise<unknown> } {
   const peer = new Peer();
   let latest: Promise<unknown> = Promise.resolve();
   peer.setRequestHandler(ListToolsRequestSchema, () => latest = listTools());
@@ -46,14 +42,19 @@ export async function serveMcp(
     clearInterval(ticker);
     return { content: [{ type: "text", text }], ...(isError && { isError }) };
   });
+  return { peer, idle: () => latest };
+}
 
+/** Serves MCP on stdin and stdout. Resolves when the client has gone. */
+export async function serveMcp(app: App, _line: unknown, stopped: AbortSignal): Promise<void> {
+  const { peer, idle } = createPeer(app);
   const stdout = patientStdout();
   const gone = Promise.withResolvers<void>();
   const leave = (): void => gone.resolve();
   // The SDK notices neither the end of stdin nor a broken stdout.
   process.stdin.once(
     "end",
-    () => settlesWithin(LAST_ANSWERS_MS, latest).then(() => setTimeout(leave)),
+    () => settlesWithin(LAST_ANSWERS_MS, idle()).then(() => setTimeout(leave)),
   );
   stdout.on("error", leave);
   stdout.setMaxListeners(0);

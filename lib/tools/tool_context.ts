@@ -4,9 +4,6 @@ import { PortPolicy } from "../board/port_policy.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Reader } from "./reader.ts";
 
-/** Clients give up on a call after 60 s. */
-const CALL_LIMIT_MS = 49_000;
-
 export type Answer = "approved" | "declined" | "unsupported";
 
 /** What the client offers for one call. */
@@ -51,7 +48,7 @@ export class ToolContext {
 
   /** How much longer this call may block. */
   get remainingMs(): number {
-    return Math.max(0, this.started + CALL_LIMIT_MS - performance.now());
+    return Math.max(0, this.started + this.workshop.limits.callMs - performance.now());
   }
 
   get bench(): Bench {

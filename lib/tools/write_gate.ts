@@ -8,7 +8,6 @@ import { factLine } from "./reply.ts";
 import type { Reply } from "./tool.ts";
 import type { ToolContext } from "./tool_context.ts";
 
-const QUESTION_MS = 45_000;
 /** No person reads a question this fast. */
 const HASTY_ANSWER_MS = 300;
 
@@ -83,7 +82,7 @@ export async function takeTurn(
   name: string,
 ): Promise<Operation> {
   if (!board.turns.current) return await board.turns.take(name, context.signal);
-  const timeUp = AbortSignal.timeout(Math.max(0, context.remainingMs - 5000));
+  const timeUp = AbortSignal.timeout(Math.max(0, Math.floor(context.remainingMs * 0.9)));
   return await board.turns.take(name, AbortSignal.any([context.signal, timeUp])).catch((error) => {
     if (!timeUp.aborted) throw error;
     throw new Error(
@@ -100,7 +99,10 @@ export async function getApproval(
   withdrawals: AbortSignal[] = [],
 ): Promise<void> {
   const port = escapeControls(label);
-  const limitMs = Math.min(QUESTION_MS, Math.max(0, context.remainingMs - 1000));
+  const limitMs = Math.min(
+    context.workshop.limits.questionMs,
+    Math.max(0, context.remainingMs - 1000),
+  );
   const timeUp = AbortSignal.timeout(limitMs);
   const open = AbortSignal.any([context.signal, timeUp, ...withdrawals]);
   const asked = performance.now();

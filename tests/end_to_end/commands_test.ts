@@ -53,7 +53,7 @@ testWith([], "a board with no echo keeps a later line that equals the command", 
 
 testWith(
   [],
-  "fault 17: log lines that redraw the prompt stay, and neither end nor spoil a command",
+  "log lines that redraw the prompt stay, and neither end nor spoil a command",
   async () => {
     const board = scriptedBoard({ prompt: "uart:~$ " });
     await using server = await serve(board);
@@ -155,7 +155,7 @@ testWith(
 
 testWith(
   [],
-  "fault 15: every spelling of eol is sent as named, also inside the command",
+  "every spelling of eol is sent as named, also inside the command",
   async () => {
     await using server = await serve(openPty());
     const cases = [["a", "CRLF"], ["b\nc", "\r"], ["d", "none"], ["e", ""], ["f\r\ng", "\\n"], [
@@ -192,7 +192,7 @@ testWith([], "several lines at a Python prompt go in by paste mode", async () =>
 
 testWith(
   [],
-  "fault 19: text is paced for slow firmware, and a mangled echo is flagged",
+  "text is paced for slow firmware, and a mangled echo is flagged",
   async () => {
     const pty = openPty();
     let line = "";

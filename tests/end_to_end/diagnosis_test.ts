@@ -26,7 +26,7 @@ function printsAt(board: Pty & { node: string }, baud: number | undefined, text 
   };
 }
 
-testWith([], "fault 18: garbage gets a hex sample and a hint, and the rate is found", async () => {
+testWith([], "garbage gets a hex sample and a hint, and the rate is found", async () => {
   await using usb = fakeUsb();
   const board = usb.plug("ttyUSB0", CP2102);
   using esp = printsAt(board, 74880, "load 0x40100000, len 2592 °C\r\n");
@@ -42,7 +42,7 @@ testWith([], "fault 18: garbage gets a hex sample and a hint, and the rate is fo
 
 testWith(
   [],
-  "fault 18: a binary or silent device is inconclusive, and keeps its rate",
+  "a binary or silent device is inconclusive, and keeps its rate",
   async () => {
     await using usb = fakeUsb();
     const [binary, silent] = [0, 1].map((n) =>

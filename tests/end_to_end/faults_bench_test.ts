@@ -16,7 +16,7 @@ function message(id: number, method: string, params: object) {
   return new TextEncoder().encode(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);
 }
 
-testWith(["flock"], "fault 3: one reader gets every line, and a rival is named", async () => {
+testWith(["flock"], "one reader gets every line, and a rival is named", async () => {
   await using usb = fakeUsb();
   const board = usb.plug("ttyUSB0", PUMP);
   using settings = watchSettings(board.node);
@@ -38,7 +38,7 @@ testWith(["flock"], "fault 3: one reader gets every line, and a rival is named",
   assert.deepEqual((await server.ok("get_recent_logs", { since: 0 })).lines, sent);
 });
 
-testWith([], "fault 4: a second server names an abandoned one, and gets its ports", async () => {
+testWith([], "a second server names an abandoned one, and gets its ports", async () => {
   await using usb = fakeUsb();
   const board = usb.plug("ttyUSB0", PUMP);
   await using abandoned = await usb.start({}, { clientName: "old-editor" });
@@ -57,7 +57,7 @@ testWith([], "fault 4: a second server names an abandoned one, and gets its port
 });
 
 for (const cause of ["EOF", "EPIPE", "SIGTERM"]) {
-  testWith([], `fault 4: a server that holds a port exits on ${cause}`, async () => {
+  testWith([], `a server that holds a port exits on ${cause}`, async () => {
     await using usb = fakeUsb();
     const board = usb.plug("ttyUSB0", PUMP);
     const child = usb.spawn([]);
@@ -80,7 +80,7 @@ for (const cause of ["EOF", "EPIPE", "SIGTERM"]) {
   });
 }
 
-testWith([], "fault 5: a write that stalls gives its byte count, and the port closes", async () => {
+testWith([], "a write that stalls gives its byte count, and the port closes", async () => {
   await using usb = fakeUsb();
   usb.plug("ttyUSB0", PUMP).stopReading();
   await using server = await usb.start({ SERIAL_CHAR_DELAY: "0" });
@@ -93,7 +93,7 @@ testWith([], "fault 5: a write that stalls gives its byte count, and the port cl
   assert.deepEqual(terminalsOf(server.pid), []);
 });
 
-testWith([], "fault 6: with pipes only, an agent, a person and a file all get a line", async () => {
+testWith([], "with pipes only, an agent, a person and a file all get a line", async () => {
   await using usb = fakeUsb();
   const board = usb.plug("ttyUSB0", PUMP);
   await using owner = await usb.start();
@@ -120,7 +120,7 @@ testWith([], "fault 6: with pipes only, an agent, a person and a file all get a 
 
 testWith(
   ["gcc"],
-  "fault 7: no open, change of settings or close passes through reset",
+  "no open, change of settings or close passes through reset",
   async () => {
     using shim = await modemLines();
     await using usb = fakeUsb();
@@ -137,7 +137,7 @@ testWith(
 
 testWith(
   ["gcc"],
-  "fault 8: DTR is up by default and after a reset, and named when low",
+  "DTR is up by default and after a reset, and named when low",
   async () => {
     using shim = await modemLines();
     await using usb = fakeUsb();
@@ -159,7 +159,7 @@ testWith(
   },
 );
 
-testWith(["gcc"], "fault 9: download mode is reported, and a plain reset ends it", async () => {
+testWith(["gcc"], "download mode is reported, and a plain reset ends it", async () => {
   using shim = await modemLines();
   await using usb = fakeUsb();
   const board = usb.plug("ttyUSB0", PUMP);
@@ -173,7 +173,7 @@ testWith(["gcc"], "fault 9: download mode is reported, and a plain reset ends it
 
 testWith(
   ["gcc"],
-  "fault 9: lines that were chosen for one board outlast its reconnect",
+  "lines that were chosen for one board outlast its reconnect",
   async () => {
     using shim = await modemLines();
     await using usb = fakeUsb();
@@ -189,7 +189,7 @@ testWith(
 
 testWith(
   ["gcc"],
-  "fault 10: a change of one line touches no other and sends no break",
+  "a change of one line touches no other and sends no break",
   async () => {
     using shim = await modemLines();
     await using usb = fakeUsb();
@@ -207,7 +207,7 @@ testWith(
 for (const [when, trigger] of [["during", "D0R1"], ["after", "D0R0"]]) {
   testWith(
     ["gcc"],
-    `fault 11: USB that drops ${when} a reset still gives the boot log`,
+    `USB that drops ${when} a reset still gives the boot log`,
     async () => {
       using shim = await modemLines();
       await using usb = fakeUsb();
@@ -230,7 +230,7 @@ for (const [when, trigger] of [["during", "D0R1"], ["after", "D0R0"]]) {
   );
 }
 
-testWith(["gcc"], "fault 12: a sleeping board is not reset, nor said to be in a loop", async () => {
+testWith(["gcc"], "a sleeping board is not reset, nor said to be in a loop", async () => {
   using shim = await modemLines();
   await using usb = fakeUsb();
   await using server = await usb.start(shim.env);
@@ -249,7 +249,7 @@ testWith(["gcc"], "fault 12: a sleeping board is not reset, nor said to be in a 
 
 for (const hasSockets of [true, false]) {
   const result = hasSockets ? "are known by their sockets" : "without sockets are not guessed at";
-  testWith([], `fault 13: twins that swap paths ${result}`, async () => {
+  testWith([], `twins that swap paths ${result}`, async () => {
     await using usb = fakeUsb();
     const [left, right] = ["1-1", "1-2"].map((socket) => ({
       ...CP2102,
@@ -280,7 +280,7 @@ for (const hasSockets of [true, false]) {
   });
 }
 
-testWith([], "fault 24: every spelling of a port is that one port", async () => {
+testWith([], "every spelling of a port is that one port", async () => {
   await using usb = fakeUsb();
   const board = usb.plug("ttyUSB0", PUMP);
   Deno.mkdirSync(usb.pathOf("by-id"));
@@ -301,7 +301,7 @@ testWith([], "fault 24: every spelling of a port is that one port", async () => 
 
 testWith(
   ["flock"],
-  "fault 25: denied, busy and missing ports each say so, and recover",
+  "denied, busy and missing ports each say so, and recover",
   async () => {
     await using usb = fakeUsb();
     const [denied, probed] = [usb.plug("ttyUSB0", PUMP), usb.plug("ttyACM0", NATIVE)];

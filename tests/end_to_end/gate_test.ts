@@ -20,7 +20,7 @@ const WRITES: [string, Record<string, unknown>][] = [
   ["flash_board", {}],
 ];
 
-testWith([], "fault 23: only an explicit yes sends anything", async () => {
+testWith([], "only an explicit yes sends anything", async () => {
   let answer: unknown;
   await using server = await serve(scriptedBoard(), { ...ASK_ALWAYS, SERIAL_FLASH: "true" }, {
     onAsk: () => answer,
@@ -84,31 +84,40 @@ testWith([], "bad arguments and ports are refused before anyone is asked", async
   assert.deepEqual(server.questions, []);
 });
 
-testWith([], "a yes that comes after a cancel, a reconnect or 45 s sends nothing", async () => {
-  using folder = scratchFolder();
-  const link = join(folder.path, "port");
-  const answers: ((answer: unknown) => void)[] = [];
-  const onAsk = () => new Promise((resolve) => answers.push(resolve));
-  await using server = await serve(scriptedBoard({}, link), ASK_ALWAYS, { onAsk });
+testWith(
+  [],
+  "a yes that comes after a cancel, a reconnect or the limit sends nothing",
+  async () => {
+    using folder = scratchFolder();
+    const link = join(folder.path, "port");
+    const answers: ((answer: unknown) => void)[] = [];
+    const onAsk = () => new Promise((resolve) => answers.push(resolve));
+    await using server = await serve(scriptedBoard({}, link), ASK_ALWAYS, {
+      onAsk,
+      limits: { questionMs: 2000 },
+    });
 
-  const cancel = new AbortController();
-  const cancelled = server.call(SEND, { command: "one" }, cancel);
-  await eventually(() => answers.length === 1);
-  cancel.abort();
-  await assert.rejects(cancelled);
+    const cancel = new AbortController();
+    const cancelled = server.call(SEND, { command: "one" }, cancel);
+    await eventually(() => answers.length === 1);
+    cancel.abort();
+    await assert.rejects(cancelled);
 
-  const replugged = server.error(SEND, { command: "two" });
-  await eventually(() => answers.length === 2);
-  await server.board.close();
-  await using returned = scriptedBoard({}, link);
-  assert.match(await replugged, /not sent/);
-  await eventually(async () => (await server.ok("get_serial_status")).head.includes("state: open"));
+    const replugged = server.error(SEND, { command: "two" });
+    await eventually(() => answers.length === 2);
+    await server.board.close();
+    await using returned = scriptedBoard({}, link);
+    assert.match(await replugged, /not sent/);
+    await eventually(async () =>
+      (await server.ok("get_serial_status")).head.includes("state: open")
+    );
 
-  assert.match(await server.error(SEND, { command: "three" }), /not sent.*no answer within 45 s/);
-  for (const answer of answers) answer(APPROVE);
-  await delay(300);
-  assert.equal(server.board.received().length + returned.received().length, 0);
-});
+    assert.match(await server.error(SEND, { command: "three" }), /not sent.*no answer within 2 s/);
+    for (const answer of answers) answer(APPROVE);
+    await delay(300);
+    assert.equal(server.board.received().length + returned.received().length, 0);
+  },
+);
 
 testWith([], "under risky, exactly the risky writes ask", async () => {
   let answer: unknown = { action: "decline" };

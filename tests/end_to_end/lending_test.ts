@@ -179,7 +179,7 @@ testWith([], "a server that ends takes its flasher with it", async () => {
 
 testWith(
   [],
-  "fault 1: lend frees a port under a wait, keeps its log and catches the boot",
+  "lend frees a port under a wait, keeps its log and catches the boot",
   async () => {
     await using usb = fakeUsb();
     const board = usb.plug("ttyUSB0", PUMP);
@@ -202,7 +202,7 @@ testWith(
   },
 );
 
-testWith([], "fault 2: nothing that may be the lent board opens until the loan ends", async () => {
+testWith([], "nothing that may be the lent board opens until the loan ends", async () => {
   await using usb = fakeUsb();
   const firmware = { ...ESP32_S3, usbProductId: 0x4001, serialNumber: "A7X91", location: "1-1" };
   const bootloader = { ...ESP32_S3, serialNumber: "F4:12:FA", location: "1-1" };

@@ -101,7 +101,7 @@ testWith([], "without history, lines that left the buffer are counted as lost", 
   assert.match((await server.ok("wait_for_output", { timeout_ms: 0 })).text, /150 lost/);
 });
 
-testWith([], "fault 21: every reply keeps to the limit, and keeps the crash", async () => {
+testWith([], "every reply keeps to the limit, and keeps the crash", async () => {
   const flood = numbered(50_000, (at) => `adc=${at}\n`).join("");
   const said = `${crashText("ESP32 Xtensa store to null")}${flood}${
     "é".repeat(500_000)
@@ -177,7 +177,7 @@ testWith(
   },
 );
 
-testWith([], "fault 14: text split across reads is whole, and its raw bytes are kept", async () => {
+testWith([], "text split across reads is whole, and its raw bytes are kept", async () => {
   await using server = await serve(openPty());
   for (
     const piece of [[0x32, 0x31, 0xc2], [0xb0, 0x43, 0x1b, 0x5b], [0x30, 0x6d], [
@@ -204,7 +204,7 @@ testWith([], "fault 14: text split across reads is whole, and its raw bytes are 
   assert.deepEqual((await server.ok(RECENT, { format: "hex", since: 1 })).lines, ["ff 5c 0a"]);
 });
 
-testWith([], "fault 15: a bare CR loses no text", async () => {
+testWith([], "a bare CR loses no text", async () => {
   await using server = await having("T=1\rT=2\r10%\r90%\rdone\nok\r");
   await eventually(async () => (await server.ok(RECENT)).cursor === 6);
   await server.board.write("\nnext\n");

@@ -9,13 +9,13 @@ import {
   startUBoot,
   U_BOOT_NEEDS,
 } from "../support/real_boards.ts";
-import { serve } from "../support/scripted_board.ts";
+import { AS_PROCESS, serve } from "../support/scripted_board.ts";
 
 testWith(
   U_BOOT_NEEDS,
   "one script stops U-Boot's countdown and runs each command once",
   async () => {
-    await using uBoot = await serve(await startUBoot());
+    await using uBoot = await serve(await startUBoot(), {}, AS_PROCESS);
     const running = uBoot.ok("run_serial_script", {
       steps: [
         { expect: "Hit any key to stop autoboot", timeout_ms: 30_000 },
@@ -45,7 +45,7 @@ testWith(
 );
 
 testWith(SHELL_NEEDS, "a busybox shell", async (t) => {
-  await using shell = await serve(await startShell());
+  await using shell = await serve(await startShell(), {}, AS_PROCESS);
   await shell.ok("wait_for_output", { patterns: ["board# "] });
   const send = (command: string, more = {}) =>
     shell.ok("send_serial_command", { command, ...more });
@@ -117,7 +117,7 @@ testWith(SHELL_NEEDS, "a busybox shell", async (t) => {
 
 testWith(CORTEX_M_NEEDS, "Cortex-M firmware", async (t) => {
   const board = await startCortexM();
-  await using firmware = await serve(board, { SERIAL_ELF: board.elf });
+  await using firmware = await serve(board, { SERIAL_ELF: board.elf }, AS_PROCESS);
   await board.powerOn();
   await firmware.ok("wait_for_output", { patterns: ["fw> "] });
 

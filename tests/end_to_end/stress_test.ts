@@ -6,7 +6,7 @@ import { eventually } from "../support/eventually.ts";
 import { testWith } from "../support/programs.ts";
 import { openPty } from "../support/pty.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { scriptedBoard, serve } from "../support/scripted_board.ts";
+import { AS_PROCESS, scriptedBoard, serve } from "../support/scripted_board.ts";
 import type { TestServer } from "../support/server.ts";
 
 const SOAK_SECONDS = Number(Deno.env.get("SOAK_SECONDS") ?? 6);
@@ -45,7 +45,7 @@ const FLOODS: Record<string, () => string | Uint8Array> = {
 
 for (const [name, flood] of Object.entries(FLOODS)) {
   testWith([], `after ${name}, every tool answers with plain text within the limit`, async () => {
-    await using server = await serve(openPty());
+    await using server = await serve(openPty(), {}, AS_PROCESS);
     await server.board.write(flood());
     await server.board.write("\n\nthe end\n");
     await eventually(async () =>
@@ -109,7 +109,7 @@ testWith(
     const [env, link] = [{ SERIAL_LOG_DIR: join(folder.path, "logs") }, join(folder.path, "port")];
     let safe: number;
     {
-      await using killed = await serve(openPty({ link }), env);
+      await using killed = await serve(openPty({ link }), env, AS_PROCESS);
       let count = 0;
       const say = () =>
         killed.board.write(Array.from({ length: 500 }, () => `n=${++count}\n`).join(""));
@@ -137,7 +137,7 @@ testWith(
   [],
   "200 calls at once, with random cancellations, each get their own answer",
   async () => {
-    await using server = await serve(scriptedBoard());
+    await using server = await serve(scriptedBoard(), {}, AS_PROCESS);
     const plans = await fc.sample(
       fc.record({
         kind: fc.nat(LOOKS.length + 5),
@@ -168,7 +168,7 @@ testWith(
 );
 
 testWith([], `a soak of ${SOAK_SECONDS} s keeps memory and descriptors flat`, async () => {
-  await using server = await serve(scriptedBoard(), { SERIAL_LOG_MAX_MB: "16" });
+  await using server = await serve(scriptedBoard(), { SERIAL_LOG_MAX_MB: "16" }, AS_PROCESS);
   const samples: { megabytes: number; descriptors: number }[] = [];
   for (
     let round = 0, end = Date.now() + SOAK_SECONDS * 1000;

@@ -39,7 +39,7 @@ testWith([], "a wait misses nothing between two calls, and never matches old tex
 
 testWith(
   [],
-  "fault 16: the unfinished line is readable and matchable, and is not doubled",
+  "the unfinished line is readable and matchable, and is not doubled",
   async () => {
     await using server = await serve(openPty());
     const wait = (pattern: string, timeout_ms = 10_000) =>
@@ -217,9 +217,9 @@ testWith(
 
 testWith(
   [],
-  "fault 22: no call outlasts the client's patience, and each can be taken up again",
+  "no call outlasts the client's patience, and each can be taken up again",
   async () => {
-    await using server = await serve(scriptedBoard());
+    await using server = await serve(scriptedBoard(), {}, { limits: { callMs: 2000 } });
     let notifications = 0;
     const [wait, script] = await Promise.all([
       server.call(WAIT, { patterns: ["READY"], timeout_ms: 75_000 }, {

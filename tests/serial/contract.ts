@@ -147,7 +147,7 @@ export function contractTests(kind: Kind) {
     return { writer, failure };
   }
 
-  test("fault 5: a stalled write can be aborted, and tells how far it got", async (rig) => {
+  test("a stalled write can be aborted, and tells how far it got", async (rig) => {
     const { port, board } = rig;
     const stalledStream = port.writable;
     const { writer, failure } = await stall(rig);
@@ -160,7 +160,7 @@ export function contractTests(kind: Kind) {
     assert.equal(port.writable!.locked, false);
   });
 
-  test("fault 5: close ends a stalled write", async (rig) => {
+  test("close ends a stalled write", async (rig) => {
     const { failure } = await stall(rig);
     await rig.port.close();
     assert.equal((await failure).fault, "lost");

@@ -59,13 +59,19 @@ export function scriptedBoard(behaviour: Behaviour = {}, link?: string) {
   };
 }
 
-/** A server that has opened this one board, and ends before it does. */
+export const AS_PROCESS = { inProcess: false };
+
+/** A server that has opened this one board, and ends before it does. In process by default. */
 export async function serve<Board extends { path: string } & AsyncDisposable>(
   board: Board,
   env: Record<string, string> = {},
   options: ServerOptions = {},
 ) {
-  const server = await startServer({ ...options, env: { SERIAL_PORT: board.path, ...env } });
+  const server = await startServer({
+    inProcess: !options.launcher && !options.cwd && !options.args,
+    ...options,
+    env: { SERIAL_PORT: board.path, ...env },
+  });
   await server.ok("get_serial_status");
   return {
     ...server,

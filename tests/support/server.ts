@@ -1,9 +1,14 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { createApp } from "../../lib/app.ts";
+import { readSettings } from "../../lib/config/settings.ts";
+import type { TimeLimits } from "../../lib/config/time_limits.ts";
+import { createPeer } from "../../lib/mcp/server.ts";
 import { scratchFolder } from "./scratch.ts";
 
 export const MAIN = fileURLToPath(new URL("../../main.ts", import.meta.url));
@@ -39,6 +44,10 @@ export interface ServerOptions {
   launcher?: string[];
   cwd?: string;
   clientName?: string;
+  /** Runs the server inside the test, which saves a process where stdio is not the point. */
+  inProcess?: boolean;
+  /** Only in process. */
+  limits?: Partial<TimeLimits>;
   /** Answers approval questions. Without it the client cannot ask. */
   onAsk?: (message: string, signal: AbortSignal) => unknown;
 }
@@ -68,6 +77,22 @@ export function parseAnswer(text: string, isError: boolean): Answer {
   };
 }
 
+function asProcess(env: Record<string, string>, options: ServerOptions) {
+  const { launcher = [], denoArgs = ["run", "-A", MAIN], cwd } = options;
+  const [command, ...args] = [...launcher, Deno.execPath(), ...denoArgs, ...options.args ?? []];
+  const transport = new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
+  let stderr = "";
+  transport.stderr!.on("data", (chunk) => stderr += chunk);
+  return { transport, pid: () => transport.pid!, stderr: () => stderr, stop: () => {} };
+}
+
+async function inProcess(env: Record<string, string>, { limits }: ServerOptions) {
+  const app = await createApp(readSettings(env), { limits });
+  const [transport, serversEnd] = InMemoryTransport.createLinkedPair();
+  await createPeer(app).peer.connect(serversEnd);
+  return { transport, pid: () => NaN, stderr: () => "", stop: () => app.close() };
+}
+
 export type TestServer = Awaited<ReturnType<typeof startServer>>;
 
 /** The real server behind the SDK's client, with a lock and a state folder of its own. */
@@ -81,17 +106,9 @@ export async function startServer(options: ServerOptions = {}) {
     SERIAL_IGNORE: options.env?.SERIAL_PORT || options.denoArgs ? "" : "*",
     ...options.env,
   };
-  const { launcher = [], denoArgs = ["run", "-A", MAIN] } = options;
-  const [command, ...args] = [...launcher, Deno.execPath(), ...denoArgs, ...options.args ?? []];
-  const transport = new StdioClientTransport({
-    command,
-    args,
-    env,
-    cwd: options.cwd,
-    stderr: "pipe",
-  });
-  let stderr = "";
-  transport.stderr!.on("data", (chunk) => stderr += chunk);
+  const { transport, pid, stderr, stop } = options.inProcess
+    ? await inProcess(env, options)
+    : asProcess(env, options);
   const { onAsk } = options;
   const client = new Client(
     { name: options.clientName ?? "test-client", version: "1" },
@@ -105,7 +122,7 @@ export async function startServer(options: ServerOptions = {}) {
     });
   }
   await client.connect(transport).catch((error) => {
-    throw new Error(`${error.message}\n${stderr}`);
+    throw new Error(`${error.message}\n${stderr()}`);
   });
 
   /** Every reply is checked to be one text block within the limit. */
@@ -123,15 +140,15 @@ export async function startServer(options: ServerOptions = {}) {
     client,
     env,
     questions,
-    pid: transport.pid!,
+    pid: pid(),
     folder: folder.path,
     logFolder: join(env.XDG_STATE_HOME, "uartlens", "logs"),
-    stderr: () => stderr,
+    stderr,
     call,
     /** A call that must succeed. */
     async ok(name: string, args: Record<string, unknown> = {}) {
       const answer = await call(name, args);
-      assert.ok(!answer.isError, `${name} failed: ${answer.text}\n${stderr}`);
+      assert.ok(!answer.isError, `${name} failed: ${answer.text}\n${stderr()}`);
       return answer;
     },
     /** A call that must fail. Returns its text. */
@@ -142,6 +159,7 @@ export async function startServer(options: ServerOptions = {}) {
     },
     async [Symbol.asyncDispose]() {
       await client.close();
+      await stop();
       folder[Symbol.dispose]();
     },
   };

@@ -57,7 +57,7 @@ Deno.test("Different crashes have different signatures", () => {
   assert.equal(new Set(signatures).size, CRASH_SAMPLES.length);
 });
 
-Deno.test("fault 20: fused pairs with a corruption suffix give two frames and a flag", () => {
+Deno.test("fused pairs with a corruption suffix give two frames and a flag", () => {
   const [crash] = findCrashes("Backtrace:0x400d2a10:0x3ffb21000x400d2b44:0x3ffb2120 |<-CORRUPTED");
   assert.deepEqual(crash.frames.map((frame) => frame.address), ["0x400d2a10", "0x400d2b44"]);
   assert.equal(crash.corrupted, true);

@@ -18,7 +18,7 @@ contractTests({
   },
 });
 
-testWith([], "fault 24: on macOS tty.* and cu.* are one port, named cu.*", async () => {
+testWith([], "on macOS tty.* and cu.* are one port, named cu.*", async () => {
   await using mac = fakeDarwin([{ path: DIAL_IN, vendorId: "2e8a", locationId: "14100000" }]);
   const { host } = mac;
   assert.deepEqual([host.normalize(DIAL_IN), host.resolve(DIAL_IN)], [NODE, NODE]);
@@ -46,7 +46,7 @@ testWith([], "macOS gets raw mode without HUPCL, and an odd rate through IOSSIOS
   assert.equal(mac.state.speed, 74880);
 });
 
-testWith([], "fault 5: output that never leaves holds up neither a break nor a close", async () => {
+testWith([], "output that never leaves holds up neither a break nor a close", async () => {
   await using mac = fakeDarwin();
   const port = await openPort(NODE, BAUD, mac.host);
   mac.state.unsent = 4096;

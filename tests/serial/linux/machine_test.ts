@@ -62,7 +62,7 @@ testWith([], "only the kernel's serial drivers and pseudo-terminals count as por
   assert.deepEqual([...ports, [4, 1], [5, 0], [5, 2], [10, 130], [128, 0]].filter(isPort), ports);
 });
 
-testWith([], "fault 3: a real port that anyone has open is refused without an open", async () => {
+testWith([], "a real port that anyone has open is refused without an open", async () => {
   using machine = fixtureMachine();
   machine.write("/proc/tty/drivers", DRIVERS);
   machine.addUsb("1-2", PICO)("ttyACM0");
@@ -74,7 +74,7 @@ testWith([], "fault 3: a real port that anyone has open is refused without an op
   });
 });
 
-testWith([], "fault 25: a denied port is explained with the node's real group", async () => {
+testWith([], "a denied port is explained with the node's real group", async () => {
   using machine = fixtureMachine();
   machine.write("/etc/group", "root:x:0:\ndialout:x:20:\nuucp:x:986:");
   machine.addUsb("1-3", CH340)("ttyUSB0");
@@ -85,7 +85,7 @@ testWith([], "fault 25: a denied port is explained with the node's real group", 
   assert.match(findings[0], /ttyUSB0 \(group uucp, mode 660\).*usermod -aG uucp/);
 });
 
-testWith([], "fault 25: an adapter without a port is blamed on brltty if it is there", async () => {
+testWith([], "an adapter without a port is blamed on brltty if it is there", async () => {
   using machine = fixtureMachine();
   machine.addUsb("1-1", { idVendor: "046d", idProduct: "c077" });
   machine.addUsb("1-3", CH340);
@@ -96,7 +96,7 @@ testWith([], "fault 25: an adapter without a port is blamed on brltty if it is t
   assert.deepEqual(await diagnoseLinux(machine.files, "/dev/ttyACM0"), []);
 });
 
-testWith([], "fault 25: ModemManager is named until udev tells it to stay away", async () => {
+testWith([], "ModemManager is named until udev tells it to stay away", async () => {
   using machine = fixtureMachine();
   machine.addUsb("1-2", PICO)("ttyACM0");
   machine.addProcess(500, "ModemManager");

@@ -88,7 +88,7 @@ testWith(["stty"], "settings reach the terminal, and DTR is kept at close", asyn
   assert.deepEqual(wanted.filter((word) => !words.includes(word)), []);
 });
 
-testWith([], "fault 3: a second open names the holder and leaves its settings alone", async () => {
+testWith([], "a second open names the holder and leaves its settings alone", async () => {
   await using pty = openPty();
   using observer = observe(pty.path);
   await using port = await openPort(pty.path, { baudRate: 9600, stopBits: 2 });
@@ -102,7 +102,7 @@ testWith([], "fault 3: a second open names the holder and leaves its settings al
   assert.deepEqual(await drivePort(pty.path, [["open", BAUD]]), [null]);
 });
 
-testWith(["cat"], "fault 3: a reader that took no lock is named and left running", async () => {
+testWith(["cat"], "a reader that took no lock is named and left running", async () => {
   await using pty = openPty();
   await using cat = spawn("cat", pty.path);
   const message = new RegExp(`cat \\(PID ${cat.pid}\\)`);
@@ -112,7 +112,7 @@ testWith(["cat"], "fault 3: a reader that took no lock is named and left running
   assert.match((await plainHost().diagnose(pty.path)).join(), message);
 });
 
-testWith([], "fault 3: TIOCEXCL stops root too, but not once its holder is gone", async () => {
+testWith([], "TIOCEXCL stops root too, but not once its holder is gone", async () => {
   await using pty = openPty();
   const { libc } = sharedPosix();
   const fd = libc.open(pty.path, LINUX.openFlags);
@@ -139,7 +139,7 @@ testWith(["socat"], "socat's own hold on a pseudo-terminal does not make it busy
   assert.deepEqual(await host.diagnose(link), []);
 });
 
-testWith(["gcc"], "fault 7: opening, settings and closing never drop DTR", async () => {
+testWith(["gcc"], "opening, settings and closing never drop DTR", async () => {
   await using pty = openPty();
   using lines = await modemLines();
   const bothLow = ["setSignals", { dataTerminalReady: false, requestToSend: false }];
@@ -155,7 +155,7 @@ testWith(["gcc"], "fault 7: opening, settings and closing never drop DTR", async
   assert.deepEqual(lines.steps(), ["D1R1", "D1R1", "D0R0", "D1R1"]);
 });
 
-testWith(["gcc"], "fault 10: only the line asked for is touched", async () => {
+testWith(["gcc"], "only the line asked for is touched", async () => {
   await using pty = openPty();
   using lines = await modemLines();
   const results = await drivePort(pty.path, [
@@ -175,7 +175,7 @@ testWith(["gcc"], "fault 10: only the line asked for is touched", async () => {
   });
 });
 
-testWith([], "fault 25: missing, denied and not a port are told apart", async () => {
+testWith([], "missing, denied and not a port are told apart", async () => {
   using folder = scratchFolder();
   await using pty = openPty();
   Deno.symlinkSync(`${folder.path}/gone`, `${folder.path}/dangling`);

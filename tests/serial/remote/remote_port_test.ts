@@ -75,7 +75,7 @@ for (const scheme of ["tcp", "rfc2217"] as const) {
 
 testWith(
   ["ser2net", "gcc", "stty"],
-  "fault 7: rfc2217 sets the rate and orders the lines",
+  "rfc2217 sets the rate and orders the lines",
   async () => {
     await using pty = openPty();
     using lines = await modemLines();

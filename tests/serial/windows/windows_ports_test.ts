@@ -27,7 +27,7 @@ contractTests({
   },
 });
 
-Deno.test("fault 24: every spelling of a COM port is one port", async () => {
+Deno.test("every spelling of a COM port is one port", async () => {
   const { host } = fakeWindows([{ path: "COM12" }, { path: "COM3" }]);
   for (const spelling of ["com12", "COM12:", "\\\\.\\COM12", "//./com12", "\\\\?\\Com12"]) {
     assert.deepEqual([host.normalize(spelling), host.resolve(spelling)], [NAME, NAME]);
@@ -53,7 +53,7 @@ Deno.test("the Windows listing tells the ports of one device apart", async () =>
   );
 });
 
-Deno.test("fault 7: on Windows no open, setting or joint change passes through reset", async () => {
+Deno.test("on Windows no open, setting or joint change passes through reset", async () => {
   const { host, steps, state } = fakeWindows();
   await using port = await openPort(NAME, BAUD, host);
   await port.setSignals({ dataTerminalReady: false, requestToSend: false });
@@ -64,7 +64,7 @@ Deno.test("fault 7: on Windows no open, setting or joint change passes through r
   assert.deepEqual([...state.dcb.subarray(18, 21)], [7, 2, 2]);
 });
 
-Deno.test("fault 10: on Windows RTS alone reaches the board, with no break", async () => {
+Deno.test("on Windows RTS alone reaches the board, with no break", async () => {
   const { host, steps } = fakeWindows();
   await using port = await openPort(NAME, BAUD, host);
   steps.length = 0;
