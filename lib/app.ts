@@ -1,15 +1,15 @@
-import type { Workshop } from "./board/bench.ts";
-import { FirmwareFiles } from "./board/firmware_files.ts";
-import { MeshWatch } from "./board/mesh_watch.ts";
+import type { Workshop } from "./ports/port_registry.ts";
+import { FirmwareFiles } from "./firmware/firmware_files.ts";
+import { MeshWatch } from "./mesh/mesh_watch.ts";
 import { messageOf } from "./common/errors.ts";
 import type { Clock } from "./common/time.ts";
 import type { Settings } from "./config/settings.ts";
 import { TIME_LIMITS, type TimeLimits } from "./config/time_limits.ts";
 import type { Simulations } from "./demo/simulations.ts";
-import { createMachineHost } from "./serial/machine_host.ts";
-import type { SerialHost } from "./serial/serial_host.ts";
-import { ToolRunner } from "./tools/tool_runner.ts";
-import { Ownership } from "./web/ownership.ts";
+import { createMachineHost } from "./serial/system_driver.ts";
+import type { SerialHost } from "./serial/serial_driver.ts";
+import { ToolRunner } from "./host/tool_runner.ts";
+import { Ownership } from "./host/connection.ts";
 
 /** The parts of a running server, wired together. Nothing is opened yet. */
 export interface App {

@@ -1,6 +1,6 @@
 /// <reference lib="dom" />
 import { delay } from "../lib/common/time.ts";
-import type { StreamMessage } from "../lib/web/viewer/wire.ts";
+import type { StreamMessage } from "../lib/web/wire.ts";
 
 export type ConnectionState = "connecting" | "live" | "offline" | "released" | "unauthorized";
 

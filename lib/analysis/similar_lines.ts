@@ -1,4 +1,4 @@
-import { detached } from "./detached.ts";
+import { detached } from "../common/detached.ts";
 
 /** Stands for a value in a template. Lines never hold it: their control characters are escaped. */
 const SLOT = "\x00";

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import type { App } from "../app.ts";
-import type { Workshop } from "../board/bench.ts";
-import { PortPolicy } from "../board/port_policy.ts";
-import { transmit } from "../board/transmit.ts";
+import type { Workshop } from "../ports/port_registry.ts";
+import { PortPolicy } from "../ports/port_policy.ts";
+import { transmit } from "../serial/transmit.ts";
 import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls, plural } from "../common/text.ts";
@@ -12,7 +12,7 @@ import { requireFileAccess } from "../config/file_access.ts";
 import { parsePortSpec } from "../config/values.ts";
 import { loadAddon, requireDenoVersion } from "../serial/addon.ts";
 import { missingError } from "../serial/open_errors.ts";
-import { OwnerClient } from "../web/owner_client.ts";
+import { OwnerClient } from "../host/host_client.ts";
 
 const LOOPBACK_ROUNDS = 4;
 /** Bytes from before the test may still be waiting in the driver. */

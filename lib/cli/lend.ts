@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { App } from "../app.ts";
-import type { Workshop } from "../board/bench.ts";
-import { spawn, withPort } from "../board/flasher.ts";
-import { PortPolicy } from "../board/port_policy.ts";
+import type { Workshop } from "../ports/port_registry.ts";
+import { spawn, withPort } from "../session/flasher.ts";
+import { PortPolicy } from "../ports/port_policy.ts";
 import type { CommandLine } from "../config/command_line.ts";
-import type { OwnerClient } from "../web/owner_client.ts";
+import type { OwnerClient } from "../host/host_client.ts";
 
 interface Loan {
   path: string;

@@ -1,5 +1,5 @@
 import type { App } from "../app.ts";
-import { OwnerClient } from "../web/owner_client.ts";
+import { OwnerClient } from "../host/host_client.ts";
 
 export async function release({ workshop: { settings } }: App): Promise<void> {
   const owner = await OwnerClient.find(settings);

@@ -5,7 +5,7 @@ import { escapeControls } from "../common/text.ts";
 import { type CommandLine, readCommandLine, usageError } from "../config/command_line.ts";
 import { readSettings, type Settings } from "../config/settings.ts";
 import { isGranted, permissionError } from "../serial/permissions.ts";
-import { VERSION } from "../version.ts";
+import { VERSION } from "../common/version.ts";
 import { helpText } from "./help.ts";
 
 /** Whatever hangs, the process is gone within 2 s of being told to go. */

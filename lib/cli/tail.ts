@@ -1,11 +1,11 @@
 import type { App } from "../app.ts";
-import type { Bench } from "../board/bench.ts";
-import { followBoards } from "../board/follow.ts";
+import type { Bench } from "../ports/port_registry.ts";
+import { followBoards } from "../ports/follow.ts";
 import { settlesWithin, untilCalled } from "../common/deadline.ts";
 import { escapeControls } from "../common/text.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import { parsePortSpec } from "../config/values.ts";
-import type { OwnerClient } from "../web/owner_client.ts";
+import type { OwnerClient } from "../host/host_client.ts";
 
 /** A reader that has stopped must not keep this process. */
 const LAST_OUTPUT_MS = 200;

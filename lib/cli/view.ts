@@ -1,7 +1,7 @@
 import type { App } from "../app.ts";
 import { untilCalled } from "../common/deadline.ts";
 import type { CommandLine } from "../config/command_line.ts";
-import type { OwnerClient } from "../web/owner_client.ts";
+import type { OwnerClient } from "../host/host_client.ts";
 
 export async function view(app: App, _line: CommandLine, stopped: AbortSignal): Promise<void> {
   const { ownership, workshop: { settings } } = app;

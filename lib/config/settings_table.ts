@@ -1,5 +1,5 @@
 import { join, parse as parseFilePath, relative } from "node:path";
-import { compilePattern } from "../analysis/pattern.ts";
+import { compilePattern } from "../common/pattern.ts";
 import type { Places } from "./places.ts";
 import {
   isOff,

@@ -1,6 +1,6 @@
 /** Parsers for the values that people type into settings. Each throws what it expected. */
 import { resolve } from "node:path";
-import { compilePattern } from "../analysis/pattern.ts";
+import { compilePattern } from "../common/pattern.ts";
 
 export interface PortSpec {
   path: string;

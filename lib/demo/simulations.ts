@@ -1,5 +1,5 @@
-import type { Firmware } from "../analysis/elf/firmware.ts";
-import { parseFirmware } from "../analysis/elf/parse_firmware.ts";
+import type { Firmware } from "../firmware/firmware.ts";
+import { parseFirmware } from "../firmware/parse_firmware.ts";
 import type { SimulatedFirmware } from "../serial/simulated_firmware.ts";
 import { esp32Firmware } from "./esp32.ts";
 import { createMesh, MESH_PORTS } from "./mesh.ts";

@@ -12,8 +12,8 @@ import {
   type ServerResult,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Answer } from "../tools/tool_context.ts";
-import { VERSION } from "../version.ts";
+import type { Answer } from "../session/call.ts";
+import { VERSION } from "../common/version.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 
 /** The gate withdraws a question long before this. */

@@ -10,7 +10,7 @@ import process from "node:process";
 import { Writable } from "node:stream";
 import type { App } from "../app.ts";
 import { settlesWithin } from "../common/deadline.ts";
-import type { Call } from "../tools/tool_context.ts";
+import type { Call } from "../session/call.ts";
 import { Peer } from "./peer.ts";
 
 const PROGRESS_EVERY_MS = 1000;

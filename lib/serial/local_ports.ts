@@ -1,5 +1,5 @@
 import type { Connector } from "./connection.ts";
-import type { SerialHost } from "./serial_host.ts";
+import type { SerialHost } from "./serial_driver.ts";
 
 /** One operating system's share of `SerialHost`. It is never given a URL. */
 export interface LocalPorts extends Omit<SerialHost, "create" | "holderOf" | "diagnose" | "close"> {

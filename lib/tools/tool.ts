@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ToolContext } from "./tool_context.ts";
+import type { ToolContext } from "../session/call.ts";
 
 export interface Reply {
   text: string;

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { fileURLToPath } from "node:url";
 import type { LocalPorts } from "../../lib/serial/local_ports.ts";
-import { createMachineHost } from "../../lib/serial/machine_host.ts";
+import { createMachineHost } from "../../lib/serial/system_driver.ts";
 import type { SerialLike, SerialOptions } from "../../lib/serial/serial_like.ts";
 
 export const BAUD = { baudRate: 115200 };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { createMachineHost } from "../../lib/serial/machine_host.ts";
+import { createMachineHost } from "../../lib/serial/system_driver.ts";
 import type { SimulatedUart } from "../../lib/serial/simulated_firmware.ts";
 import { contractTests } from "./contract.ts";
 import { BAUD, bytesOf, joined, plainHost, send, take, textOf } from "./helpers.ts";

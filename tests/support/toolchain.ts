@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { SourceLocation } from "../../lib/analysis/elf/firmware.ts";
+import type { SourceLocation } from "../../lib/firmware/firmware.ts";
 
 export interface Toolchain {
   prefix: string;

@@ -5,7 +5,7 @@ import type {
   WireCrash,
   WireEntry,
   WirePort,
-} from "../../lib/web/viewer/wire.ts";
+} from "../../lib/web/wire.ts";
 
 export interface Port extends WirePort {
   /** The alias, or else the end of the path. */

@@ -5,7 +5,7 @@ import {
   findJson,
   type Range,
 } from "../../lib/analysis/line_details.ts";
-import type { WireLine } from "../../lib/web/viewer/wire.ts";
+import type { WireLine } from "../../lib/web/wire.ts";
 import { button, type Child, element } from "../dom.ts";
 import { counted, hueOf, literalPattern } from "../format.ts";
 import type { Settings } from "../settings.ts";

@@ -1,5 +1,5 @@
 /// <reference lib="dom" />
-import type { WireCrash, WireFrame } from "../../lib/web/viewer/wire.ts";
+import type { WireCrash, WireFrame } from "../../lib/web/wire.ts";
 import { type Child, element } from "../dom.ts";
 
 /** `aside` stands at the right of the heading. */

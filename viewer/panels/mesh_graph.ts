@@ -1,9 +1,5 @@
 /// <reference lib="dom" />
-import type {
-  MeshChain,
-  MeshNode,
-  TopologySnapshot,
-} from "../../lib/analysis/topology/snapshot.ts";
+import type { MeshChain, MeshNode, TopologySnapshot } from "../../lib/mesh/snapshot.ts";
 import type { Port } from "../log/line_store.ts";
 
 interface Point {

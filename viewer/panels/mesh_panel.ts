@@ -1,5 +1,5 @@
 /// <reference lib="dom" />
-import type { MeshChain, TopologySnapshot } from "../../lib/analysis/topology/snapshot.ts";
+import type { MeshChain, TopologySnapshot } from "../../lib/mesh/snapshot.ts";
 import { formatTimeOfDay } from "../../lib/common/time.ts";
 import type { Connection } from "../connection.ts";
 import { button, byId, element, setChildren, setPressed, setText } from "../dom.ts";

@@ -1,5 +1,5 @@
 /// <reference lib="dom" />
-import type { StreamMessage } from "../../lib/web/viewer/wire.ts";
+import type { StreamMessage } from "../../lib/web/wire.ts";
 import { Connection, type ConnectionState } from "../connection.ts";
 import { byId, setText } from "../dom.ts";
 

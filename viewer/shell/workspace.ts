@@ -1,5 +1,5 @@
 /// <reference lib="dom" />
-import type { BufferReply, StreamMessage } from "../../lib/web/viewer/wire.ts";
+import type { BufferReply, StreamMessage } from "../../lib/web/wire.ts";
 import type { Connection } from "../connection.ts";
 import { byId, oncePerFrame, setPressed, setText } from "../dom.ts";
 import { counted } from "../format.ts";

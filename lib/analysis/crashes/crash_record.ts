@@ -1,4 +1,4 @@
-import { detached } from "../detached.ts";
+import { detached } from "../../common/detached.ts";
 import { statedLevelOf } from "../levels.ts";
 import type { Line } from "../line.ts";
 import type { Crash } from "./crash.ts";

@@ -1,5 +1,5 @@
 import { escapeControls, plural, shorten } from "../../common/text.ts";
-import type { Firmware } from "../elf/firmware.ts";
+import type { Firmware } from "../../firmware/firmware.ts";
 import { quoted } from "../line.ts";
 import type { Crash, Frame } from "./crash.ts";
 

@@ -1,4 +1,4 @@
-import { modemLines } from "../../support/modem_lines.ts";
+import { modemLines } from "../../support/usb/modem_lines.ts";
 import { openPty } from "../../support/pty.ts";
 import { formatQuantity, millisecondsOf, repeat } from "../figures.ts";
 import { startSession, UARTLENS } from "../rig/session.ts";

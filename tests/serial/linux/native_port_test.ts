@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { delay } from "../../../lib/common/time.ts";
 import { LINUX } from "../../../lib/serial/linux/linux_dialect.ts";
 import { eventually } from "../../support/eventually.ts";
-import { modemLines } from "../../support/modem_lines.ts";
+import { modemLines } from "../../support/usb/modem_lines.ts";
 import { testWith } from "../../support/programs.ts";
 import { openPty, sharedPosix } from "../../support/pty.ts";
 import { scratchFolder } from "../../support/scratch.ts";

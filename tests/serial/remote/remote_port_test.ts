@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DO, DONT, IAC, subnegotiation, TelnetParser } from "../../../lib/serial/remote/telnet.ts";
 import { eventually } from "../../support/eventually.ts";
-import { modemLines } from "../../support/modem_lines.ts";
+import { modemLines } from "../../support/usb/modem_lines.ts";
 import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
 import { freeTcpPort, startSer2net } from "../../support/ser2net.ts";

@@ -1,0 +1,156 @@
+import { detached } from "../common/detached.ts";
+import { type Level, levelDependsOnNumbers, levelOf } from "./levels.ts";
+import type { LineBatch } from "./line.ts";
+import { SimilarLines, splitValues } from "./similar_lines.ts";
+
+/** Lines are told apart by their start only, which bounds the size of a kind. */
+const LINE_START = 400;
+const TEMPLATE_START = 200;
+const MAX_ORDINARY_KINDS = 4000;
+const MAX_FAMILIES = 500;
+const MAX_KINDS_IN_FAMILY = 16;
+/** The first words of a template, which usually name the level, the module and the subject. */
+const FAMILY = /^(?:[^A-Za-z]*[A-Za-z]+){1,3}/;
+
+export type Problem = "error" | "warning";
+
+/** Lines of one template and one level. */
+export interface Kind {
+  similar: SimilarLines;
+  firstLine: number;
+  lastLine: number;
+  firstTime: number;
+  /** It stands for lines that only begin like its first, because there were too many kinds. */
+  mixed: boolean;
+}
+
+interface Entry extends Kind {
+  table: KindTable;
+  levelVaries: boolean;
+}
+
+/** Errors or warnings that begin alike. Past a number of kinds, they are counted under `key`. */
+interface Family {
+  size: number;
+  key: string;
+}
+
+/** What is known of the lines of one level, or of all ordinary lines. */
+export interface KindTable {
+  lines: number;
+  kinds: Map<string, Kind>;
+  /** Lines that are in no kind, because the table was full. */
+  unlisted: number;
+  firstUnlisted?: number;
+}
+
+function emptyTable(): KindTable {
+  return { lines: 0, kinds: new Map(), unlisted: 0 };
+}
+
+/** Counts lines by kind, in bounded memory. A flood of one sort of line cannot push out another. */
+export class Digest {
+  readonly error: KindTable = emptyTable();
+  readonly warning: KindTable = emptyTable();
+  readonly ordinary: KindTable = emptyTable();
+  /** The numbers of the first and last line, markers included. */
+  firstLine = Infinity;
+  lastLine = -Infinity;
+  firstTime = 0;
+  gaps = 0;
+  /** The latest kind of each template, which saves working out the level of every line. */
+  readonly #byTemplate = new Map<string, Entry>();
+  readonly #families = { error: new Map<string, Family>(), warning: new Map<string, Family>() };
+  #pruneAt = 0;
+
+  get lines(): number {
+    return this.error.lines + this.warning.lines + this.ordinary.lines;
+  }
+
+  add({ text, first, count, time, marker }: LineBatch): void {
+    if (first < this.firstLine) [this.firstLine, this.firstTime] = [first, time];
+    this.lastLine = first + count - 1;
+    if (marker) {
+      this.gaps += text.match(/^\[GAP\]/gm)?.length ?? 0;
+      return;
+    }
+    let number = first;
+    for (let from = 0, end; (end = text.indexOf("\n", from)) >= 0; from = end + 1, number++) {
+      if (end === from) this.ordinary.lines++;
+      else this.#addLine(text.slice(from, end), number, time);
+    }
+  }
+
+  #addLine(text: string, number: number, time: number): void {
+    const isLong = text.length > LINE_START;
+    const start = isLong ? text.slice(0, LINE_START) : text;
+    const split = splitValues(start);
+    const template = isLong ? split.template.slice(0, TEMPLATE_START) : split.template;
+    const known = this.#byTemplate.get(template);
+    const table = known && !known.levelVaries ? known.table : this.#tableOf(levelOf(text));
+    table.lines++;
+    let kind: Kind | undefined = known?.table === table ? known : undefined;
+    if (!kind) {
+      const key = known && table.kinds.has(template) ? template : this.#keyFor(table, template);
+      if (key === undefined) {
+        table.unlisted++;
+        table.firstUnlisted ??= number;
+        return;
+      }
+      kind = table.kinds.get(key);
+      if (!kind) {
+        const entry: Entry = {
+          similar: new SimilarLines(start),
+          firstLine: number,
+          lastLine: number,
+          firstTime: time,
+          mixed: key !== template,
+          table,
+          levelVaries: isLong || levelDependsOnNumbers(text),
+        };
+        const kept = detached(key);
+        table.kinds.set(kept, entry);
+        // Ordinary kinds may be pruned, so they never take the place of an error or a warning.
+        if (!entry.mixed && !(known && table === this.ordinary)) this.#byTemplate.set(kept, entry);
+        return;
+      }
+    }
+    kind.similar.add(start, kind.mixed ? [] : split.values);
+    kind.lastLine = number;
+  }
+
+  #tableOf(level: Level | undefined): KindTable {
+    return level === "error" || level === "warning" ? this[level] : this.ordinary;
+  }
+
+  /** Where a template that is new to `table` is counted, or undefined if there is no room. */
+  #keyFor(table: KindTable, template: string): string | undefined {
+    if (table === this.ordinary) {
+      if (table.kinds.size >= MAX_ORDINARY_KINDS && table.lines >= this.#pruneAt) this.#prune();
+      return table.kinds.size < MAX_ORDINARY_KINDS ? template : undefined;
+    }
+    const families = this.#families[table === this.error ? "error" : "warning"];
+    const name = FAMILY.exec(template)?.[0] ?? "";
+    let family = families.get(name);
+    if (!family) {
+      if (families.size >= MAX_FAMILIES) return undefined;
+      // No template holds a newline, so this key is the family's alone.
+      families.set(detached(name), family = { size: 0, key: detached(`${name}\n`) });
+    }
+    return family.size++ < MAX_KINDS_IN_FAMILY ? template : family.key;
+  }
+
+  /** Drops the rarest ordinary kinds now and then, so that a line that turns noisy later is seen. */
+  #prune(): void {
+    const table = this.ordinary;
+    const rarest = [...table.kinds].reverse().sort((a, b) =>
+      a[1].similar.count - b[1].similar.count
+    );
+    for (const [template, kind] of rarest.slice(0, MAX_ORDINARY_KINDS / 8)) {
+      table.kinds.delete(template);
+      if (this.#byTemplate.get(template) === kind) this.#byTemplate.delete(template);
+      table.unlisted += kind.similar.count;
+    }
+    this.#pruneAt = table.lines + MAX_ORDINARY_KINDS * 4;
+  }
+}

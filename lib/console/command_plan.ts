@@ -1,0 +1,128 @@
+import { escapePattern } from "../common/pattern.ts";
+import { byteLength, escapeControls, plural } from "../common/text.ts";
+import type { Board } from "../ports/board.ts";
+import { PYTHON_PROMPT } from "./prompts.ts";
+import { checkWriteSize } from "../serial/transmit.ts";
+
+export interface CommandText {
+  command: string;
+  eol?: string;
+  exitCode?: boolean;
+  /** The part of the command to mask, or `true` for all of it. */
+  secret?: boolean | string;
+}
+
+/** Exactly what a command will send. It is fixed before anyone is asked. */
+export interface CommandPlan {
+  lines: { text: string; eol: string }[];
+  /** The lines go in through Python's paste mode. */
+  paste: boolean;
+  /** A CR follows if the board echoes the text and then ignores the LF. */
+  mayAddReturn: boolean;
+  /** A modem's result code ends it. */
+  isAt: boolean;
+  /** What the shell prints before the exit code. */
+  exitTag?: string;
+  secret?: string;
+  /** What to mask: its own secret and those sent before, longest first. */
+  secrets: string[];
+}
+
+export const AT_RESULT =
+  /^(?:OK|ERROR|\+CM[ES] ERROR:.*|CONNECT(?: .*)?|NO (?:CARRIER|ANSWER|DIALTONE)|BUSY|(?:SEND )?FAIL|SEND OK)\s*$/;
+
+export const PASTE_MODE = { enter: "\x05", leave: "\x04" };
+
+const LINE_ENDS: Record<string, string> = {
+  lf: "\n",
+  cr: "\r",
+  crlf: "\r\n",
+  none: "",
+  "\\n": "\n",
+  "\\r": "\r",
+  "\\r\\n": "\r\n",
+};
+const AT_COMMAND = /^at(?:$|[+&^#$%*!@\\]|[a-z]$|[a-z][\d+*#]|d[tp][\d+*#])/i;
+
+export function parseEol(eol: string | undefined): string | undefined {
+  if (eol === undefined || /^(\r?\n|\r|)$/.test(eol)) return eol;
+  const name = eol.trim().toLowerCase();
+  if (Object.hasOwn(LINE_ENDS, name)) return LINE_ENDS[name];
+  throw new Error(`${JSON.stringify(eol)} is not a line end. Use lf, cr, crlf or none as eol.`);
+}
+
+/** `tag` keeps a plan that is made again to the bytes that were approved. */
+export function planCommand(board: Board, request: CommandText, tag?: string): CommandPlan {
+  const { command } = request;
+  checkWriteSize(byteLength(command));
+  const secret = secretOf(request);
+  const secrets = [...secret ? [secret] : [], ...board.log.secrets.lasting]
+    .sort((a, b) => b.length - a.length);
+  const texts = command.replace(/(?:\r?\n|\r)$/, "").split(/\r?\n|\r/);
+  const isAt = texts.every((text) => AT_COMMAND.test(text.trim()));
+  const endsMessage = command.endsWith("\x1a") && board.log.unfinished.startsWith("> ");
+  const common = { isAt: isAt || endsMessage, secret, secrets };
+  const chosen = parseEol(request.eol) ?? board.eol;
+  const { lineFeed } = board.dialogue;
+  const isKey = /^[\x00-\x09\x0b\x0c\x0e-\x1f\x7f]$/.test(command);
+  const eol = isKey ? "" : chosen ?? (isAt ? "\r\n" : lineFeed === "ignored" ? "\r" : "\n");
+  if (eol === "") {
+    if (request.exitCode) throw new Error("exit_code needs a whole line. Leave eol out.");
+    return { ...common, lines: [{ text: command, eol }], paste: false, mayAddReturn: false };
+  }
+
+  const exitTag = request.exitCode ? tag ?? `rc_${crypto.randomUUID().slice(0, 3)}=` : undefined;
+  if (exitTag) appendExitQuery(texts, exitTag);
+  const paste = texts.length > 1 && board.log.unfinished === PYTHON_PROMPT;
+  return {
+    ...common,
+    lines: texts.map((text) => ({ text, eol: paste ? "\r" : eol })),
+    paste,
+    mayAddReturn: !paste && chosen === undefined && eol === "\n" && lineFeed === "unknown",
+    exitTag,
+  };
+}
+
+function secretOf({ command, secret }: CommandText): string | undefined {
+  const text = secret === true ? command : secret || undefined;
+  if (text === undefined || text === "") return undefined;
+  if (/\p{Cc}/u.test(text)) throw new Error("A secret may hold no control character or line end.");
+  if (!command.includes(text)) throw new Error("secret must be true, or a part of the command.");
+  return text;
+}
+
+/** A comment or a here-document would swallow the query, so there it gets a line of its own. */
+function appendExitQuery(texts: string[], tag: string): void {
+  const query = `echo ${tag}$?`;
+  const line = texts[0].trimEnd();
+  if (texts.length > 1 || line === "" || /(?:^|\s)#/.test(line)) texts.push(query);
+  else texts[0] = /(?<!\\)[;&]$/.test(line) ? `${line} ${query}` : `${line}; ${query}`;
+}
+
+/** The text of a plan, with its line ends. */
+export function textOf({ lines }: CommandPlan): string {
+  return lines.map(({ text, eol }) => text + eol).join("");
+}
+
+/** As the secret mask leaves it. */
+export function masked(text: string, secrets: readonly string[]): string {
+  return secrets.reduce(
+    (text, secret) => text.replaceAll(secret, "*".repeat(byteLength(secret))),
+    text,
+  );
+}
+
+/** The exact bytes, for the person who approves them. */
+export function describePlan(plan: CommandPlan): string {
+  const quote = (text: string): string =>
+    `"${escapeControls(text.replace(/["\\]/g, "\\$&")).replaceAll("\t", "\\t")}"`;
+  const text = plan.paste ? PASTE_MODE.enter + textOf(plan) + PASTE_MODE.leave : textOf(plan);
+  const parts = plan.secrets.length > 0
+    ? text.split(new RegExp(`(${plan.secrets.map(escapePattern).join("|")})`))
+    : [text];
+  const bytes = parts.flatMap((part, index) => {
+    if (index % 2 === 1) return `(a secret of ${plural([...part].length, "character")})`;
+    return part === "" && parts.length > 1 ? [] : quote(part);
+  }).join(" ");
+  return plan.mayAddReturn ? `${bytes}, then "\\r" if the board ignores the "\\n"` : bytes;
+}

@@ -1,0 +1,80 @@
+import { Buffer } from "node:buffer";
+import { delay } from "../common/time.ts";
+import type { Board } from "../ports/board.ts";
+
+/** Slow firmware drops characters, so this is the gap unless the echo shows that it keeps up. */
+const CHARACTER_GAP_MS = 10;
+
+/** Types text on a board, one character at a time. */
+export class Typist implements Disposable {
+  bytesSent = 0;
+  readonly #unsubscribe: () => void;
+  #lastKey: { bytes: Uint8Array; time: number } | undefined;
+  #cameBack: Uint8Array = new Uint8Array(0);
+  #wake: (() => void) | undefined;
+
+  constructor(private readonly board: Board, private readonly signal: AbortSignal) {
+    this.#unsubscribe = board.log.subscribe(({ bytes }) => {
+      if (!bytes) return;
+      if (this.#cameBack.length < 8) {
+        this.#cameBack = Buffer.concat([this.#cameBack, bytes.subarray(0, 8)]);
+      }
+      this.#wake?.();
+    });
+  }
+
+  /** When the last character went out, by `performance.now`. */
+  get lastSentAt(): number {
+    return this.#lastKey?.time ?? performance.now();
+  }
+
+  /** `beforeLast` runs just before the last character goes out. */
+  async type(text: string, beforeLast?: () => void): Promise<void> {
+    const keys = this.board.charDelayMs === 0 ? [text] : text.match(/\r\n|[^]/gu) ?? [];
+    for (const [index, key] of keys.entries()) {
+      await this.#pause();
+      if (index === keys.length - 1) beforeLast?.();
+      const bytes = new TextEncoder().encode(key);
+      this.#cameBack = new Uint8Array(0);
+      await this.board.write(bytes, this.signal);
+      this.bytesSent += bytes.length;
+      this.#lastKey = { bytes, time: performance.now() };
+    }
+  }
+
+  /** Resolves, with whether it holds, once `condition` does or the time is up. */
+  async until(condition: () => boolean, ms: number): Promise<boolean> {
+    if (condition() || ms <= 0) return condition();
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const wake = (): void => resolve();
+    this.#wake = () => condition() && wake();
+    const timer = setTimeout(wake, ms);
+    this.signal.addEventListener("abort", wake);
+    await promise;
+    this.signal.removeEventListener("abort", wake);
+    clearTimeout(timer);
+    this.#wake = undefined;
+    this.signal.throwIfAborted();
+    return condition();
+  }
+
+  [Symbol.dispose](): void {
+    this.#unsubscribe();
+  }
+
+  async #pause(): Promise<void> {
+    const key = this.#lastKey;
+    const setGap = this.board.charDelayMs;
+    if (!key || setGap === 0) return;
+    const remaining = (gap: number): number => key.time + gap - performance.now();
+    if (setGap === undefined) {
+      await this.until(
+        () => Buffer.compare(this.#cameBack, key.bytes) === 0,
+        remaining(CHARACTER_GAP_MS),
+      );
+    } else {
+      // Timers may fire a little early, and a gap that the user set is a minimum.
+      while (remaining(setGap) > 0) await delay(Math.ceil(remaining(setGap)), this.signal);
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import type { Firmware } from "./firmware.ts";
+import { messageOf } from "../common/errors.ts";
+import { requireFileAccess } from "../config/file_access.ts";
+
+const MAX_MIB = 512;
+const MAX_CACHED = 4;
+
+export type LoadedFirmware = { firmware: Firmware } | { problem: string };
+
+/** Reads ELF files, and keeps the last few until they change on disk. */
+export class FirmwareFiles {
+  readonly #cache = new Map<string, { version: string; loading: Promise<Firmware> }>();
+
+  /** Never rejects. A problem is one sentence that names the file. */
+  async load(path: string): Promise<LoadedFirmware> {
+    try {
+      return { firmware: await this.#cached(path, await versionOf(path)) };
+    } catch (error) {
+      this.#cache.delete(path);
+      return { problem: `Cannot use the ELF file ${JSON.stringify(path)}: ${reasonOf(error)}.` };
+    }
+  }
+
+  #cached(path: string, version: string): Promise<Firmware> {
+    const known = this.#cache.get(path);
+    const entry = known?.version === version ? known : { version, loading: read(path) };
+    // A Map keeps insertion order, so its first key is the one used longest ago.
+    this.#cache.delete(path);
+    this.#cache.set(path, entry);
+    if (this.#cache.size > MAX_CACHED) this.#cache.delete([...this.#cache.keys()][0]);
+    return entry.loading;
+  }
+}
+
+/** Checked before the file is opened, since opening a pipe or a serial port has effects. */
+async function versionOf(path: string): Promise<string> {
+  requireFileAccess("Reading it", path, "read");
+  const { isFile, size, ino, mtime, ctime } = await Deno.stat(path);
+  if (!isFile) throw new Error("it is not a regular file; name the .elf in the build folder");
+  if (size > MAX_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_MIB} MiB`);
+  return [size, ino, mtime?.getTime(), ctime?.getTime()].join();
+}
+
+async function read(path: string): Promise<Firmware> {
+  const [bytes, { parseFirmware }] = await Promise.all([
+    Deno.readFile(path),
+    import("./parse_firmware.ts"),
+  ]);
+  return parseFirmware(bytes);
+}
+
+function reasonOf(error: unknown): string {
+  return error instanceof Deno.errors.NotFound
+    ? "it does not exist; build the firmware, or correct the path"
+    : messageOf(error);
+}

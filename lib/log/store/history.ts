@@ -1,0 +1,138 @@
+import { join } from "node:path";
+import type { LineBatch } from "../../analysis/line.ts";
+import { formatDay } from "../../common/time.ts";
+import { requireFileAccess } from "../../config/file_access.ts";
+import { BatchWriter } from "./batch_writer.ts";
+import { formatSegmentName, linePrefix, segmentHeader } from "./history_format.ts";
+import { type LineBlock, sliceLines } from "../line_block.ts";
+import { LineEncoder } from "./line_encoder.ts";
+import type { LogFolder, Segment } from "./log_folder.ts";
+import { SegmentReader } from "./segment_reader.ts";
+
+interface OpenSegment {
+  segment: Segment;
+  header: string;
+  /** The number that its next line must have, since a line's place gives its number. */
+  next: number;
+}
+
+/** One port's lines on disk. */
+export class History {
+  readonly writer: BatchWriter = new BatchWriter((batches) => this.#save(batches));
+  readonly path: string;
+  readonly segments: readonly Segment[];
+  readonly #folder: LogFolder;
+  readonly #port: string;
+  #open: OpenSegment | undefined;
+  /** Kept through a flood, and let go after it. */
+  #output: WeakRef<LineEncoder> | undefined;
+
+  constructor(folder: LogFolder, port: string) {
+    this.#folder = folder;
+    this.#port = port;
+    this.path = join(folder.path, port);
+    this.segments = folder.segmentsOf(port);
+  }
+
+  /** The number of the newest stored line, so that numbers go on from earlier runs. */
+  async resume(): Promise<number> {
+    await this.writer.flush();
+    const open = this.#open;
+    // A board that sleeps reconnects all day, and should not start a file each time.
+    if (open && await this.#folder.isNewest(open.segment)) return open.next - 1;
+    this.#closeSegment();
+    await this.#folder.survey(this.#port);
+    const newest = this.segments.at(-1);
+    if (!newest) return 0;
+    // A segment with no whole line still holds its name.
+    let last = newest.first;
+    for await (const { first, count } of this.blocks(last, Infinity)) last = first + count - 1;
+    return last;
+  }
+
+  /** What is stored of the lines `from` to `to`, oldest first. */
+  async *blocks(from: number, to: number): AsyncGenerator<LineBlock> {
+    await this.writer.flush();
+    const reader = new SegmentReader();
+    const wanted = this.segments.filter(({ first }, index) =>
+      first <= to && (this.segments[index + 1]?.first ?? Infinity) > from
+    );
+    for (const segment of wanted) yield* reader.blocks(segment, from, to);
+  }
+
+  async #save(batches: LineBatch[]): Promise<void> {
+    try {
+      while (batches.length > 0) {
+        if (!this.#accepts(batches[0], 0)) await this.#startSegment(batches[0]);
+        const open = this.#open!;
+        const output = this.#output?.deref() ?? new LineEncoder();
+        this.#output = new WeakRef(output);
+        let taken = 0;
+        do {
+          this.#splitOversized(batches, taken);
+          output.add(batches[taken].text, linePrefix(batches[taken]));
+          open.next += batches[taken].count;
+        } while (++taken < batches.length && this.#accepts(batches[taken], output.length));
+        await this.#append(open.segment, output.take());
+        batches.splice(0, taken);
+      }
+    } catch (error) {
+      this.#closeSegment();
+      throw error;
+    }
+  }
+
+  /** Keeps one batch from overshooting a small size limit. */
+  #splitOversized(batches: LineBatch[], index: number): void {
+    while (batches[index].count > 1 && batches[index].text.length > this.#folder.segmentBytes / 2) {
+      const batch = batches[index];
+      const count = batch.count >> 1;
+      const text = sliceLines(batch.text, 0, count);
+      const rest = { first: batch.first + count, count: batch.count - count };
+      batches.splice(index, 1, { ...batch, count, text }, {
+        ...batch,
+        ...rest,
+        text: batch.text.slice(text.length),
+      });
+    }
+  }
+
+  #accepts(batch: LineBatch, unwritten: number): boolean {
+    const open = this.#open;
+    return open?.next === batch.first && open.header === segmentHeader(batch.time) &&
+      open.segment.bytes + unwritten < this.#folder.segmentBytes;
+  }
+
+  async #startSegment({ first, time }: LineBatch): Promise<void> {
+    this.#closeSegment();
+    requireFileAccess("Keeping history", this.#folder.path, "read", "write");
+    const name = { day: formatDay(time), first };
+    const path = join(this.path, formatSegmentName(name));
+    const header = segmentHeader(time);
+    await Deno.mkdir(this.path, { recursive: true, mode: 0o700 });
+    try {
+      await Deno.writeTextFile(path, header, { createNew: true, mode: 0o600 });
+    } catch (error) {
+      // A full disk would otherwise gain an empty file at every try.
+      if (!(error instanceof Deno.errors.AlreadyExists)) await Deno.remove(path).catch(() => {});
+      throw error;
+    }
+    const segment = { ...name, path, bytes: 0, active: true };
+    this.#folder.segmentsOf(this.#port).push(segment);
+    this.#open = { segment, header, next: first };
+    await this.#folder.grow(segment, header.length);
+  }
+
+  async #append(segment: Segment, bytes: Uint8Array): Promise<void> {
+    using file = await Deno.open(segment.path, { append: true });
+    for (let written = 0; written < bytes.length;) {
+      written += await file.write(bytes.subarray(written));
+    }
+    await this.#folder.grow(segment, bytes.length);
+  }
+
+  #closeSegment(): void {
+    if (this.#open) this.#open.segment.active = false;
+    this.#open = undefined;
+  }
+}

@@ -1,0 +1,78 @@
+import type { LineBatch } from "../analysis/line.ts";
+import type { Entry } from "./backlog.ts";
+import { BUILT_IN_PROFILES, type BuiltInProfile } from "./rules/built_in.ts";
+import { Correlator } from "./correlator.ts";
+import type { parseRules } from "./rules/rules_file.ts";
+import type { Session } from "./captures.ts";
+import { compileSieve } from "./rules/sieve.ts";
+
+/** A profile whose traffic ended this long before another's has been replaced on the bench. */
+const STALE_MS = 60_000;
+const MAX_HELD_CHARACTERS = 32 * 1024 * 1024;
+
+interface Candidate {
+  builtIn: BuiltInProfile;
+  sieve: RegExp;
+  correlator?: Correlator;
+}
+
+/**
+ * Runs each built-in profile from the first line that could be its own. Nothing is locked in: the
+ * one with the most traffic is reported, so a stray line cannot shut out the real mesh.
+ */
+export class Detector {
+  readonly origin = "detected";
+  readonly #sieve = compileSieve(BUILT_IN_PROFILES.flatMap(({ signs }) => signs));
+  readonly #candidates: Candidate[] = BUILT_IN_PROFILES.map((builtIn) => ({
+    builtIn,
+    sieve: compileSieve(builtIn.signs),
+  }));
+  #parse: typeof parseRules | undefined;
+  #loading: Promise<void> | undefined;
+  /** What came while the YAML parser was loading. */
+  readonly #held: Entry[] = [];
+  #heldCharacters = 0;
+  /** When a batch was last dropped for want of room among those. */
+  #droppedTime = -Infinity;
+
+  feed(session: Session, batch: LineBatch): void {
+    const hasSign = batch.text.search(this.#sieve) >= 0;
+    if (!this.#parse) return this.#hold(session, batch, hasSign);
+    for (const candidate of this.#candidates) {
+      const isFollowing = candidate.correlator?.isFollowing(session);
+      if (!isFollowing && !(hasSign && batch.text.search(candidate.sieve) >= 0)) continue;
+      candidate.correlator ??= this.#start(candidate.builtIn, this.#parse);
+      candidate.correlator.feed(session, batch);
+    }
+  }
+
+  /** The profile that fits the bench, once any has seen traffic. */
+  async best(now: number): Promise<Correlator | undefined> {
+    await this.#loading;
+    const started = this.#candidates.flatMap(({ correlator }) => correlator ?? []);
+    for (const correlator of started) correlator.settle(now);
+    const latest = Math.max(...started.map(({ traffic }) => traffic.lastTime));
+    return started
+      .filter(({ traffic }) => traffic.events > 0 && traffic.lastTime >= latest - STALE_MS)
+      .sort((one, other) => other.traffic.events - one.traffic.events)[0];
+  }
+
+  #hold(session: Session, batch: LineBatch, hasSign: boolean): void {
+    if (!hasSign && !this.#loading) return;
+    this.#loading ??= this.#load();
+    this.#heldCharacters += batch.text.length;
+    if (this.#heldCharacters <= MAX_HELD_CHARACTERS) this.#held.push({ session, batch });
+    else this.#droppedTime = batch.time;
+  }
+
+  #start({ yaml, name }: BuiltInProfile, parse: typeof parseRules): Correlator {
+    const correlator = new Correlator(parse(yaml, name), { trusted: true });
+    correlator.table.doubtUntil(this.#droppedTime);
+    return correlator;
+  }
+
+  async #load(): Promise<void> {
+    this.#parse = (await import("./rules/rules_file.ts")).parseRules;
+    for (const { session, batch } of this.#held.splice(0)) this.feed(session, batch);
+  }
+}

@@ -1,0 +1,99 @@
+import { indexOfBytes } from "../protocol/bytes.ts";
+import type { Frame, Framing } from "../protocol/framing.ts";
+import type { Board } from "../ports/board.ts";
+import { RawReader } from "../ports/raw_reader.ts";
+import type { Ending } from "../console/wait.ts";
+
+export const MAX_ANSWER_BYTES = 64 * 1024;
+/** After this much silence a framing may take what it has as a whole frame. */
+const FRAME_QUIET_MS = 150;
+
+export interface AnswerRequest {
+  /** The raw offset to read from. */
+  from: number;
+  /** What was written just before, if anything. */
+  sent: Uint8Array;
+  until?: Uint8Array;
+  length?: number;
+  framing?: Framing;
+  /** Silence counts only once a byte has come. */
+  idleMs?: number;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+export interface Answer {
+  /** `running`: the limit of one answer was reached first. */
+  ended: Ending;
+  /** What matched. */
+  on?: "until_hex" | "length" | "frame";
+  /** The raw offset of `bytes`, which end where the answer does. */
+  start: number;
+  bytes: Uint8Array;
+  frame?: Frame;
+  /** Bytes before `start` that left the ring unread. */
+  lost: number;
+}
+
+interface End {
+  on: Answer["on"];
+  end: number;
+  frame?: Frame;
+}
+
+/** The earliest of the ends that were asked for. */
+function findEnd(bytes: Uint8Array, request: AnswerRequest, quiet: boolean): End | undefined {
+  const { until, length, framing, sent } = request;
+  const ends: End[] = [];
+  const frame = framing?.find(bytes, { sent, quiet });
+  if (frame) ends.push({ on: "frame", end: frame.end, frame });
+  const at = until ? indexOfBytes(bytes, until) : -1;
+  if (until && at >= 0) ends.push({ on: "until_hex", end: at + until.length });
+  if (length !== undefined && bytes.length >= length) ends.push({ on: "length", end: length });
+  return ends.sort((left, right) => left.end - right.end)[0];
+}
+
+/** Collects raw bytes until one of the request's ends. It never rejects. */
+export async function awaitAnswer(board: Board, request: AnswerRequest): Promise<Answer> {
+  const { idleMs = Infinity, signal } = request;
+  const reader = new RawReader(board, request.from);
+  const deadline = performance.now() + request.timeoutMs;
+  const buffer = new Uint8Array(MAX_ANSWER_BYTES);
+  let size = 0;
+  for (let waitMs = 0;;) {
+    let ended: Ending | undefined;
+    try {
+      const lostBefore = reader.lost;
+      const chunk = await reader.read(waitMs, signal, buffer.length - size);
+      // What came before a hole cannot be joined to what follows it.
+      if (reader.lost > lostBefore) size = 0;
+      buffer.set(chunk, size);
+      size += chunk.length;
+    } catch {
+      ended = signal.aborted ? "cancelled" : "disconnect";
+    }
+    const quietMs = size > 0 ? board.log.quietMs : 0;
+    const leftMs = deadline - performance.now();
+    if (size === buffer.length) ended ??= "running";
+    if (size > 0 && quietMs >= idleMs) ended ??= "idle";
+    if (leftMs <= 0) ended ??= "timeout";
+
+    const quiet = quietMs >= FRAME_QUIET_MS || ended !== undefined;
+    const found = findEnd(buffer.subarray(0, size), request, quiet);
+    if (found || ended) {
+      const start = reader.offset - size;
+      const { on, frame, end = size } = found ?? {};
+      const bytes = buffer.subarray(0, end);
+      return {
+        ended: found ? "match" : ended!,
+        on,
+        frame,
+        start,
+        bytes,
+        lost: start - request.from,
+      };
+    }
+    const nextQuietMs = Math.min(idleMs, quiet ? Infinity : FRAME_QUIET_MS);
+    waitMs = Math.min(leftMs, size > 0 ? nextQuietMs - quietMs : Infinity);
+  }
+}

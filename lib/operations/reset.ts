@@ -1,0 +1,151 @@
+import { settlesWithin } from "../common/deadline.ts";
+import { messageOf } from "../common/errors.ts";
+import { delay } from "../common/time.ts";
+import { SerialError, type SerialFault, type SerialOutputSignals } from "../serial/serial_like.ts";
+import type { Board } from "../ports/board.ts";
+import type { Lines } from "../ports/control_signals.ts";
+import type { Sent } from "../console/send.ts";
+import { usbIdOf } from "../ports/usb_devices.ts";
+import { tallyOf } from "../console/wait.ts";
+
+export const RESET_METHODS = ["auto", "rts", "dtr", "esp_bootloader", "touch_1200"] as const;
+export type ResetMethod = (typeof RESET_METHODS)[number];
+
+interface Sequence {
+  method: ResetMethod;
+  /** Tried on the port's `VID:PID`. The first row that fits is used. */
+  usb?: RegExp;
+  /** It needs both lines to change in one call, which Windows and RFC 2217 cannot do. */
+  atomic?: boolean;
+  /** `D` is DTR and `R` is RTS; 1 asserts. A number is a pause in milliseconds. */
+  steps: string;
+}
+
+const ARDUINO = /^(?:2341|2a03):/;
+
+const SEQUENCES: readonly Sequence[] = [
+  { method: "rts", usb: /^303a:/, steps: "D0 R1 200 R0" },
+  { method: "rts", usb: /^10c4:ea64/, steps: "D0 R1 100 D1 100 R0" },
+  { method: "rts", steps: "D0 R1 100 R0" },
+  { method: "dtr", steps: "D0 100 D1" },
+  { method: "esp_bootloader", usb: /^303a:1001/, steps: "R0 D0 100 D1 R0 100 R1 D0 R1 100 D0 R0" },
+  { method: "esp_bootloader", usb: /^10c4:ea64/, steps: "D0 R1 100 D1 R0 50" },
+  { method: "esp_bootloader", atomic: true, steps: "D0R0 D1R1 D0R1 100 D1R0 50 D0R0 D0" },
+  { method: "esp_bootloader", steps: "D0 R1 100 D1 R0 50 D0" },
+];
+
+/** DTR within this time of a 1200-baud touch can cancel the reset. */
+const TOUCH_QUIET_MS = 500;
+const TOUCH_RETURN_MS = 250;
+/** A ROM prints its banner well within this time of a reset. */
+const BOOT_SHOWS_MS = 300;
+const ESP_ROM_BANNER = /\brst:0x/;
+
+export function entersBootloader(method: ResetMethod): boolean {
+  return method === "esp_bootloader" || method === "touch_1200";
+}
+
+/** What a reset will do, for the marker and for the person who approves it. */
+export function describeReset(board: Board, method: ResetMethod): string {
+  if (method === "touch_1200") return "touch_1200: 1200 baud, release DTR, close";
+  const sequence = sequenceFor(board, method);
+  return `${sequence.method}: ${sequence.steps.replace(/\b\d+/g, "$& ms")} (D is DTR, R is RTS)`;
+}
+
+/** Once begun it is not cancelled, since that could leave the board held in reset. */
+export async function resetBoard(board: Board, method: ResetMethod): Promise<Sent> {
+  const { connection, lines: before } = board;
+  // Reading the lines changes nothing, and shows whether there are any.
+  await board.port.getSignals().catch((error) => {
+    throw faultOf(error) === "unsupported" ? nothingWasReset(board) : error;
+  });
+  board.log.endStream();
+  const known = tallyOf(board.log);
+  const rawStart = board.log.raw.end;
+  const marker = board.log.mark("RST", describeReset(board, method));
+  board.expectedBoot = known.boot + 1;
+  try {
+    if (method === "touch_1200") await touch(board);
+    else await runSteps(board, sequenceFor(board, method).steps);
+  } catch (error) {
+    // Native USB leaves the bus in the middle of its own reset.
+    if (faultOf(error) !== "lost" && !connection.aborted) {
+      board.expectedBoot = known.boot;
+      board.log.mark("RST", `failed: ${messageOf(error)}`);
+      throw faultOf(error) === "unsupported" && board.lines === before
+        ? nothingWasReset(board)
+        : error;
+    }
+  }
+  if (!entersBootloader(method)) restoreDtr(board, before, rawStart, connection);
+  return { marker, known, echoes: [], time: performance.now() };
+}
+
+function faultOf(error: unknown): SerialFault | undefined {
+  return error instanceof SerialError ? error.fault : undefined;
+}
+
+function nothingWasReset({ label }: Board): Error {
+  return new Error(
+    `Nothing was reset: ${label} has no DTR or RTS lines. ` +
+      "Send its reboot command, or ask the person to press reset and call wait_for_output.",
+  );
+}
+
+function sequenceFor({ info }: Board, wanted: ResetMethod): Sequence {
+  const id = usbIdOf(info) ?? "";
+  const method = wanted !== "auto" ? wanted : ARDUINO.test(id) ? "dtr" : "rts";
+  const canBeAtomic = Deno.build.os !== "windows" && !info.path.startsWith("rfc2217:");
+  return SEQUENCES.find((row) =>
+    row.method === method && (row.usb?.test(id) ?? true) && (canBeAtomic || !row.atomic)
+  )!;
+}
+
+/** Stops if the port goes, or the rest would reset the board again once it is back. */
+async function runSteps(board: Board, steps: string): Promise<void> {
+  const { connection } = board;
+  for (const step of steps.split(" ")) {
+    connection.throwIfAborted();
+    if (/^\d/.test(step)) {
+      await delay(Number(step));
+      continue;
+    }
+    const signals: SerialOutputSignals = {};
+    if (step.includes("D")) signals.dataTerminalReady = step.includes("D1");
+    if (step.includes("R")) signals.requestToSend = step.includes("R1");
+    await board.setSignals(signals);
+  }
+}
+
+async function touch(board: Board): Promise<void> {
+  await board.port.reconfigure({ ...board.options, baudRate: 1200 });
+  // On Windows the close releases DTR. Elsewhere the board may leave before the call returns.
+  if (Deno.build.os !== "windows") {
+    await board.setSignals({ dataTerminalReady: false }).catch(() => {});
+  }
+  const takeBack = await board.lend("It was closed for a 1200-baud touch.");
+  await delay(TOUCH_QUIET_MS);
+  await takeBack();
+  // A script's next step needs the port, if the bootloader keeps it.
+  const changed = Promise.withResolvers<void>();
+  const unsubscribe = board.onChange(changed.resolve);
+  if (board.state === "waiting") await settlesWithin(TOUCH_RETURN_MS, changed.promise);
+  unsubscribe();
+}
+
+/**
+ * A reset through RTS leaves DTR released. If that brought no boot, the lines go back as they
+ * were: a Pico prints nothing without DTR, and an Uno clone resets only on its edge.
+ */
+function restoreDtr(board: Board, before: Lines, rawStart: number, connection: AbortSignal): void {
+  const { lines, log } = board;
+  const received = log.raw.end;
+  if (lines.dataTerminalReady || !before.dataTerminalReady) return;
+  delay(BOOT_SHOWS_MS, connection).then(() => {
+    // On USB any text may come from a clone that ran on, so there only an ESP's banner counts.
+    const booted = board.info.usbVendorId === undefined
+      ? log.raw.end > received
+      : ESP_ROM_BANNER.test(new TextDecoder().decode(log.raw.slice(rawStart)));
+    if (!booted && board.lines === lines) return board.setSignals(before);
+  }).catch(() => {});
+}

@@ -1,0 +1,171 @@
+import { messageOf } from "../common/errors.ts";
+import type { Board } from "../ports/board.ts";
+import { awaitResponse, DEFAULT_WAIT_MS, type Response } from "../console/response.ts";
+import type { CommandPlan } from "../console/command_plan.ts";
+import type { Position } from "../console/pattern_scan.ts";
+import { resetBoard, type ResetMethod } from "./reset.ts";
+import { sendBytes, sendCommand, type Sent } from "../console/send.ts";
+import type { Operation } from "../ports/turns.ts";
+import { type Tally, tallyOf, waitOn } from "../console/wait.ts";
+
+export interface Step {
+  reset?: ResetMethod;
+  /** Asked for when the step's turn comes, since the line end depends on what the board has shown. */
+  plan?: () => CommandPlan;
+  bytes?: Uint8Array;
+  expect?: RegExp;
+  fail?: RegExp;
+  timeoutMs?: number;
+  delayMs?: number;
+}
+
+export interface StepResult extends Response {
+  /** Whether it waited for anything, so that `ended` has a meaning. */
+  waited: boolean;
+  /** Why the script stopped here. */
+  failure?: string;
+}
+
+/** Runs steps up to the first that fails. Their results cover the log without a hole. */
+export async function runScript(
+  board: Board,
+  steps: Step[],
+  operation: Operation,
+): Promise<StepResult[]> {
+  const run = new ScriptRun(board, operation.signal);
+  const results: StepResult[] = [];
+  for (const [index, step] of steps.entries()) {
+    operation.progress = `step ${index + 1} of ${steps.length}`;
+    const previous = results.at(-1);
+    const result = await run.step(step, steps[index + 1], previous?.line);
+    results.push(result);
+    if (previous && previous.line < result.after) {
+      [previous.line, previous.unfinished] = [result.after, ""];
+    }
+    if (result.failure) break;
+  }
+  return results;
+}
+
+class ScriptRun {
+  #position: Position;
+  #known: Tally;
+  #hasWritten = false;
+
+  constructor(private readonly board: Board, private readonly signal: AbortSignal) {
+    this.#position = { line: board.log.last };
+    this.#known = tallyOf(board.log);
+  }
+
+  async step(
+    step: Step,
+    next: Step | undefined,
+    shown: number = this.#position.line,
+  ): Promise<StepResult> {
+    const result: StepResult = {
+      ended: "idle",
+      after: shown,
+      line: shown,
+      unfinished: "",
+      waited: false,
+    };
+    const answerFollows = (next?.plan ?? next?.bytes) !== undefined;
+    try {
+      this.signal.throwIfAborted();
+      await this.#write(step, result);
+      if (step.expect) {
+        Object.assign(result, await this.#expect(step, answerFollows), { waited: true });
+      }
+      result.line = Math.max(result.line, result.after);
+      // A command that reboots the board has done its job if the next step waits for that boot.
+      const bootIsAwaited = !step.expect && next !== undefined && !answerFollows &&
+        (result.ended === "reboot" ||
+          (result.ended === "disconnect" && this.board.state === "waiting"));
+      result.failure = bootIsAwaited ? undefined : failureOf(step, result);
+      return !result.failure && step.delayMs ? await this.#delay(step.delayMs, result) : result;
+    } catch (error) {
+      const interrupted = this.signal.aborted
+        ? "cancelled"
+        : this.board.state !== "open" && "disconnect";
+      return {
+        ...result,
+        ended: interrupted || "idle",
+        line: this.board.log.last,
+        waited: interrupted !== false,
+        failure: messageOf(error),
+      };
+    }
+  }
+
+  /** Does a step's reset and write, and fills in `result` as it goes. */
+  async #write(step: Step, result: StepResult): Promise<void> {
+    const { board, signal } = this;
+    if (step.reset) result.after = this.#wrote(await resetBoard(board, step.reset)).marker;
+    const plan = step.plan?.();
+    const sending = plan
+      ? sendCommand(board, plan, signal)
+      : step.bytes && sendBytes(board, step.bytes, signal);
+    if (!sending) return;
+    const sent = this.#wrote(await sending);
+    if (!step.reset) result.after = sent.marker;
+    if (!plan || step.expect || plan.lines[0].eol === "") return;
+    const end = { waitMs: step.timeoutMs, fail: step.fail };
+    const response = await awaitResponse(board, plan, sent, end, signal);
+    Object.assign(result, response, { after: result.after, waited: true });
+  }
+
+  #wrote(sent: Sent): Sent {
+    this.#position = { line: sent.marker };
+    this.#known = sent.known;
+    this.#hasWritten = true;
+    return sent;
+  }
+
+  async #expect(step: Step, eager: boolean): Promise<Partial<StepResult>> {
+    const result = await waitOn(this.board, {
+      ...this.#allowances(),
+      from: this.#position,
+      timeoutMs: step.timeoutMs ?? DEFAULT_WAIT_MS,
+      patterns: [step.fail, step.expect].filter((pattern) => pattern !== undefined),
+      eager,
+      unfinished: this.#hasWritten || this.#position.seen !== undefined ? "unseen" : "whole",
+    });
+    if (result.match) this.#position = result.match.end;
+    return result;
+  }
+
+  async #delay(timeoutMs: number, result: StepResult): Promise<StepResult> {
+    const { ended, line, unfinished, crash } = await waitOn(this.board, {
+      ...this.#allowances(),
+      from: this.#position,
+      timeoutMs,
+    });
+    const passed = ended === "timeout" ||
+      (ended === "disconnect" && this.#hasWritten && this.board.state === "waiting");
+    if (passed) return { ...result, line, unfinished: result.ended === "prompt" ? "" : unfinished };
+    return {
+      ...result,
+      ended,
+      line,
+      unfinished,
+      crash,
+      waited: true,
+      failure: `${ended} during the delay`,
+    };
+  }
+
+  /** The start and each write allow one boot, since scripts are how a boot is caught. */
+  #allowances(): { known: Tally; signal: AbortSignal; acrossGap: boolean } {
+    const known = { ...this.#known, boot: this.#known.boot + 1 };
+    return { known, signal: this.signal, acrossGap: this.#hasWritten };
+  }
+}
+
+function failureOf(step: Step, { ended, match, waited }: StepResult): string | undefined {
+  if (!waited) return undefined;
+  if (ended === "match") {
+    return step.fail && match?.pattern === 0 ? `${step.fail} matched` : undefined;
+  }
+  if (ended === "timeout") return `${step.expect} did not come`;
+  return ended === "prompt" || ended === "idle" ? undefined : ended;
+}

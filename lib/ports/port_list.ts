@@ -1,0 +1,81 @@
+import { messageOf } from "../common/errors.ts";
+import { escapeControls, shorten } from "../common/text.ts";
+import type { SerialPortInfo } from "../serial/serial_like.ts";
+import type { Bench, Workshop } from "./port_registry.ts";
+import { PortPolicy } from "./port_policy.ts";
+import { usbIdOf } from "./usb_devices.ts";
+
+const NONE_FOUND = "No serial port was found. Check the cable (some only charge) and the driver.";
+
+/** Puts into words whether a port is being captured, and what keeps it from that, if anything. */
+export type Verdict = (monitored: boolean, obstacle: string | undefined) => string | undefined;
+
+/** One line for each port that is listed, configured or watched. Opens nothing. */
+export async function describePorts(
+  workshop: Workshop,
+  verdict: Verdict,
+  bench?: Bench,
+): Promise<string[]> {
+  const { settings, host, demoPorts } = workshop;
+  const policy = new PortPolicy(settings, host);
+  const notes: string[] = [];
+  const listing = await host.list().catch((error) => {
+    notes.push(`The listing failed: ${messageOf(error)}`);
+    return [];
+  });
+  const wanted = await policy.wanted(listing);
+  const watched = bench?.boards.map(({ info }) => info) ?? [];
+  // A listed port that is wanted through a link is shown once, under that link.
+  const linked = wanted.map(({ path }) => host.resolve(path));
+  const unwanted = listing.filter(({ path }) => !linked.includes(path));
+  const ports = new Map<string, SerialPortInfo>(
+    [...watched, ...demoPorts, ...wanted, ...unwanted].map((info) => [info.path, info]),
+  );
+
+  const lines = await Promise.all([...ports.values()].map(async (info) => {
+    const board = bench?.locator.boardAt(info, listing) ??
+      bench?.boards.find((board) => board.info === info);
+    const demo = demoPorts.find(({ path }) => path === info.path);
+    const obstacle = board || demo
+      ? board?.problem?.message
+      : await obstacleFor(info, wanted.includes(info), policy, workshop, bench);
+    const alias = board?.alias ?? policy.aliasFor(info) ?? demo?.alias;
+    return [...factsOf(info, alias), verdict(board?.state === "open", obstacle)]
+      .filter(Boolean).join("  ");
+  }));
+  if (lines.length === 0 && notes.length === 0) notes.push(NONE_FOUND);
+  if (!policy.restricted && !listing.some(usbIdOf)) notes.push(...await host.diagnose());
+  return [...lines, ...notes].map(escapeControls);
+}
+
+async function obstacleFor(
+  info: SerialPortInfo,
+  isWanted: boolean,
+  policy: PortPolicy,
+  { host, settings }: Workshop,
+  bench: Bench | undefined,
+): Promise<string | undefined> {
+  if (!isWanted) {
+    return policy.restricted ? "it is not in SERIAL_PORT" : "it is not USB, so open it by name";
+  }
+  const reason = policy.reasonToLeave(info);
+  if (reason) return reason;
+  if (host.resolve(info.path) === undefined) return "it does not exist now";
+  const holder = await host.holderOf(info.path);
+  if (holder) return `it is held by ${holder}`;
+  if (bench && settings.hotplug === 0) return "SERIAL_HOTPLUG is off, so open it by name";
+}
+
+function factsOf(info: SerialPortInfo, alias: string | undefined): (string | undefined)[] {
+  // A device chooses these strings itself, so they are quoted.
+  const named = (key: string, value?: string): string | undefined =>
+    value && `${key}: ${JSON.stringify(shorten(value, 80))}`;
+  return [
+    info.path,
+    alias && `alias: ${alias}`,
+    usbIdOf(info),
+    named("maker", info.manufacturer),
+    named("product", info.product),
+    named("serial", info.serialNumber),
+  ];
+}

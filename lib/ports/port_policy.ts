@@ -1,0 +1,115 @@
+import type { Settings } from "../config/settings.ts";
+import type { PortSpec } from "../config/values.ts";
+import { matchesGlob } from "../serial/glob.ts";
+import { isUrl } from "../serial/port_url.ts";
+import type { SerialHost } from "../serial/serial_driver.ts";
+import type { SerialPortInfo } from "../serial/serial_like.ts";
+import { kindIfNotBoard, usbIdOf } from "./usb_devices.ts";
+
+/** It carries bytes only: the rate is set at its far end, and there are no lines. */
+export function isRawSocket(path: string): boolean {
+  return /^(?:tcp|socket):/.test(path);
+}
+
+/** Once it is lost, its number goes to the next terminal window, which is no board. */
+export function isBarePseudoTerminal(path: string): boolean {
+  return /^\/dev\/(?:pts\/|ttys)\d+$/.test(path);
+}
+
+function isGlob(path: string): boolean {
+  return !isUrl(path) && /[*?[]/.test(path.replace(/^\\\\\?\\/, ""));
+}
+
+/** Whether a name is one of these, in any letter case. */
+export function isAny(known: readonly (string | undefined)[], name: string): boolean {
+  const wanted = name.trim().toLowerCase();
+  return known.some((value) => value?.toLowerCase() === wanted);
+}
+
+export function spellingsOf({ path }: SerialPortInfo): string[] {
+  return [path, path.replace(/^\/dev\//, "")];
+}
+
+/** `1A86:7523`, `0x403:0x6001` and the like, as `usbIdOf` writes them. */
+function usbIdIn(text: string): string | undefined {
+  return /^(?:0x)?([\da-f]{1,4}) *: *(?:0x)?([\da-f]{1,4})$/.exec(text.toLowerCase())
+    ?.slice(1).map((part) => part.padStart(4, "0")).join(":");
+}
+
+/** Which ports may be opened, which open by themselves, and what they are called. */
+export class PortPolicy {
+  constructor(
+    private readonly settings: Pick<Settings, "ports" | "ignore" | "names">,
+    private readonly host: SerialHost,
+  ) {}
+
+  /** Whether `SERIAL_PORT` is set, so that no other port opens. */
+  get restricted(): boolean {
+    return this.settings.ports.length > 0;
+  }
+
+  /** The entry of `SERIAL_PORT` that covers a path. */
+  specFor(path: string): PortSpec | undefined {
+    const { ports } = this.settings;
+    // A port's own entry comes before a glob that also covers it.
+    return ports.find((spec) => this.host.normalize(spec.path) === path) ??
+      ports.find((spec) => this.names(spec.path, path));
+  }
+
+  /** Whether a path or glob from a setting or an argument means this port. */
+  names(name: string, path: string): boolean {
+    const wanted = this.host.normalize(name);
+    if (wanted === path) return true;
+    if (isGlob(wanted)) return !isUrl(path) && matchesGlob(wanted, path);
+    const node = this.host.resolve(wanted);
+    return node !== undefined && node === this.host.resolve(path);
+  }
+
+  /** What the listing knows of a path, also when that is a link to a listed port. */
+  describe(path: string, listing: readonly SerialPortInfo[]): SerialPortInfo | undefined {
+    const node = this.host.resolve(path) ?? path;
+    const listed = listing.find((port) => port.path === path || port.path === node);
+    return listed && { ...listed, path };
+  }
+
+  /** The ports that the settings ask for now, whether or not they are left alone. */
+  async wanted(listing: readonly SerialPortInfo[]): Promise<SerialPortInfo[]> {
+    if (!this.restricted) return listing.filter((port) => port.usbVendorId !== undefined);
+    const paths = await Promise.all(this.settings.ports.map(({ path }) => {
+      const name = this.host.normalize(path);
+      return isGlob(name) ? this.host.expand(name) : [name];
+    }));
+    return [...new Set(paths.flat())].map((path) => this.describe(path, listing) ?? { path });
+  }
+
+  /** Why a port is not opened automatically, since opening can reset a device. */
+  reasonToLeave(info: SerialPortInfo): string | undefined {
+    const id = usbIdOf(info);
+    const ignored = this.settings.ignore.some((item) =>
+      usbIdIn(item) === (id ?? "") || this.names(item, info.path) ||
+      this.names(item, this.host.resolve(info.path) ?? info.path)
+    );
+    if (ignored) return "it is in SERIAL_IGNORE";
+    const spec = this.specFor(info.path);
+    const kind = spec && !isGlob(spec.path) ? undefined : kindIfNotBoard(info);
+    return kind && `it looks like ${kind}`;
+  }
+
+  aliasFor(info: SerialPortInfo): string | undefined {
+    const { names } = this.settings;
+    const entry = names.find(([key]) => isAny([info.serialNumber], key)) ??
+      names.find(([key]) => isAny(spellingsOf(info), key)) ??
+      names.find(([key]) => this.names(key, info.path));
+    return entry?.[1];
+  }
+
+  /** The listed or configured port that an alias or a path means, in any letter case. */
+  async lookUp(
+    name: string,
+    listing: readonly SerialPortInfo[],
+  ): Promise<SerialPortInfo | undefined> {
+    const ports = [...await this.wanted(listing), ...listing];
+    return ports.find(({ path }) => path === name) ??
+      ports.find((info) => isAny([...spellingsOf(info), this.aliasFor(info)], name));
+  }
+}

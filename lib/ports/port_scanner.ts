@@ -1,0 +1,159 @@
+import { messageOf } from "../common/errors.ts";
+import { isUrl } from "../serial/port_url.ts";
+import type { SerialHost } from "../serial/serial_driver.ts";
+import type { SerialPortInfo } from "../serial/serial_like.ts";
+import type { Bench } from "./port_registry.ts";
+import type { Board } from "./board.ts";
+import { looksAlike } from "./identity.ts";
+import { isKnownByPath } from "./port_locator.ts";
+import { Reconnector } from "./reconnector.ts";
+
+/** A node may come and go, or lack its permissions, until its driver has settled. */
+const SETTLE_MS = 250;
+
+/** Keeps the bench in step with the machine: new ports join, lost ones come back, dead ones close. */
+export class PortScanner {
+  /** Why the last listing failed. */
+  problem: string | undefined;
+  readonly #reconnector: Reconnector;
+  /** Since when each new port has been there, and each open board's port has not. */
+  #arrivals = new Map<string, number>();
+  #departures = new Map<Board, number>();
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #scanning: Promise<void> = Promise.resolve();
+  #nextDiscovery = 0;
+  #stopped = false;
+  #pauses = 0;
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly host: SerialHost,
+    private readonly intervalMs: number,
+  ) {
+    this.#reconnector = new Reconnector(bench, () => this.schedule());
+  }
+
+  /** `now` adds new ports without waiting for them to settle. */
+  scan(now: boolean = false): Promise<void> {
+    return this.#scanning = this.#scanning.then(async () => {
+      if (this.#stopped) return;
+      await this.#scan(now).catch((error) => this.problem = messageOf(error));
+      this.schedule();
+    });
+  }
+
+  /** Resolves once a `waiting` board has been looked for and, if it is there, tried. */
+  async bringBack(board: Board): Promise<void> {
+    this.#reconnector.hurry(board);
+    await this.scan();
+    await board.settled;
+  }
+
+  /** Called when a board's state changes, since a lost one is looked for more often. */
+  schedule(): void {
+    clearTimeout(this.#timer);
+    const gap = Math.min(this.#nextDiscovery, this.#reconnector.nextDue) - performance.now();
+    if (gap < Infinity && !this.#stopped) {
+      this.#timer = setTimeout(() => this.scan(), Math.max(1, gap));
+    }
+  }
+
+  /** Keeps new ports from opening while one that has no board is lent. Returns the way to go on. */
+  pause(): () => void {
+    this.#pauses++;
+    return () => this.#pauses--;
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+  }
+
+  /** Never rejects: ports that are named in the settings work without a listing. */
+  async list(): Promise<SerialPortInfo[]> {
+    const { ports } = this.bench.settings;
+    if (ports.length > 0 && ports.every(({ path }) => isUrl(path))) return [];
+    try {
+      const listing = await this.host.list();
+      this.problem = undefined;
+      return listing;
+    } catch (error) {
+      this.problem = messageOf(error);
+      return [];
+    }
+  }
+
+  async #scan(now: boolean): Promise<void> {
+    const discover = now || performance.now() >= this.#nextDiscovery - 2;
+    if (discover) this.#nextDiscovery = performance.now() + (this.intervalMs || Infinity);
+    const due = this.#reconnector.due();
+    const listing = discover || due.some((board) => this.#needsListing(board))
+      ? await this.list()
+      : [];
+    if (this.#stopped) return;
+    for (const board of due) this.#reconnector.lookFor(board, listing);
+    if (!discover) return;
+    this.#closeDeadHandles(this.problem === undefined ? listing : undefined);
+    this.#addNewPorts(await this.bench.policy.wanted(listing), listing, now);
+  }
+
+  /** A path that leads nowhere is cheaper to see than a listing. */
+  #needsListing(board: Board): boolean {
+    if (isUrl(board.path)) return false;
+    return !isKnownByPath(board) || this.host.resolve(board.path) !== undefined;
+  }
+
+  #closeDeadHandles(listing: SerialPortInfo[] | undefined): void {
+    const { boards, locator } = this.bench;
+    const gone = boards.filter((board) =>
+      board.state === "open" && !locator.isInPlace(board, listing)
+    );
+    // What was seen of an earlier connection says nothing about this one.
+    for (const [board, since] of this.#departures) {
+      if (board.stateSince > since) this.#departures.delete(board);
+    }
+    this.#departures = sinceWhen(gone, this.#departures);
+    // One listing may be wrong while a hub enumerates.
+    for (const board of this.#settled(this.#departures)) {
+      board.close("waiting", `${board.path} left the port listing.`, "lost");
+    }
+  }
+
+  #addNewPorts(wanted: SerialPortInfo[], listing: SerialPortInfo[], now: boolean): void {
+    const { boards, locator, policy } = this.bench;
+    const isNew = (info: SerialPortInfo): boolean =>
+      !locator.boardAt(info, listing) && !policy.reasonToLeave(info) && !this.#isInFlux(info);
+    // A flasher may be waiting for the very port that appears during its loan.
+    const paused = this.#stopped || this.#pauses > 0 ||
+      boards.some(({ state }) => state === "lent");
+    const fresh = paused ? [] : wanted.filter(isNew);
+    this.#arrivals = sinceWhen(now ? [] : fresh.map(({ path }) => path), this.#arrivals);
+    const settled = this.#settled(this.#arrivals);
+    for (const info of fresh) {
+      // Two links may lead to one port.
+      if ((now || settled.includes(info.path)) && isNew(info)) {
+        this.bench.add(info, wanted).open().catch(() => {});
+      }
+    }
+  }
+
+  /** Its node has not come yet, or it may be a board whose dead handle is still to be closed. */
+  #isInFlux(info: SerialPortInfo): boolean {
+    if (info.usbVendorId === undefined) return false;
+    return this.host.resolve(info.path) === undefined ||
+      this.#departures.keys().some((board) => looksAlike(board.info, info));
+  }
+
+  /** Those that have been so for long enough. For the others it brings the next scan forward. */
+  #settled<Key>(since: Map<Key, number>): Key[] {
+    return [...since].flatMap(([key, time]) => {
+      if (performance.now() >= time + SETTLE_MS - 5) return [key];
+      this.#nextDiscovery = Math.min(this.#nextDiscovery, time + SETTLE_MS);
+      return [];
+    });
+  }
+}
+
+function sinceWhen<Key>(keys: Key[], earlier: Map<Key, number>): Map<Key, number> {
+  return new Map(keys.map((key) => [key, earlier.get(key) ?? performance.now()]));
+}

@@ -1,0 +1,110 @@
+import { plural } from "../../common/text.ts";
+import type { Boot } from "../../analysis/boots/boot.ts";
+import { describeBootLoop } from "../../analysis/boots/boot_loop.ts";
+import { type Crash, groupCrashes } from "../../analysis/crashes/crash.ts";
+import { describeCrash, type Symbols } from "../../analysis/crashes/crash_report.ts";
+import type { Digest, Kind, KindTable, Problem } from "../../analysis/digest.ts";
+import { describeKind, fitSections, type Section } from "./sections.ts";
+
+const MAX_CAUSES = 6;
+const NOISIEST_KINDS = 5;
+const FRAMES_PER_CRASH = 2;
+
+export interface DigestOptions {
+  /** Those of the port. The ones outside the digest's lines are passed over. */
+  boots: readonly Boot[];
+  crashes: readonly Crash[];
+  maxBytes: number;
+  /** With an ELF, each crash shows its innermost frames. */
+  symbols?: Symbols;
+}
+
+function causeOf(boot: Boot): string {
+  const cause = boot.cause ?? (boot.deepSleep ? "wake from deep sleep" : "cause not printed");
+  return boot.downloadMode ? `${cause} into download mode` : cause;
+}
+
+function describeBoots(boots: readonly Boot[]): string[] {
+  const latest = boots.at(-1);
+  if (!latest) return [];
+  const groups = [...Map.groupBy(boots, causeOf)].sort((a, b) => b[1].length - a[1].length);
+  const causes = groups.slice(0, MAX_CAUSES).map(([cause, { length }]) => `${length}× ${cause}`);
+  if (groups.length > MAX_CAUSES) causes.push(plural(groups.length - MAX_CAUSES, "other cause"));
+  const loop = describeBootLoop(boots);
+  return [
+    `latest boot: ${latest.number} at line ${latest.line}, ${causeOf(latest)}`,
+    ...(boots.length > 1 ? [`boot causes: ${causes.join(", ")}`] : []),
+    ...(loop ? [loop] : []),
+  ];
+}
+
+function crashSection(crashes: readonly Crash[], symbols: Symbols): Section {
+  const maxFrames = symbols && "firmware" in symbols ? FRAMES_PER_CRASH : 0;
+  return {
+    items: groupCrashes(crashes).map((group) =>
+      describeCrash(group[group.length - 1], symbols, { maxFrames, repeats: group.length })
+    ),
+    leftOut: (count) => `${plural(count, "more kind")} of crash: see get_crash_report`,
+  };
+}
+
+function mostFrequentFirst(kinds: Iterable<Kind>): Kind[] {
+  return [...kinds].sort((a, b) => b.similar.count - a.similar.count);
+}
+
+/** The commonest and the rarest in turn, so that a list that is cut keeps both ends. */
+function fromBothEnds(kinds: readonly Kind[]): Kind[] {
+  return kinds.map((_, index) => kinds[index % 2 ? kinds.length - (index + 1) / 2 : index / 2]);
+}
+
+function problemSection(level: Problem, table: KindTable, crashes: readonly Crash[]): Section {
+  const inCrash = (line: number): boolean =>
+    crashes.some((crash) => crash.firstLine <= line && line <= crash.lastLine);
+  // The lines of a register dump are no news beside the crash itself.
+  const kinds = mostFrequentFirst(table.kinds.values())
+    .filter((kind) => !inCrash(kind.firstLine) || !inCrash(kind.lastLine));
+  const unlisted = table.unlisted === 0
+    ? ""
+    : `, and ${
+      plural(table.unlisted, "line")
+    } of yet other kinds, from line ${table.firstUnlisted}`;
+  const lines = kinds.reduce((sum, kind) => sum + kind.similar.count, 0);
+  const mayBeCut = kinds.length > 2 * NOISIEST_KINDS;
+  return {
+    heading: `${level}s: ${lines} in ${plural(kinds.length, "kind")}${unlisted}`,
+    items: (mayBeCut ? fromBothEnds(kinds) : kinds).map((kind) => [describeKind(kind)]),
+    leftOut: (count) => `${plural(count, "more kind")}: use get_recent_logs with level=${level}`,
+  };
+}
+
+function noiseSection({ kinds, unlisted }: KindTable): Section {
+  const noisiest = mostFrequentFirst(kinds.values()).slice(0, NOISIEST_KINDS);
+  return {
+    heading: unlisted > 0 ? `noisiest (${plural(unlisted, "line")} not counted):` : "noisiest:",
+    items: noisiest.filter((kind) => kind.similar.count > 1).map((kind) => [describeKind(kind)]),
+    leftOut: (count) => `${count} more`,
+  };
+}
+
+/** Reply lines: boots and their causes, a loop, crashes, errors, warnings and the noisiest lines. */
+export function describeDigest(digest: Digest, options: DigestOptions): string[] {
+  const { firstLine, lastLine } = digest;
+  const boots = options.boots.filter((boot) => boot.line >= firstLine && boot.line <= lastLine);
+  const crashes = options.crashes
+    .filter((crash) => crash.lastLine >= firstLine && crash.firstLine <= lastLine);
+  const problems = (["error", "warning"] as const)
+    .map((level) => problemSection(level, digest[level], crashes));
+  const totals = [
+    `lines: ${digest.lines}${digest.lines > 0 ? ` (${firstLine} to ${lastLine})` : ""}`,
+    `boots: ${boots.length}`,
+    `crashes: ${crashes.length}`,
+    digest.gaps > 0 && `gaps: ${digest.gaps}`,
+    problems[0].items.length === 0 && "errors: 0",
+    problems[1].items.length === 0 && "warnings: 0",
+  ];
+  return fitSections(
+    [totals.filter(Boolean).join("  "), ...describeBoots(boots)],
+    [crashSection(crashes, options.symbols), ...problems, noiseSection(digest.ordinary)],
+    options.maxBytes,
+  );
+}

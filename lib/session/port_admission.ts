@@ -1,0 +1,99 @@
+/** Which port a name means to `open_serial_port`, and whether it may be opened. */
+import type { Board } from "../ports/board.ts";
+import { isBarePseudoTerminal } from "../ports/port_policy.ts";
+import { isNativeUsb } from "../ports/usb_devices.ts";
+import { escapeControls, shorten } from "../common/text.ts";
+import { isUrl } from "../serial/port_url.ts";
+import type { SerialPortInfo } from "../serial/serial_like.ts";
+import type { ToolContext } from "./call.ts";
+import { getApproval, refuseIfWritesAreOff } from "./write_gate.ts";
+
+const TOUCH_BAUD = 1200;
+
+export interface Admitted {
+  info: SerialPortInfo;
+  listing: SerialPortInfo[];
+  /** The board that is this port, if it is watched already. */
+  board?: Board;
+}
+
+/** Throws unless the port may be opened. The person is asked where that takes approval. */
+export async function admit(context: ToolContext, port: string): Promise<Admitted> {
+  const { policy, scanner, locator } = context.bench;
+  const known = port === "" ? await context.board() : context.findBoard(port);
+  await known?.settled;
+  if (known?.state === "lent") known.connection.throwIfAborted();
+  if (known?.state === "open") return { info: known.info, listing: [], board: known };
+  const listing = await scanner.list();
+  let name = port;
+  if (known) {
+    const info = locator.locate(known, listing);
+    // The number of a pseudo-terminal that was lost may be someone's shell by now.
+    const changedHands = known.vanished && isBarePseudoTerminal(known.path) && !policy.restricted;
+    if (typeof info === "object" && !changedHands) return { info, listing, board: known };
+    // An alias means that device. A path means whichever device is there now.
+    if (changedHands) name = known.path;
+    else if (!policy.names(port, known.path)) throw notThere(known);
+  }
+  const info = await admitNewPort(context, name, listing);
+  return { info, listing, board: locator.boardAt(info, listing) };
+}
+
+function notThere({ label, state }: Board): Error {
+  const nextStep = state === "waiting" ? "it reopens by itself" : "open it again";
+  return new Error(`${label} is missing. Check the cable; once it is back, ${nextStep}.`);
+}
+
+async function admitNewPort(
+  context: ToolContext,
+  name: string,
+  listing: SerialPortInfo[],
+): Promise<SerialPortInfo> {
+  const { policy } = context.bench;
+  const { host } = context.workshop;
+  const path = (await policy.lookUp(name, listing))?.path ?? host.normalize(name);
+  const listed = policy.describe(path, listing);
+  const refusal = (cause: string, nextStep: string): Error => {
+    const labels = context.boards.map(({ label }) => label).join(", ");
+    const watched = labels && ` Watched: ${shorten(labels, 400)}.`;
+    return new Error(escapeControls(`${shorten(path, 200)} ${cause}.${watched} ${nextStep}`));
+  };
+  if (policy.restricted) {
+    if (policy.specFor(path)) return listed ?? { path };
+    throw refusal("is not in SERIAL_PORT, and no other port opens", "Ask the person to add it.");
+  }
+  if (listed) return listed;
+  if (isUrl(path)) {
+    throw refusal("is an address, which opens only from SERIAL_PORT", "Ask the person to add it.");
+  }
+  if (host.resolve(path) === undefined) {
+    throw refusal("does not exist", "Check the name and the cable with list_serial_ports.");
+  }
+  if (!host.isTerminal(path)) throw refusal("is not a serial port", "See list_serial_ports.");
+  if (context.settings.writeConfirm !== "off") {
+    await getApproval(context, path, {
+      question: "open and read this terminal? It is not a listed serial device.",
+    });
+  }
+  return { path };
+}
+
+/** Whether the rate sends the board to its bootloader, in which case it has passed the gate. */
+export async function admitRate(
+  context: ToolContext,
+  info: SerialPortInfo,
+  board: Board | undefined,
+  baud: number | undefined,
+): Promise<boolean> {
+  const isSoAlready = board?.state === "open" && board.options.baudRate === TOUCH_BAUD;
+  const node = context.workshop.host.resolve(info.path) ?? info.path;
+  const isNative = isNativeUsb(info) || isNativeUsb({ ...info, path: node });
+  if (baud !== TOUCH_BAUD || isSoAlready || !isNative) return false;
+  refuseIfWritesAreOff(context);
+  if (context.settings.writeConfirm === "off") return true;
+  await getApproval(context, board?.label ?? info.path, {
+    question: `open at ${TOUCH_BAUD} baud?`,
+    risk: "a native USB board enters its bootloader",
+  }, board?.state === "open" ? [board.connection] : []);
+  return true;
+}

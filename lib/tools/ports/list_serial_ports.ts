@@ -1,0 +1,18 @@
+import { z } from "zod";
+import { describePorts, type Verdict } from "../../ports/port_list.ts";
+import { defineTool, READS, type Tool } from "../tool.ts";
+
+const verdict: Verdict = (monitored, obstacle = "no call has needed it yet") =>
+  monitored ? "monitored: yes" : `monitored: no (${obstacle})`;
+
+export const listSerialPorts: Tool = defineTool({
+  name: "list_serial_ports",
+  description:
+    "Lists serial ports with alias, USB identity and whether each is monitored. Opens nothing.",
+  annotations: READS,
+  schema: z.strictObject({}),
+  needs: () => "nothing",
+  run: async (_args, { workshop, ownedBench }) => ({
+    text: (await describePorts(workshop, verdict, ownedBench)).join("\n"),
+  }),
+});

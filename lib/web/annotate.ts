@@ -1,0 +1,74 @@
+import { resolveFrames, type Symbols } from "../analysis/crashes/crash_report.ts";
+import { isSuccess, levelOf, tagOf } from "../analysis/levels.ts";
+import type { LineBatch } from "../analysis/line.ts";
+import { templateOf } from "../analysis/similar_lines.ts";
+import type { Boot, Crash } from "../analysis/timeline.ts";
+import type { Board } from "../ports/board.ts";
+import type { WireBatch, WireBoot, WireCrash, WireLine, WirePort } from "./wire.ts";
+
+const MAX_FRAMES = 24;
+
+export function wireLine(text: string, marker: boolean): WireLine {
+  if (marker) return { text, shape: 0 };
+  const shape = hashOf(templateOf(text));
+  return {
+    text,
+    level: levelOf(text),
+    tag: tagOf(text),
+    success: isSuccess(text) || undefined,
+    shape,
+  };
+}
+
+export function wireBatch(port: string, batch: LineBatch): WireBatch {
+  const { first, count, time, marker } = batch;
+  const styled = batch.styled?.split("\n", count);
+  const lines = batch.text.split("\n", count).map((text, index) => {
+    const line = wireLine(text, marker);
+    if (styled && styled[index] !== text) line.styled = styled[index];
+    return line;
+  });
+  return { port, first, time, marker, lines };
+}
+
+export function wirePort({ id, path, alias, label, state, options }: Board): WirePort {
+  const { baudRate, dataBits, parity, stopBits } = options;
+  const settings = `${baudRate} ${dataBits}${parity[0].toUpperCase()}${stopBits}`;
+  return { id, path, alias, label, state, settings };
+}
+
+export function wireBoot(port: string, { number, line, cause }: Boot): WireBoot {
+  return { port, line, index: number, cause };
+}
+
+export function wireCrash(port: string, crash: Crash, symbols: Symbols): WireCrash {
+  const { frames, note } = resolveFrames(crash, symbols);
+  const notes = [
+    frames.length > MAX_FRAMES && `The innermost ${MAX_FRAMES} of ${frames.length} frames.`,
+    crash.corrupted && "The backtrace is corrupted.",
+    note,
+  ];
+  return {
+    port,
+    line: crash.firstLine,
+    index: crash.number,
+    time: crash.time,
+    cause: crash.cause,
+    message: crash.message,
+    frames: frames.slice(0, MAX_FRAMES).map((frame) => ({
+      address: frame.address,
+      name: frame.function,
+      source: frame.file && (frame.line ? `${frame.file}:${frame.line}` : frame.file),
+      remark: [frame.register, frame.inlined && "inlined", frame.guess && "guess"]
+        .filter(Boolean).join(", "),
+    })),
+    note: notes.filter(Boolean).join(" "),
+  };
+}
+
+/** FNV-1a. Only neighbouring lines are ever compared, so 31 bits are plenty. */
+function hashOf(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash >> 1;
+}

@@ -1,0 +1,107 @@
+// The page's files as text imports: a published package has no folder to read them from.
+import uPlotScript from "uplot/dist/uPlot.iife.min.js" with { type: "text" };
+import uPlotStyle from "uplot/dist/uPlot.min.css" with { type: "text" };
+import icon from "../../viewer/icon.svg" with { type: "text" };
+import page from "../../viewer/index.html" with { type: "text" };
+import themeStyle from "../../viewer/styles/theme.css" with { type: "text" };
+import portsStyle from "../../viewer/styles/ports.css" with { type: "text" };
+import shellStyle from "../../viewer/styles/shell.css" with { type: "text" };
+import logStyle from "../../viewer/styles/log.css" with { type: "text" };
+import textStyle from "../../viewer/styles/text.css" with { type: "text" };
+import panelsStyle from "../../viewer/styles/panels.css" with { type: "text" };
+import meshStyle from "../../viewer/styles/mesh.css" with { type: "text" };
+import dialogsStyle from "../../viewer/styles/dialogs.css" with { type: "text" };
+import narrowStyle from "../../viewer/styles/narrow.css" with { type: "text" };
+import connection from "../../viewer/connection.ts" with { type: "text" };
+import dom from "../../viewer/dom.ts" with { type: "text" };
+import format from "../../viewer/format.ts" with { type: "text" };
+import ansi from "../../viewer/log/ansi.ts" with { type: "text" };
+import hexView from "../../viewer/log/hex_view.ts" with { type: "text" };
+import lineStore from "../../viewer/log/line_store.ts" with { type: "text" };
+import lineText from "../../viewer/log/line_text.ts" with { type: "text" };
+import logView from "../../viewer/log/log_view.ts" with { type: "text" };
+import rowPipeline from "../../viewer/log/row_pipeline.ts" with { type: "text" };
+import rowView from "../../viewer/log/row_view.ts" with { type: "text" };
+import rows from "../../viewer/log/rows.ts" with { type: "text" };
+import saveLog from "../../viewer/log/save_log.ts" with { type: "text" };
+import search from "../../viewer/log/search.ts" with { type: "text" };
+import searchWorker from "../../viewer/log/search_worker.ts" with { type: "text" };
+import virtualList from "../../viewer/log/virtual_list.ts" with { type: "text" };
+import main from "../../viewer/main.ts" with { type: "text" };
+import chart from "../../viewer/panels/chart.ts" with { type: "text" };
+import crashCard from "../../viewer/panels/crash_card.ts" with { type: "text" };
+import crashPanel from "../../viewer/panels/crash_panel.ts" with { type: "text" };
+import lineLinks from "../../viewer/panels/line_links.ts" with { type: "text" };
+import meshGraph from "../../viewer/panels/mesh_graph.ts" with { type: "text" };
+import meshPanel from "../../viewer/panels/mesh_panel.ts" with { type: "text" };
+import plotPanel from "../../viewer/panels/plot_panel.ts" with { type: "text" };
+import series from "../../viewer/panels/series.ts" with { type: "text" };
+import sidePanel from "../../viewer/panels/side_panel.ts" with { type: "text" };
+import poller from "../../viewer/poller.ts" with { type: "text" };
+import settings from "../../viewer/settings.ts" with { type: "text" };
+import filterBar from "../../viewer/shell/filter_bar.ts" with { type: "text" };
+import keys from "../../viewer/shell/keys.ts" with { type: "text" };
+import portList from "../../viewer/shell/port_list.ts" with { type: "text" };
+import session from "../../viewer/shell/session.ts" with { type: "text" };
+import statusBar from "../../viewer/shell/status_bar.ts" with { type: "text" };
+import workspace from "../../viewer/shell/workspace.ts" with { type: "text" };
+import sorted from "../../viewer/sorted.ts" with { type: "text" };
+import lineDetails from "../analysis/line_details.ts" with { type: "text" };
+import plotValues from "../analysis/plot_values.ts" with { type: "text" };
+import time from "../common/time.ts" with { type: "text" };
+
+/** By URL path. A module has the path of its file, so that its relative imports lead to the others. */
+export const PAGE_FILES: Readonly<Record<string, string>> = {
+  "/index.html": page,
+  "/viewer/icon.svg": icon,
+  "/uplot.js": uPlotScript,
+  "/styles.css": [
+    uPlotStyle,
+    themeStyle,
+    portsStyle,
+    shellStyle,
+    logStyle,
+    textStyle,
+    panelsStyle,
+    meshStyle,
+    dialogsStyle,
+    narrowStyle,
+  ].join("\n"),
+  "/viewer/connection.ts": connection,
+  "/viewer/dom.ts": dom,
+  "/viewer/format.ts": format,
+  "/viewer/log/ansi.ts": ansi,
+  "/viewer/log/hex_view.ts": hexView,
+  "/viewer/log/line_store.ts": lineStore,
+  "/viewer/log/line_text.ts": lineText,
+  "/viewer/log/log_view.ts": logView,
+  "/viewer/log/row_pipeline.ts": rowPipeline,
+  "/viewer/log/row_view.ts": rowView,
+  "/viewer/log/rows.ts": rows,
+  "/viewer/log/save_log.ts": saveLog,
+  "/viewer/log/search.ts": search,
+  "/viewer/log/search_worker.ts": searchWorker,
+  "/viewer/log/virtual_list.ts": virtualList,
+  "/viewer/main.ts": main,
+  "/viewer/panels/chart.ts": chart,
+  "/viewer/panels/crash_card.ts": crashCard,
+  "/viewer/panels/crash_panel.ts": crashPanel,
+  "/viewer/panels/line_links.ts": lineLinks,
+  "/viewer/panels/mesh_graph.ts": meshGraph,
+  "/viewer/panels/mesh_panel.ts": meshPanel,
+  "/viewer/panels/plot_panel.ts": plotPanel,
+  "/viewer/panels/series.ts": series,
+  "/viewer/panels/side_panel.ts": sidePanel,
+  "/viewer/poller.ts": poller,
+  "/viewer/settings.ts": settings,
+  "/viewer/shell/filter_bar.ts": filterBar,
+  "/viewer/shell/keys.ts": keys,
+  "/viewer/shell/port_list.ts": portList,
+  "/viewer/shell/session.ts": session,
+  "/viewer/shell/status_bar.ts": statusBar,
+  "/viewer/shell/workspace.ts": workspace,
+  "/viewer/sorted.ts": sorted,
+  "/lib/analysis/line_details.ts": lineDetails,
+  "/lib/analysis/plot_values.ts": plotValues,
+  "/lib/common/time.ts": time,
+};

@@ -1,0 +1,113 @@
+import assert from "node:assert/strict";
+import { delay } from "../../../lib/common/time.ts";
+import { eventually } from "../../support/eventually.ts";
+import { testWith } from "../../support/programs.ts";
+import { openPty } from "../../support/pty.ts";
+import { scriptedBoard, serve } from "../../support/scripted_board.ts";
+
+const SEND = "send_serial_command";
+
+/** A board that shows `prompt`, and prints what `reply` makes of each key and the line so far. */
+function keyedBoard(
+  prompt: string,
+  reply: (key: string, typed: string) => string | Promise<string>,
+) {
+  const pty = openPty();
+  let typed = "";
+  let busy = Promise.resolve();
+  pty.onData((bytes) => {
+    for (const key of new TextDecoder().decode(bytes)) {
+      const ends = "\r\n".includes(key);
+      const line = ends ? typed : typed + key;
+      typed = ends ? "" : line;
+      busy = busy.then(async () => pty.write(await reply(key, line)));
+    }
+  });
+  pty.write(prompt);
+  return { ...pty, receivedText: () => new TextDecoder().decode(pty.received()) };
+}
+
+testWith([], "a shell that ends its echo only with its answer gets no extra CR", async () => {
+  await using server = await serve(keyedBoard("fw> ", async (key, typed) => {
+    if (key !== "\n") return key;
+    await delay(350);
+    return `\r\ngot ${typed}\r\nfw> `;
+  }));
+  assert.deepEqual((await server.ok(SEND, { command: "go" })).lines, ["got go"]);
+  assert.equal(server.board.receivedText(), "go\n");
+});
+
+testWith([], "a command that is typed ahead still ends at its own prompt", async () => {
+  await using server = await serve(scriptedBoard({ answerAfterMs: 700 }));
+  await server.ok(SEND, { command: "one", wait_ms: 100 });
+  const { ended, lines } = await server.ok(SEND, { command: "two" });
+  assert.deepEqual([ended, lines.at(-1)], ["prompt", "got two"]);
+});
+
+testWith([], "a prompt counts when a log line follows it on the same row", async () => {
+  await using server = await serve(
+    keyedBoard("fw> ", (key) => key === "\n" ? "\r\ndone\r\nfw> I (5) app: tick\r\n" : key),
+  );
+  const { ended, lines } = await server.ok(SEND, { command: "go" });
+  assert.deepEqual([ended, lines], ["prompt", ["done", "fw> I (5) app: tick"]]);
+});
+
+testWith([], "output that cuts into an echo can be matched, and the echo cannot", async () => {
+  await using server = await serve(
+    keyedBoard(
+      "fw> ",
+      (key, typed) => key === "\n" ? "\r\nfw> " : typed === "sta" ? "aLINK UP\r\n" : key,
+    ),
+    { SERIAL_CHAR_DELAY: "60" },
+  );
+  const send = (until: string) => server.ok(SEND, { command: "status", until, wait_ms: 300 });
+  assert.equal((await send("sta")).ended, "timeout");
+  assert.equal((await send("LINK UP")).ended, "match");
+});
+
+testWith([], "an answer that is a little like its command is no mangled echo", async () => {
+  await using server = await serve(scriptedBoard({ echo: "none", answer: () => ["PONG"] }));
+  assert.doesNotMatch((await server.ok(SEND, { command: "PING" })).head, /differs/);
+});
+
+const LINE_EDITORS: Record<string, (key: string, typed: string) => string> = {
+  "prints the last character of a full row again": (key, typed) =>
+    key === "\n" ? `\x1b[A\x1b[19C\x1b[K${typed.at(-1)}` : typed.length === 18 ? `${key} \r` : key,
+  "draws the whole line again after a wrap": (key, typed) =>
+    key === "\n" ? "" : typed.length === 16 ? `${key}\n\r\x1b[0K\x1b[1A\r\x1b[0K$ ${typed}` : key,
+};
+
+for (const [name, echo] of Object.entries(LINE_EDITORS)) {
+  testWith([], `nothing is left of the echo of a line editor that ${name}`, async () => {
+    await using server = await serve(
+      keyedBoard("$ ", (key, typed) => echo(key, typed) + (key === "\n" ? "\r\nok\r\n$ " : "")),
+    );
+    assert.deepEqual((await server.ok(SEND, { command: "echo 0123456789abc" })).lines, ["ok"]);
+  });
+}
+
+testWith([], "a Python with no paste mode gets no Ctrl-D, which would end it", async () => {
+  await using server = await serve(keyedBoard(">>> ", (key, typed) => {
+    if (key === "\x05") return "";
+    return "\r\n".includes(key) ? `\r\n${/^(if| )/.test(typed) ? "... " : ">>> "}` : key;
+  }));
+  assert.equal((await server.ok(SEND, { command: "x=1\ny=2" })).ended, "prompt");
+  assert.equal(server.board.receivedText(), "\x05x=1\ry=2\r");
+  for (const command of ["if x:", " pass"]) {
+    assert.deepEqual((await server.ok(SEND, { command })).lines, ["... "]);
+  }
+});
+
+testWith(
+  [],
+  "the CR for a board that ignores LF never runs a risky line that it joined",
+  async () => {
+    await using server = await serve(scriptedBoard({ lineEnds: "\r", prompt: ">>> " }), {
+      SERIAL_WRITE_CONFIRM: "risky",
+    });
+    await server.ok(SEND, { command: "FOR", wait_ms: 0 });
+    await eventually(async () => (await server.ok("get_recent_logs")).lines.includes(">>> FOR"));
+    await server.ok(SEND, { command: "MAT", wait_ms: 1000 });
+    assert.equal(server.board.receivedText(), "FOR\nMAT\n");
+  },
+);

@@ -1,0 +1,97 @@
+import assert from "node:assert/strict";
+import { dirname } from "node:path";
+import { PAGE_FILES } from "../../../lib/web/page_files.ts";
+import { VERSION } from "../../../lib/common/version.ts";
+import { type CliOptions, linkIn, openDesk, runCli } from "../../support/cli.ts";
+import { publishedFiles, serveJsrRegistry } from "../../support/jsr_registry.ts";
+import { testWith } from "../../support/programs.ts";
+import type { Pty } from "../../support/pty.ts";
+import { MAIN, type TestServer } from "../../support/server.ts";
+
+const TEST_ONLY = ["playwright-core", "fast-check", "modbus-serial", "crc", "@xterm"];
+
+async function succeed(command: string[], options: CliOptions) {
+  const { code, stdout, stderr } = await runCli([], { ...options, command });
+  assert.equal(code, 0, stderr);
+  return { stdout, stderr };
+}
+
+async function assertWorks(server: TestServer, board: Pty) {
+  board.onData((bytes) => bytes.includes(0x0a) && board.write("pong\n"));
+  const answer = await server.ok("send_serial_command", { command: "ping", until: "pong" });
+  assert.deepEqual(answer.lines, ["pong"]);
+  const { origin, api } = linkIn((await server.ok("get_serial_status")).text);
+  for (const path of Object.keys(PAGE_FILES)) {
+    const response = await fetch(origin + path);
+    assert.ok(response.ok && await response.text(), path);
+  }
+  let text = "";
+  for await (const part of (await api("stream")).body!.pipeThrough(new TextDecoderStream())) {
+    if ((text += part).includes("pong")) break;
+  }
+  assert.match(text, /pong/);
+}
+
+function assertNoTestPackages(denoFolder: string) {
+  const packages = [...Deno.readDirSync(`${denoFolder}/npm`)].filter((entry) => entry.isDirectory)
+    .flatMap(({ name }) => [...Deno.readDirSync(`${denoFolder}/npm/${name}`)])
+    .map(({ name }) => name);
+  assert.ok(packages.includes("serialport"));
+  assert.deepEqual(packages.filter((name) => TEST_ONLY.includes(name)), []);
+}
+
+testWith([], "the published package runs from an empty folder and an empty cache", async () => {
+  const files = await publishedFiles();
+  assert.deepEqual(files.filter((path) => path.startsWith("/tests/")), []);
+  await using registry = serveJsrRegistry(files);
+  await using desk = openDesk();
+  const cwd = `${desk.folder}/empty`;
+  Deno.mkdirSync(cwd);
+  const env = { JSR_URL: registry.url, DENO_DIR: `${desk.folder}/cache` };
+  const denoArgs = ["run", "-A", "jsr:@uartlens/mcp"];
+  // The downloads may outlast an MCP client's patience.
+  const { stdout } = await succeed([Deno.execPath(), ...denoArgs, "--version"], { cwd, env });
+  assert.equal(stdout, `${VERSION}\n`);
+
+  await using server = await desk.server("alpha", { denoArgs, cwd, env });
+  await assertWorks(server, desk.board);
+  assertNoTestPackages(env.DENO_DIR);
+  assert.deepEqual([...Deno.readDirSync(cwd)], []);
+});
+
+testWith(["git"], "a clone installs with an empty cache, and runs from any folder", async () => {
+  await using desk = openDesk();
+  const { folder } = desk;
+  // A repository of its own, so that changes which are not committed yet are tested too.
+  const git = ["git", `--git-dir=${folder}/origin.git`, `--work-tree=${dirname(MAIN)}`];
+  const author = [
+    "-c",
+    "user.name=test",
+    "-c",
+    "user.email=test@invalid",
+    "-c",
+    "commit.gpgsign=0",
+  ];
+  await succeed(["git", "init", "--bare", "origin.git"], { cwd: folder });
+  await succeed([...git, "add", "."], { cwd: dirname(MAIN) });
+  await succeed([...git, ...author, "commit", "-m", "Copy"], { cwd: dirname(MAIN) });
+  await succeed(["git", "clone", `file://${folder}/origin.git`, "uartlens"], { cwd: folder });
+
+  const env = {
+    PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}`,
+    DENO_DIR: `${folder}/cache`,
+    DENO_INSTALL_ROOT: `${folder}/installed`,
+  };
+  const inClone = { cwd: `${folder}/uartlens`, env };
+  const install = "install -g -A --config deno.json -n uartlens main.ts".split(" ");
+  assert.doesNotMatch((await succeed([Deno.execPath(), ...install], inClone)).stderr, /warning/i);
+  const direct = await succeed([Deno.execPath(), "run", "-A", "main.ts", "--version"], inClone);
+  assert.doesNotMatch(direct.stderr, /warning/i);
+  assert.equal((await succeed(["git", "status", "--short"], inClone)).stdout, "");
+
+  // The launcher is given Deno's path first, which the installed command does not take.
+  const launcher = ["sh", "-c", `exec "${env.DENO_INSTALL_ROOT}/bin/uartlens"`];
+  await using server = await desk.server("alpha", { launcher, cwd: folder, env });
+  await assertWorks(server, desk.board);
+  assertNoTestPackages(env.DENO_DIR);
+});
