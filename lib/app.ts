@@ -6,8 +6,8 @@ import type { Clock } from "./common/time.ts";
 import type { Settings } from "./config/settings.ts";
 import { TIME_LIMITS, type TimeLimits } from "./config/time_limits.ts";
 import type { Simulations } from "./demo/simulations.ts";
-import { createMachineHost } from "./serial/system_driver.ts";
-import type { SerialHost } from "./serial/serial_driver.ts";
+import { createSystemDriver } from "./serial/system_driver.ts";
+import type { SerialDriver } from "./serial/serial_driver.ts";
 import { ToolRunner } from "./host/tool_runner.ts";
 import { Ownership } from "./host/connection.ts";
 
@@ -20,25 +20,25 @@ export interface App {
 }
 
 /** What a test may put in place of the machine. */
-export interface Surroundings {
+export interface Overrides {
   clock?: Clock;
   limits?: Partial<TimeLimits>;
-  wrapHost?: (host: SerialHost) => SerialHost;
+  wrapDriver?: (driver: SerialDriver) => SerialDriver;
 }
 
 export async function createApp(
   settings: Settings,
-  { clock = Date.now, limits, wrapHost }: Surroundings = {},
+  { clock = Date.now, limits, wrapDriver }: Overrides = {},
 ): Promise<App> {
   let simulations: Promise<Simulations> | undefined;
   const simulated = (): Promise<Simulations> =>
     simulations ??= import("./demo/simulations.ts").then((demo) => new demo.Simulations());
-  const machine = createMachineHost(async (name) => (await simulated()).firmware(name));
+  const machine = createSystemDriver(async (name) => (await simulated()).firmware(name));
   const workshop: Workshop = {
     settings,
     clock,
     limits: { ...TIME_LIMITS, ...limits },
-    host: wrapHost?.(machine) ?? machine,
+    driver: wrapDriver?.(machine) ?? machine,
     firmwareFiles: new FirmwareFiles(),
     mesh: await MeshWatch.create(settings.topology, clock).catch((error) => {
       throw new Error(`Bad value for SERIAL_TOPOLOGY: ${messageOf(error)}`);
@@ -57,7 +57,7 @@ export async function createApp(
     runner,
     async close(): Promise<void> {
       await ownership.release();
-      await workshop.host.close();
+      await workshop.driver.close();
     },
   };
 }

@@ -24,7 +24,7 @@ export interface Kind {
   mixed: boolean;
 }
 
-interface Entry extends Kind {
+interface TrackedKind extends Kind {
   table: KindTable;
   levelVaries: boolean;
 }
@@ -59,7 +59,7 @@ export class Digest {
   firstTime = 0;
   gaps = 0;
   /** The latest kind of each template, which saves working out the level of every line. */
-  readonly #byTemplate = new Map<string, Entry>();
+  readonly #byTemplate = new Map<string, TrackedKind>();
   readonly #families = { error: new Map<string, Family>(), warning: new Map<string, Family>() };
   #pruneAt = 0;
 
@@ -99,7 +99,7 @@ export class Digest {
       }
       kind = table.kinds.get(key);
       if (!kind) {
-        const entry: Entry = {
+        const entry: TrackedKind = {
           similar: new SimilarLines(start),
           firstLine: number,
           lastLine: number,

@@ -12,7 +12,7 @@ import { requireFileAccess } from "../config/file_access.ts";
 import { parsePortSpec } from "../config/values.ts";
 import { loadAddon, requireDenoVersion } from "../serial/addon.ts";
 import { missingError } from "../serial/open_errors.ts";
-import { OwnerClient } from "../host/host_client.ts";
+import { HostClient } from "../host/host_client.ts";
 
 const LOOPBACK_ROUNDS = 4;
 /** Bytes from before the test may still be waiting in the driver. */
@@ -31,20 +31,20 @@ const CHECKS: Record<string, Check> = {
     await loadAddon();
     return "loads";
   },
-  "ports and permissions": async ({ host, settings }) => {
-    const policy = new PortPolicy(settings, host);
+  "ports and permissions": async ({ driver, settings }) => {
+    const policy = new PortPolicy(settings, driver);
     const warnings: string[] = [];
-    const listing = await host.list().catch((error) => {
+    const listing = await driver.list().catch((error) => {
       if (!policy.restricted) throw error;
       warnings.push(messageOf(error));
       return [];
     });
     const wanted = await policy.wanted(listing);
     for (const { path } of wanted) {
-      if (host.resolve(path) === undefined) warnings.push(missingError(path).message);
-      else warnings.push(...await host.diagnose(path));
+      if (driver.resolve(path) === undefined) warnings.push(missingError(path).message);
+      else warnings.push(...await driver.diagnose(path));
     }
-    warnings.push(...await host.diagnose());
+    warnings.push(...await driver.diagnose());
     const text = `${plural(listing.length, "port")} listed, ${wanted.length} to be watched`;
     return { text, warnings: [...new Set(warnings)] };
   },
@@ -56,7 +56,7 @@ const CHECKS: Record<string, Check> = {
     return `${logDir} can be written`;
   },
   lock: async ({ settings }) => {
-    const owner = await OwnerClient.find(settings);
+    const owner = await HostClient.find(settings);
     return `port ${settings.web.port} is ${owner ? `held by ${owner.name}` : "free"}`;
   },
 };
@@ -81,13 +81,13 @@ export async function doctor({ workshop }: App, { flags }: CommandLine): Promise
 }
 
 /** Sends every byte value, and expects the same bytes back. */
-async function loopback({ host, settings }: Workshop, name: string): Promise<string> {
+async function loopback({ driver, settings }: Workshop, name: string): Promise<string> {
   if (!settings.write) throw new Error("it has to write, and SERIAL_WRITE is off.");
   const { path, baud: baudRate = settings.baud } = parsePortSpec(name);
   const sent = Uint8Array.from({ length: 256 * LOOPBACK_ROUNDS }, (_, index) => index);
   let received: Uint8Array = new Uint8Array(0);
   let started = false;
-  const port = host.create({ path: host.normalize(path) });
+  const port = driver.create({ path: driver.normalize(path) });
   await port.open({ baudRate });
   try {
     const reading = (async (): Promise<void> => {

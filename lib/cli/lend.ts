@@ -4,7 +4,7 @@ import type { Workshop } from "../ports/port_registry.ts";
 import { spawn, withPort } from "../session/flasher.ts";
 import { PortPolicy } from "../ports/port_policy.ts";
 import type { CommandLine } from "../config/command_line.ts";
-import type { OwnerClient } from "../host/host_client.ts";
+import type { HostClient } from "../host/host_client.ts";
 
 interface Loan {
   path: string;
@@ -39,10 +39,10 @@ export async function lend(
   }
 }
 
-async function borrow(owner: OwnerClient, port: string, app: App): Promise<Loan> {
+async function borrow(owner: HostClient, port: string, app: App): Promise<Loan> {
   const query = new URLSearchParams({ port });
   // A device that the owner does not watch can be lent too. A mistyped alias cannot.
-  if (app.workshop.host.resolve(port) !== undefined) query.set("device", "");
+  if (app.workshop.driver.resolve(port) !== undefined) query.set("device", "");
   const response = await owner.request("POST", `/api/lend?${query}`);
   const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
   const { value: path = port } = await reader.read();
@@ -59,7 +59,7 @@ async function borrow(owner: OwnerClient, port: string, app: App): Promise<Loan>
   };
 }
 
-async function pathOf(port: string, { settings, host }: Workshop): Promise<string> {
-  const listing = await host.list().catch(() => []);
-  return (await new PortPolicy(settings, host).lookUp(port, listing))?.path ?? port;
+async function pathOf(port: string, { settings, driver }: Workshop): Promise<string> {
+  const listing = await driver.list().catch(() => []);
+  return (await new PortPolicy(settings, driver).lookUp(port, listing))?.path ?? port;
 }

@@ -1,4 +1,4 @@
-import type { App, Surroundings } from "../app.ts";
+import type { App, Overrides } from "../app.ts";
 import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls } from "../common/text.ts";
@@ -26,7 +26,7 @@ const COMMANDS: Record<string, { operands: number; load(): Promise<Command> }> =
 };
 
 /** Runs the server or a subcommand, and resolves with the exit code once everything is freed. */
-export async function run(args: string[], surroundings: Surroundings = {}): Promise<number> {
+export async function run(args: string[], overrides: Overrides = {}): Promise<number> {
   let app: App | undefined;
   try {
     const line = readCommandLine(args);
@@ -41,7 +41,7 @@ export async function run(args: string[], surroundings: Surroundings = {}): Prom
       COMMANDS[name].load(),
       import("../app.ts"),
     ]);
-    app = await createApp(settings, surroundings);
+    app = await createApp(settings, overrides);
     if (name !== "") app.ownership.client = `uartlens ${name}`;
     surviveStrayErrors();
     return await command(app, line, stopSignal()) ?? 0;

@@ -1,11 +1,11 @@
 import type { App } from "../app.ts";
-import type { Bench } from "../ports/port_registry.ts";
+import type { PortRegistry } from "../ports/port_registry.ts";
 import { followBoards } from "../ports/follow.ts";
 import { settlesWithin, untilCalled } from "../common/deadline.ts";
 import { escapeControls } from "../common/text.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import { parsePortSpec } from "../config/values.ts";
-import type { OwnerClient } from "../host/host_client.ts";
+import type { HostClient } from "../host/host_client.ts";
 
 /** A reader that has stopped must not keep this process. */
 const LAST_OUTPUT_MS = 200;
@@ -21,34 +21,38 @@ export async function tail(
   ownership.onRelease(() => released.abort());
   const text = "owner" in claim
     ? await throughOwner(claim.owner, port)
-    : ownText(claim.bench, port, released.signal);
+    : ownText(claim.registry, port, released.signal);
   const copying = copyToStdout(text);
   const over = untilCalled(stopped, (done) => {
     ownership.onRelease(done);
     copying.then(done);
   });
   await over.catch(() => {});
-  if (!("bench" in claim)) return;
+  if (!("registry" in claim)) return;
   // Closing a port completes its last line.
   await ownership.release();
   await settlesWithin(LAST_OUTPUT_MS, copying);
 }
 
-async function throughOwner(owner: OwnerClient, port: string): Promise<ReadableStream<Uint8Array>> {
+async function throughOwner(owner: HostClient, port: string): Promise<ReadableStream<Uint8Array>> {
   const { body } = await owner.request("GET", `/api/tail?${new URLSearchParams({ port })}`);
   console.error(`Following through ${owner.name}.`);
   return body!;
 }
 
-function ownText(bench: Bench, port: string, ended: AbortSignal): ReadableStream<Uint8Array> {
-  const only = port ? bench.find(port) : undefined;
+function ownText(
+  registry: PortRegistry,
+  port: string,
+  ended: AbortSignal,
+): ReadableStream<Uint8Array> {
+  const only = port ? registry.find(port) : undefined;
   if (port && !only) {
-    const among = bench.policy.restricted ? " among those of SERIAL_PORT" : "";
+    const among = registry.policy.restricted ? " among those of SERIAL_PORT" : "";
     throw new Error(`No port is called ${JSON.stringify(port)}${among}. See uartlens ports.`);
   }
-  const text = followBoards(bench, ended, { only, recentLines: Infinity });
-  if (bench.boards.length === 0) console.error("Waiting for a port to be plugged in.");
-  for (const board of only ? [only] : bench.boards) {
+  const text = followBoards(registry, ended, { only, recentLines: Infinity });
+  if (registry.boards.length === 0) console.error("Waiting for a port to be plugged in.");
+  for (const board of only ? [only] : registry.boards) {
     board.settled.then(() => {
       if (board.problem) console.error(`${escapeControls(board.problem.message)} Waiting for it.`);
     });

@@ -1,7 +1,7 @@
 import type { App } from "../app.ts";
 import { untilCalled } from "../common/deadline.ts";
 import type { CommandLine } from "../config/command_line.ts";
-import type { OwnerClient } from "../host/host_client.ts";
+import type { HostClient } from "../host/host_client.ts";
 
 export async function view(app: App, _line: CommandLine, stopped: AbortSignal): Promise<void> {
   const { ownership, workshop: { settings } } = app;
@@ -15,7 +15,7 @@ export async function view(app: App, _line: CommandLine, stopped: AbortSignal): 
   await untilCalled(stopped, (done) => ownership.onRelease(done)).catch(() => {});
 }
 
-function printOwnersLink({ name, busyMessage, info }: OwnerClient, demo: boolean): void {
+function printOwnersLink({ name, busyMessage, info }: HostClient, demo: boolean): void {
   if (info.lending) throw new Error(busyMessage);
   if (!info.viewerUrl) {
     throw new Error(`The owner, ${name}, runs with SERIAL_WEB off. Use uartlens tail.`);

@@ -18,12 +18,12 @@ export function delay(ms: number, signal?: AbortSignal): Promise<void> {
 }
 
 /** Lets long work share the event loop with capture, and notice that it was cancelled. */
-export class Breather {
+export class TimeSlicer {
   #since = performance.now();
 
   constructor(private readonly signal: AbortSignal) {}
 
-  async breathe(): Promise<void> {
+  async yieldIfDue(): Promise<void> {
     this.signal.throwIfAborted();
     if (performance.now() - this.#since < 15) return;
     await delay(0, this.signal);

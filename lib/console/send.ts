@@ -7,7 +7,7 @@ import type { Echo } from "./echo.ts";
 import { looksLikePrompt, PYTHON_CONTINUATION, PYTHON_PROMPT } from "./prompts.ts";
 import { describeShortWrite, ShortWriteError } from "../serial/transmit.ts";
 import { Typist } from "./typist.ts";
-import { type Tally, tallyOf } from "./wait.ts";
+import { type Checkpoint, checkpointOf } from "./wait.ts";
 
 /**
  * A board that has echoed the text and then stays this silent has ignored the LF. A shell that is
@@ -29,7 +29,7 @@ export interface Sent {
   /** The number of its marker. The answer comes after it. */
   marker: number;
   /** The boots and crashes before it. */
-  known: Tally;
+  known: Checkpoint;
   echoes: Echo[];
   /** Of several lines, the last was typed after the line with this number. */
   lastLineAfter?: number;
@@ -44,7 +44,7 @@ export async function sendBytes(
   signal: AbortSignal,
 ): Promise<Sent> {
   board.connection.throwIfAborted();
-  const known = tallyOf(board.log);
+  const known = checkpointOf(board.log);
   const marker = board.log.mark("TX", shorten(`hex ${formatHex(bytes)}`, MAX_MARKER_BYTES));
   board.dialogue.expectNoEcho();
   await board.write(bytes, signal);
@@ -60,7 +60,7 @@ export async function sendCommand(
 ): Promise<Sent> {
   board.connection.throwIfAborted();
   const { log } = board;
-  const known = tallyOf(log);
+  const known = checkpointOf(log);
   const secret = plan.secret ? log.secrets.add(plan.secret) : undefined;
   const text = masked(plan.lines.map((line) => line.text).join("\n"), plan.secrets);
   const marker = log.mark("TX", shorten(text, MAX_MARKER_BYTES));

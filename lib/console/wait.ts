@@ -17,7 +17,7 @@ export type Ending =
   | "running";
 
 /** The numbers of a port's latest boot and crash at some moment. */
-export interface Tally {
+export interface Checkpoint {
   boot: number;
   crash: number;
 }
@@ -25,7 +25,7 @@ export interface Tally {
 export interface WaitRequest {
   from: Position;
   /** Later boots and fatal crashes end the wait. */
-  known: Tally;
+  known: Checkpoint;
   timeoutMs: number;
   signal: AbortSignal;
   patterns?: readonly RegExp[];
@@ -55,7 +55,7 @@ const REST_OF_LINE_MS = 50;
 const REST_OF_BANNER = { ms: 30, lines: 3 };
 const PROMPT_LIKE_QUIET_MS = 500;
 
-export function tallyOf({ timeline }: PortLog): Tally {
+export function checkpointOf({ timeline }: PortLog): Checkpoint {
   return { boot: timeline.boots.at(-1)?.number ?? 0, crash: timeline.crashes.at(-1)?.number ?? 0 };
 }
 
@@ -148,7 +148,7 @@ class Wait {
   #interruption(): WaitResult | undefined {
     const { known } = this.request;
     const { timeline, last } = this.board.log;
-    const latest = tallyOf(this.board.log);
+    const latest = checkpointOf(this.board.log);
     const crash = latest.crash > known.crash
       ? timeline.crashes.find(({ number, fatal }) => fatal && number > known.crash)
       : undefined;

@@ -1,12 +1,12 @@
-import type { Bench, Workshop } from "../ports/port_registry.ts";
+import type { PortRegistry, Workshop } from "../ports/port_registry.ts";
 import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
 import { Listeners } from "../common/listeners.ts";
 import { delay } from "../common/time.ts";
 import type { Custodian, Holding, ToolRunner } from "./tool_runner.ts";
 import { requireLockPermission } from "./lock_address.ts";
-import type { OwnerClient } from "./host_client.ts";
-import type { Owned, OwnerServer } from "./host_server.ts";
+import type { HostClient } from "./host_client.ts";
+import type { HostServer, Owned } from "./host_server.ts";
 
 const RELEASED = "The person released the ports, and may be using them. Ask before you take " +
   "them back with open_serial_port.";
@@ -22,15 +22,15 @@ export class Ownership implements Custodian {
   client = "uartlens";
   readonly #guestId = crypto.randomUUID();
   readonly #releases = new Listeners();
-  #held: { server: OwnerServer; owned: Owned; leaving: AbortController } | undefined;
+  #held: { server: HostServer; owned: Owned; leaving: AbortController } | undefined;
   #released = false;
   /** The latest release: first of the ports, then of the lock. */
   #lettingGo: { ports: Promise<unknown>; lock: Promise<unknown> } | undefined;
 
   constructor(private readonly workshop: Workshop, private readonly runner: () => ToolRunner) {}
 
-  get bench(): Bench | undefined {
-    return this.#held?.owned.bench;
+  get registry(): PortRegistry | undefined {
+    return this.#held?.owned.registry;
   }
 
   get viewerUrl(): string | undefined {
@@ -41,33 +41,33 @@ export class Ownership implements Custodian {
     this.#releases.add(listener);
   }
 
-  async claim(insist: boolean): Promise<Holding | { owner: OwnerClient }> {
-    if (!this.#held?.owned.bench) {
-      const { Bench } = await import("../ports/port_registry.ts");
+  async claim(insist: boolean): Promise<Holding | { owner: HostClient }> {
+    if (!this.#held?.owned.registry) {
+      const { PortRegistry } = await import("../ports/port_registry.ts");
       const owner = await this.takeLock(insist);
       if (owner) return { owner };
-      if (this.#held) this.#held.owned.bench ??= new Bench(this.workshop);
+      if (this.#held) this.#held.owned.registry ??= new PortRegistry(this.workshop);
     }
-    const { bench, leaving } = this.#held?.owned ?? {};
-    await bench?.ready;
-    if (!bench || !leaving || leaving.aborted) throw new Error(RELEASED);
-    return { bench, leaving };
+    const { registry, leaving } = this.#held?.owned ?? {};
+    await registry?.ready;
+    if (!registry || !leaving || leaving.aborted) throw new Error(RELEASED);
+    return { registry, leaving };
   }
 
   /**
    * Takes the lock and opens nothing. Returns the owner instead, if there is one. After a release
    * the lock is taken only if `insist` is set.
    */
-  async takeLock(insist: boolean = true): Promise<OwnerClient | undefined> {
+  async takeLock(insist: boolean = true): Promise<HostClient | undefined> {
     const { settings } = this.workshop;
     requireLockPermission(settings.web.port);
-    const { OwnerServer } = await import("./host_server.ts");
+    const { HostServer } = await import("./host_server.ts");
     for (let tries = 1; tries <= BIND_TRIES; tries++) {
       await this.#lettingGo?.lock;
       const mayBind = insist || !this.#released;
-      if (this.#held || (mayBind && this.#bind(OwnerServer))) return undefined;
-      const { OwnerClient } = await import("./host_client.ts");
-      const owner = await OwnerClient.find(settings, this.#guestId);
+      if (this.#held || (mayBind && this.#bind(HostServer))) return undefined;
+      const { HostClient } = await import("./host_client.ts");
+      const owner = await HostClient.find(settings, this.#guestId);
       // Another call of this process may have won the lock meanwhile.
       if (this.#held) return undefined;
       if (owner || !mayBind) return owner;
@@ -89,19 +89,19 @@ export class Ownership implements Custodian {
     this.#released = true;
     if (held) {
       held.leaving.abort(new Error(RELEASED));
-      const ports = settlesWithin(CLOSE_PORTS_MS, Promise.resolve(held.owned.bench?.close()));
+      const ports = settlesWithin(CLOSE_PORTS_MS, Promise.resolve(held.owned.registry?.close()));
       const lock = ports.then(() => held.server.close()).finally(() => this.#releases.emit());
       this.#lettingGo = { ports, lock };
     }
     return Promise.resolve(this.#lettingGo?.ports);
   }
 
-  #bind(Server: typeof OwnerServer): boolean {
+  #bind(Server: typeof HostServer): boolean {
     const { settings } = this.workshop;
     const leaving = new AbortController();
     const owned: Owned = {
       client: this.client,
-      bench: undefined,
+      registry: undefined,
       runner: this.runner(),
       leaving: leaving.signal,
       release: () => this.#beginRelease(),

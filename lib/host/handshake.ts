@@ -9,7 +9,7 @@ export const LEAVING = 503;
 /** How often an owner that works on a long call shows that it is alive. */
 export const HEARTBEAT_MS = 500;
 
-export interface OwnerInfo {
+export interface HostInfo {
   client: string;
   pid: number;
   /** Differs each time that the ports are taken. */

@@ -6,8 +6,8 @@ import type { Owner, ViewSettings } from "./tool_runner.ts";
 import {
   callerToken,
   HEARTBEAT_MS,
+  type HostInfo,
   LEAVING,
-  type OwnerInfo,
   PROOF_HEADER,
   PROOF_PATH,
   proofOf,
@@ -23,19 +23,19 @@ const RETRY_MS = 20;
 const TRIES_AT_A_STRANGER = 3;
 
 /** The process that holds the lock, as another process reaches it. */
-export class OwnerClient implements Owner {
+export class HostClient implements Owner {
   private constructor(
     private readonly port: number,
     private readonly token: string,
     private readonly guest: string,
-    readonly info: OwnerInfo,
+    readonly info: HostInfo,
   ) {}
 
   /**
    * Undefined when nothing listens; an owner that is letting go is waited for. Throws when the
    * listener is no owner that can be used.
    */
-  static async find(settings: Settings, guest: string = ""): Promise<OwnerClient | undefined> {
+  static async find(settings: Settings, guest: string = ""): Promise<HostClient | undefined> {
     const { port } = settings.web;
     requireLockPermission(port);
     const signal = AbortSignal.timeout(ANSWER_MS);
@@ -46,7 +46,7 @@ export class OwnerClient implements Owner {
         ? undefined
         : await send(port, "/api/owner", { headers, signal }).catch(() => undefined);
       const info = await answer?.json().catch(() => undefined);
-      if (token && info) return new OwnerClient(port, token, guest, info);
+      if (token && info) return new HostClient(port, token, guest, info);
       if (signal.aborted) {
         throw heldBy(port, "a program that does not answer; it may be a suspended uartlens");
       }

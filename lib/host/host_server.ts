@@ -1,4 +1,4 @@
-import type { Bench } from "../ports/port_registry.ts";
+import type { PortRegistry } from "../ports/port_registry.ts";
 import type { Board } from "../ports/board.ts";
 import { followBoards } from "../ports/follow.ts";
 import { lend } from "../ports/loan.ts";
@@ -10,7 +10,7 @@ import type { Settings } from "../config/settings.ts";
 import type { ToolRunner } from "./tool_runner.ts";
 import { Access, type Caller } from "./access.ts";
 import { GuestCalls } from "./guest_calls.ts";
-import { LEAVING, type OwnerInfo, PROOF_PATH } from "./handshake.ts";
+import { type HostInfo, LEAVING, PROOF_PATH } from "./handshake.ts";
 import { HOSTNAME } from "./lock_address.ts";
 import { refusal, slowReply, textStream } from "./responses.ts";
 import type { ViewerRoutes } from "../web/routes.ts";
@@ -25,7 +25,7 @@ const FAREWELL_MS = 30;
 export interface Owned {
   client: string;
   /** Undefined while a lender holds only the lock. */
-  bench: Bench | undefined;
+  registry: PortRegistry | undefined;
   runner: ToolRunner;
   /** Aborts when a release begins. */
   leaving: AbortSignal;
@@ -34,7 +34,7 @@ export interface Owned {
 }
 
 /** The listening socket that is the ownership lock, and what it serves. */
-export class OwnerServer {
+export class HostServer {
   readonly viewerUrl: string | undefined;
   readonly #access: Access;
   readonly #guests: GuestCalls;
@@ -81,39 +81,41 @@ export class OwnerServer {
   }
 
   async #answer(request: Request, url: URL, caller: Caller): Promise<Response> {
-    const { bench, client } = this.owned;
+    const { registry, client } = this.owned;
     const route = `${request.method} ${url.pathname}`;
     if (route === "POST /api/session") return Response.json({ token: this.#access.browserToken() });
     if (route === "GET /api/owner") {
       const { viewerUrl } = this;
       const { run } = this.#access;
-      const info: OwnerInfo = { client, pid: Deno.pid, run, viewerUrl, lending: !bench };
+      const info: HostInfo = { client, pid: Deno.pid, run, viewerUrl, lending: !registry };
       return Response.json(info);
     }
-    if (!bench) {
+    if (!registry) {
       return refusal(409, `busy: ${client} has lent the ports to a flasher. Wait until it ends.`);
     }
     if (route === "POST /api/release") {
       await this.owned.release();
       return Response.json({ released: true });
     }
-    await bench.ready;
+    await registry.ready;
     const port = url.searchParams.get("port") ?? "";
     switch (route) {
       case "POST /api/read":
         return caller === "process" ? await this.#read(request) : refusal(403, "Not for a viewer.");
       case "GET /api/tail": {
-        const only = port ? bench.find(port) : undefined;
-        if (port && !only) return unknownPort(bench, port);
+        const only = port ? registry.find(port) : undefined;
+        if (port && !only) return unknownPort(registry, port);
         const options = { only, recentLines: TAIL_RECENT_LINES };
-        return textStream(followBoards(bench, this.#closing.signal, options));
+        return textStream(followBoards(registry, this.#closing.signal, options));
       }
       case "POST /api/lend": {
-        const board = bench.find(port);
-        if (board) return await lendBoard(bench, board);
+        const board = registry.find(port);
+        if (board) return await lendBoard(registry, board);
         // A device that is not watched yet may have just been plugged in.
         const isDevice = url.searchParams.has("device");
-        return isDevice ? loanResponse(port, bench.scanner.pause()) : unknownPort(bench, port);
+        return isDevice
+          ? loanResponse(port, registry.scanner.pause())
+          : unknownPort(registry, port);
       }
     }
     return await (await this.#viewerRoutes())?.api(request) ?? refusal(404, "Not found.");
@@ -129,22 +131,22 @@ export class OwnerServer {
 
   /** Loaded on first use, so a fault in the viewer fails only its own requests. */
   #viewerRoutes(): Promise<ViewerRoutes> | undefined {
-    const { bench, client } = this.owned;
-    if (!this.viewerUrl || !bench) return undefined;
+    const { registry, client } = this.owned;
+    if (!this.viewerUrl || !registry) return undefined;
     return this.#viewer ??= import("../web/routes.ts")
-      .then(({ ViewerRoutes }) => new ViewerRoutes(bench, { client, pid: Deno.pid }));
+      .then(({ ViewerRoutes }) => new ViewerRoutes(registry, { client, pid: Deno.pid }));
   }
 }
 
-function unknownPort({ boards }: Bench, port: string): Response {
+function unknownPort({ boards }: PortRegistry, port: string): Response {
   const labels = boards.map(({ label }) => label).join(", ") || "none";
   const text = `The owner watches no port called ${JSON.stringify(port)}. It watches: ${labels}.`;
   return refusal(404, escapeControls(text));
 }
 
-async function lendBoard(bench: Bench, board: Board): Promise<Response> {
+async function lendBoard(registry: PortRegistry, board: Board): Promise<Response> {
   try {
-    const takeBack = await lend(bench, board, "uartlens lend");
+    const takeBack = await lend(registry, board, "uartlens lend");
     return loanResponse(board.path, takeBack);
   } catch (error) {
     return refusal(409, messageOf(error));

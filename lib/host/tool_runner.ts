@@ -1,4 +1,4 @@
-import type { Bench, Workshop } from "../ports/port_registry.ts";
+import type { PortRegistry, Workshop } from "../ports/port_registry.ts";
 import { messageOf } from "../common/errors.ts";
 import { lazily } from "../common/lazily.ts";
 import { escapeControls, sizeOf } from "../common/text.ts";
@@ -6,7 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import { Reader } from "../session/bookmark.ts";
 import { fitLines } from "../render/reply.ts";
 import type { Need, Reply, Tool } from "../tools/tool.ts";
-import { type Call, type Surroundings, ToolContext } from "../session/call.ts";
+import { type Call, type Overrides, ToolContext } from "../session/call.ts";
 
 /** The settings that shape what a second server sees through the owner. */
 export type ViewSettings = Pick<Settings, "ports" | "replyBytes" | "dedup" | "include" | "exclude">;
@@ -21,14 +21,14 @@ export interface Owner {
 
 /** The ports, in this process's hands. */
 export interface Holding {
-  bench: Bench;
+  registry: PortRegistry;
   /** Aborts when a release begins. */
   leaving: AbortSignal;
 }
 
 /** Decides which process holds the ports. */
 export interface Custodian {
-  readonly bench: Bench | undefined;
+  readonly registry: PortRegistry | undefined;
   readonly viewerUrl: string | undefined;
   /** Takes the ports if they are free; after a release, only if `insist` is set. Else throws. */
   claim(insist: boolean): Promise<Holding | { owner: Owner }>;
@@ -63,7 +63,7 @@ export class ToolRunner {
       const settings = withRoomFor(note, this.workshop.settings);
       // An approval that comes after a release must not open a port without the lock.
       if (leaving && need === "opening") call.signal = AbortSignal.any([call.signal, leaving]);
-      const context = new ToolContext(this.#surroundings(settings, this.#reader), call, started);
+      const context = new ToolContext(this.#overrides(settings, this.#reader), call, started);
       const ask = owner &&
         ((args: unknown, replyBytes: number = settings.replyBytes): Promise<Reply> =>
           owner.read(name, args, { ...settings, replyBytes }, call.signal));
@@ -90,7 +90,7 @@ export class ToolRunner {
       const call: Call = { signal, ask: () => Promise.resolve("unsupported") };
       return await tool.run(
         args,
-        new ToolContext(this.#surroundings(settings, reader), call, performance.now()),
+        new ToolContext(this.#overrides(settings, reader), call, performance.now()),
       );
     });
   }
@@ -112,9 +112,9 @@ export class ToolRunner {
     return { ...claim, source, note: changedHands ? CHANGED_HANDS + earlier : undefined };
   }
 
-  #surroundings(settings: Settings, reader: Reader): Surroundings {
-    const { bench, viewerUrl } = this.custodian;
-    return { workshop: this.workshop, settings, reader, bench, viewerUrl };
+  #overrides(settings: Settings, reader: Reader): Overrides {
+    const { registry, viewerUrl } = this.custodian;
+    return { workshop: this.workshop, settings, reader, registry, viewerUrl };
   }
 }
 

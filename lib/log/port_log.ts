@@ -2,7 +2,7 @@ import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
 import { Timeline, type TimelineEvent } from "../analysis/timeline.ts";
 import { Listeners } from "../common/listeners.ts";
 import { escapeControls } from "../common/text.ts";
-import { Breather, type Clock } from "../common/time.ts";
+import { type Clock, TimeSlicer } from "../common/time.ts";
 import { ByteRing } from "./capture/byte_ring.ts";
 import type { History } from "./store/history.ts";
 import { type AssembledLines, LineAssembler } from "./capture/line_assembler.ts";
@@ -140,7 +140,7 @@ export class PortLog {
 
   /** The same as lines, a thousand or so at a time, with pauses that let capture go on. */
   async *chunks(from: number, to: number, signal: AbortSignal): AsyncGenerator<Line[]> {
-    const breather = new Breather(signal);
+    const slicer = new TimeSlicer(signal);
     let lines: Line[] = [];
     for await (const block of this.blocks(from, to)) {
       for (const batch of block.batches()) {
@@ -148,7 +148,7 @@ export class PortLog {
         if (lines.length < CHUNK_LINES) continue;
         yield lines;
         lines = [];
-        await breather.breathe();
+        await slicer.yieldIfDue();
       }
     }
     if (lines.length > 0) yield lines;

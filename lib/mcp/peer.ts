@@ -12,7 +12,7 @@ import {
   type ServerResult,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Answer } from "../session/call.ts";
+import type { Approval } from "../session/call.ts";
 import { VERSION } from "../common/version.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 
@@ -47,7 +47,7 @@ export class Peer extends Protocol<ServerRequest, ServerNotification, ServerResu
     });
   }
 
-  async ask(message: string, signal: AbortSignal): Promise<Answer> {
+  async ask(message: string, signal: AbortSignal): Promise<Approval> {
     if (!this.client?.capabilities.elicitation?.form) return "unsupported";
     // The SDK would send a cancellation for an abort that comes after the answer.
     const open = new AbortController();

@@ -1,12 +1,12 @@
 import type { LineBatch } from "../analysis/line.ts";
-import type { Session } from "./captures.ts";
+import type { Span } from "./spans.ts";
 
 const MAX_CHARACTERS = 512 * 1024;
 /** What an entry costs besides its text, so that many tiny batches are bounded too. */
 const ENTRY_OVERHEAD = 64;
 
 export interface Entry {
-  session: Session;
+  span: Span;
   batch: LineBatch;
 }
 
@@ -14,9 +14,9 @@ export interface Entry {
 export class Backlog {
   readonly #ports = new Map<string, { entries: Entry[]; size: number; cut?: true }>();
 
-  push(session: Session, batch: LineBatch): void {
-    const port = this.#ports.getOrInsertComputed(session.port, () => ({ entries: [], size: 0 }));
-    port.entries.push({ session, batch: { ...batch, styled: undefined } });
+  push(span: Span, batch: LineBatch): void {
+    const port = this.#ports.getOrInsertComputed(span.port, () => ({ entries: [], size: 0 }));
+    port.entries.push({ span, batch: { ...batch, styled: undefined } });
     port.size += sizeOf(batch);
     while (port.size > MAX_CHARACTERS && port.entries.length > 1) {
       port.size -= sizeOf(port.entries.shift()!.batch);
@@ -26,8 +26,8 @@ export class Backlog {
 
   /** Oldest first, with those of `older` that have already left. */
   entries(older: Entry[] = []): Entry[] {
-    const hasLeft = ({ session, batch }: Entry): boolean =>
-      batch.first < (this.#ports.get(session.port)?.entries[0].batch.first ?? Infinity);
+    const hasLeft = ({ span, batch }: Entry): boolean =>
+      batch.first < (this.#ports.get(span.port)?.entries[0].batch.first ?? Infinity);
     return [...older.filter(hasLeft), ...[...this.#ports.values()].flatMap((it) => it.entries)]
       .sort((one, other) => one.batch.time - other.batch.time);
   }

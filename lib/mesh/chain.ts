@@ -35,7 +35,7 @@ export function traceFlow(flow: Flow, profile: Profile, roster: Roster, now: num
 
   const all = flow.events.map((event) => ({
     event,
-    node: nodeOfPort(event.session.port),
+    node: nodeOfPort(event.span.port),
     role: event.rule.emit as Step["role"],
   }));
   markForwarding(all, profile, roster, src, named);
@@ -52,7 +52,7 @@ export function traceFlow(flow: Flow, profile: Profile, roster: Roster, now: num
     });
 
   // The receiver may have logged it first, unless both ports opened together just before.
-  const opened = (send?.event.session.from ?? -Infinity) + SKEW_MS;
+  const opened = (send?.event.span.from ?? -Infinity) + SKEW_MS;
   const since = Math.max(flow.first - SKEW_MS, Math.min(flow.first, opened));
   const closes = flow.last + profile.windowMs;
   const isWatched = (node: NodeId): boolean =>
@@ -101,8 +101,8 @@ function isTransmission({ role }: Step): boolean {
   return role === "tx" || role === "relay";
 }
 
-function referenceTo({ session, line, time }: MeshEvent): LineReference {
-  return { port: session.port, line, time };
+function referenceTo({ span, line, time }: MeshEvent): LineReference {
+  return { port: span.port, line, time };
 }
 
 /** Some firmware prints the same line whether it sends its own packet or another's. */
@@ -114,8 +114,8 @@ function markForwarding(
   named: NodeId | undefined,
 ): void {
   for (const step of steps) {
-    const { session, line } = step.event;
-    if (step.role !== "tx" || (src && roster.hasId(session, src))) continue;
+    const { span, line } = step.event;
+    if (step.role !== "tx" || (src && roster.hasId(span, src))) continue;
     const first = steps.find((other) => other.node === step.node)!;
     const receivedFirst = isReception(first) && first.event.line < line;
     const isForeign = named !== undefined && named !== step.node;
@@ -135,9 +135,9 @@ function roleOfReception(
   dst: string | undefined,
   destination: NodeId | undefined,
 ): Step["role"] | "ignore" {
-  if (node === destination || (dst && roster.hasId(event.session, dst))) return "rx";
+  if (node === destination || (dst && roster.hasId(event.span, dst))) return "rx";
   const isAnotherPort = destination && roster.nodes.get(destination)?.port !== undefined;
-  if (isAnotherPort || (dst && roster.isIdentified(event.session))) return event.rule.notForMe;
+  if (isAnotherPort || (dst && roster.isIdentified(event.span))) return event.rule.notForMe;
   if (steps.some((other) => other.node === node && other.role === "relay")) return "heard";
   // The line says whom the packet is for, and this port has not yet said who it is.
   return event.fields.dst && profile.learnsSelf ? "heard" : "rx";

@@ -2,9 +2,9 @@ import type { LineBatch } from "../analysis/line.ts";
 import { type Capture, type Fields, Values } from "./rules/fields.ts";
 import { type Flow, FlowTable, type MeshEvent } from "./flow_table.ts";
 import { LineReader, type Reading } from "./rules/line_reader.ts";
-import { LinkTally } from "./link_stats.ts";
+import { LinkStats } from "./link_stats.ts";
 import type { Profile, Rule } from "./rules/profile.ts";
-import { type Session, SESSIONS_PER_PORT } from "./captures.ts";
+import { type Span, SPANS_PER_PORT } from "./spans.ts";
 import type { RuleCount } from "./snapshot.ts";
 
 const FOLLOW_MS = 250;
@@ -23,17 +23,17 @@ interface Draft extends Capture {
 
 /** A port's word that an id is its own, with the line that said so. */
 export interface Claim {
-  session: Session;
+  span: Span;
   id: string;
   batch: LineBatch;
 }
 
 /** Evidence of a neighbour that belongs to no message. An absent end is the port itself. */
 export interface Sighting {
-  session: Session;
+  span: Span;
   from?: string;
   to?: string;
-  tally: LinkTally;
+  stats: LinkStats;
 }
 
 interface PortState {
@@ -55,7 +55,7 @@ export class Correlator {
   /** Events that show radio traffic. An id alone does not: any Wi-Fi log prints one. */
   readonly traffic = { events: 0, lastTime: -Infinity };
   readonly #reader: LineReader;
-  readonly #ports = new Map<Session, PortState>();
+  readonly #ports = new Map<Span, PortState>();
   readonly #counts = new Map<Rule, RuleCount>();
   readonly #joins: string[][];
 
@@ -72,19 +72,19 @@ export class Correlator {
   }
 
   /** Throws `SlowRuleError`. */
-  feed(session: Session, batch: LineBatch): void {
+  feed(span: Span, batch: LineBatch): void {
     if (batch.marker) return;
-    const port = this.#ports.get(session) ?? this.#open(session);
+    const port = this.#ports.get(span) ?? this.#open(span);
     this.#expire(port, batch.time);
     for (const reading of this.#reader.read(batch, port.following?.event.rule)) {
-      if (reading.rule) this.#begin(port, reading, reading.rule, session, batch.time);
+      if (reading.rule) this.#begin(port, reading, reading.rule, span, batch.time);
       else if (port.following) this.#extend(port, port.following, reading);
     }
   }
 
   /** Whether the port's next lines matter even if no rule matches them. */
-  isFollowing(session: Session): boolean {
-    return this.#ports.get(session)?.following !== undefined;
+  isFollowing(span: Span): boolean {
+    return this.#ports.get(span)?.following !== undefined;
   }
 
   /** Stops waiting for lines that should have followed by `now`. */
@@ -100,21 +100,21 @@ export class Correlator {
     return [...this.#counts.values()].map((count) => ({ ...count }));
   }
 
-  #open(session: Session): PortState {
-    const earlier = [...this.#ports.keys()].filter(({ port }) => port === session.port);
-    if (earlier.length >= SESSIONS_PER_PORT) this.#ports.delete(earlier[0]);
-    return this.#ports.getOrInsert(session, {
+  #open(span: Span): PortState {
+    const earlier = [...this.#ports.keys()].filter(({ port }) => port === span.port);
+    if (earlier.length >= SPANS_PER_PORT) this.#ports.delete(earlier[0]);
+    return this.#ports.getOrInsert(span, {
       claims: new Map(),
       waiting: [],
       joinable: new Map(),
     });
   }
 
-  #begin(port: PortState, reading: Reading, rule: Rule, session: Session, time: number): void {
+  #begin(port: PortState, reading: Reading, rule: Rule, span: Span, time: number): void {
     this.#endFollowing(port);
     this.#counts.get(rule)!.matches++;
     const { number: line, text, groups, json } = reading;
-    const event = { rule, session, line, time, fields: {} };
+    const event = { rule, span, line, time, fields: {} };
     const draft = { text, groups, json, event, placed: false };
     if (rule.follow.length === 0) return this.#finish(port, draft);
     port.following = draft;
@@ -166,11 +166,11 @@ export class Correlator {
   }
 
   /** A packet that a port sends on after receiving it carries the id of another. */
-  #isForwarding({ rule, session }: MeshEvent, flow: Flow | undefined, id: string): boolean {
-    const first = flow?.events.find((event) => event.session === session);
+  #isForwarding({ rule, span }: MeshEvent, flow: Flow | undefined, id: string): boolean {
+    const first = flow?.events.find((event) => event.span === span);
     if (rule.emit !== "tx" || !first || first.rule.emit === "tx") return false;
     return this.profile.txAfterRxIsRelay ||
-      this.claims().some((claim) => claim.id === id && claim.session.until === Infinity);
+      this.claims().some((claim) => claim.id === id && claim.span.until === Infinity);
   }
 
   #place(port: PortState, event: MeshEvent, values: Values): Flow | undefined {
@@ -193,9 +193,9 @@ export class Correlator {
   }
 
   #claim(port: PortState, id: string, { text, event }: Draft): void {
-    const { session, line, time } = event;
+    const { span, line, time } = event;
     const batch = { first: line, count: 1, time, text: `${text}\n`, marker: false };
-    remember(port.claims, id, port.claims.get(id) ?? { session, id, batch }, MAX_IDS_PER_PORT);
+    remember(port.claims, id, port.claims.get(id) ?? { span, id, batch }, MAX_IDS_PER_PORT);
     port.ownId = id;
     for (const draft of port.waiting.splice(0)) {
       this.#apply(port, draft, true);
@@ -210,10 +210,10 @@ export class Correlator {
 
   #sight(event: MeshEvent, from: string | undefined, to: string | undefined): void {
     if (!from && !to) return;
-    const { session, time, fields } = event;
-    const key = `${session.serial}\n${from ?? ""}\n${to ?? ""}`;
-    const sighting = this.sightings.get(key) ?? { session, from, to, tally: new LinkTally() };
-    remember(this.sightings, key, sighting, MAX_SIGHTINGS).tally.count("received", time, fields);
+    const { span, time, fields } = event;
+    const key = `${span.serial}\n${from ?? ""}\n${to ?? ""}`;
+    const sighting = this.sightings.get(key) ?? { span, from, to, stats: new LinkStats() };
+    remember(this.sightings, key, sighting, MAX_SIGHTINGS).stats.count("received", time, fields);
     this.#countTraffic(event);
   }
 

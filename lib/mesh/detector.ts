@@ -3,7 +3,7 @@ import type { Entry } from "./backlog.ts";
 import { BUILT_IN_PROFILES, type BuiltInProfile } from "./rules/built_in.ts";
 import { Correlator } from "./correlator.ts";
 import type { parseRules } from "./rules/rules_file.ts";
-import type { Session } from "./captures.ts";
+import type { Span } from "./spans.ts";
 import { compileSieve } from "./rules/sieve.ts";
 
 /** A profile whose traffic ended this long before another's has been replaced on the bench. */
@@ -35,14 +35,14 @@ export class Detector {
   /** When a batch was last dropped for want of room among those. */
   #droppedTime = -Infinity;
 
-  feed(session: Session, batch: LineBatch): void {
+  feed(span: Span, batch: LineBatch): void {
     const hasSign = batch.text.search(this.#sieve) >= 0;
-    if (!this.#parse) return this.#hold(session, batch, hasSign);
+    if (!this.#parse) return this.#hold(span, batch, hasSign);
     for (const candidate of this.#candidates) {
-      const isFollowing = candidate.correlator?.isFollowing(session);
+      const isFollowing = candidate.correlator?.isFollowing(span);
       if (!isFollowing && !(hasSign && batch.text.search(candidate.sieve) >= 0)) continue;
       candidate.correlator ??= this.#start(candidate.builtIn, this.#parse);
-      candidate.correlator.feed(session, batch);
+      candidate.correlator.feed(span, batch);
     }
   }
 
@@ -57,11 +57,11 @@ export class Detector {
       .sort((one, other) => other.traffic.events - one.traffic.events)[0];
   }
 
-  #hold(session: Session, batch: LineBatch, hasSign: boolean): void {
+  #hold(span: Span, batch: LineBatch, hasSign: boolean): void {
     if (!hasSign && !this.#loading) return;
     this.#loading ??= this.#load();
     this.#heldCharacters += batch.text.length;
-    if (this.#heldCharacters <= MAX_HELD_CHARACTERS) this.#held.push({ session, batch });
+    if (this.#heldCharacters <= MAX_HELD_CHARACTERS) this.#held.push({ span, batch });
     else this.#droppedTime = batch.time;
   }
 
@@ -73,6 +73,6 @@ export class Detector {
 
   async #load(): Promise<void> {
     this.#parse = (await import("./rules/rules_file.ts")).parseRules;
-    for (const { session, batch } of this.#held.splice(0)) this.feed(session, batch);
+    for (const { span, batch } of this.#held.splice(0)) this.feed(span, batch);
   }
 }

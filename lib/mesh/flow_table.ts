@@ -1,6 +1,6 @@
 import type { Fields } from "./rules/fields.ts";
 import { type Profile, type Rule, SKEW_MS } from "./rules/profile.ts";
-import type { Session } from "./captures.ts";
+import type { Span } from "./spans.ts";
 
 const MAX_FLOWS = 2000;
 const MAX_EVENTS = 64;
@@ -11,7 +11,7 @@ const TRANSIT_MS = 2 * SKEW_MS;
 
 export interface MeshEvent {
   rule: Rule;
-  session: Session;
+  span: Span;
   line: number;
   time: number;
   fields: Fields;
@@ -95,7 +95,7 @@ export class FlowTable {
     }
     const flow = this.#create(key, event.time);
     const isEarly = (other: MeshEvent, index: number): boolean =>
-      other.session !== event.session && Math.abs(event.time - other.time) <= SKEW_MS &&
+      other.span !== event.span && Math.abs(event.time - other.time) <= SKEW_MS &&
       (other.time - newest.first > TRANSIT_MS ||
         newest.events.findIndex((first) => isSameStep(first, other)) < index);
     const early = newest.events.filter(isEarly);
@@ -126,7 +126,7 @@ export class FlowTable {
 }
 
 function isSameStep(one: MeshEvent, other: MeshEvent): boolean {
-  return one.session === other.session && one.rule.emit === other.rule.emit;
+  return one.span === other.span && one.rule.emit === other.rule.emit;
 }
 
 function isSend(event: MeshEvent): boolean {

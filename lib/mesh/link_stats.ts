@@ -3,7 +3,7 @@ import type { MeshLink, NodeId } from "./snapshot.ts";
 const MAX_REPORTED = 200;
 
 /** Running figures of one link, in constant space. */
-export class LinkTally {
+export class LinkStats {
   #received = 0;
   #lost = 0;
   #lastTime = -Infinity;
@@ -20,7 +20,7 @@ export class LinkTally {
     time: number,
     { rssi, snr }: { rssi?: number; snr?: number } = {},
   ): void {
-    const packet = new LinkTally();
+    const packet = new LinkStats();
     packet.#received = fate === "received" ? 1 : 0;
     packet.#lost = fate === "lost" ? 1 : 0;
     packet.#lastTime = time;
@@ -31,7 +31,7 @@ export class LinkTally {
     this.merge(packet);
   }
 
-  merge(other: LinkTally): void {
+  merge(other: LinkStats): void {
     const isNewer = other.#lastTime >= this.#lastTime;
     const [mine, theirs] = [this.#rssi, other.#rssi];
     this.#received += other.#received;
@@ -62,22 +62,22 @@ export class LinkTally {
   }
 }
 
-/** A tally for each pair of nodes, in one direction. */
-export class Tallies {
-  readonly #pairs = new Map<string, { from: NodeId; to: NodeId; tally: LinkTally }>();
+/** Figures for each pair of nodes, in one direction. */
+export class StatsByLink {
+  readonly #pairs = new Map<string, { from: NodeId; to: NodeId; stats: LinkStats }>();
 
-  of(from: NodeId, to: NodeId): LinkTally {
+  of(from: NodeId, to: NodeId): LinkStats {
     // The key is also the order of the report: ports first.
     const key = [from, to].map((id) => id.startsWith("port:") ? id : `~${id}`).join("\n");
-    return this.#pairs.getOrInsertComputed(key, () => ({ from, to, tally: new LinkTally() })).tally;
+    return this.#pairs.getOrInsertComputed(key, () => ({ from, to, stats: new LinkStats() })).stats;
   }
 
   /** The pairs that were active last, in an order that stays put from one report to the next. */
   newest(): MeshLink[] {
     return [...this.#pairs]
-      .sort(([, one], [, other]) => other.tally.lastTime - one.tally.lastTime)
+      .sort(([, one], [, other]) => other.stats.lastTime - one.stats.lastTime)
       .slice(0, MAX_REPORTED)
       .sort(([one], [other]) => one < other ? -1 : 1)
-      .map(([, { from, to, tally }]) => ({ from, to, ...tally.figures() }));
+      .map(([, { from, to, stats }]) => ({ from, to, ...stats.figures() }));
   }
 }

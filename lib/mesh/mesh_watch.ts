@@ -6,7 +6,7 @@ import { Detector } from "./detector.ts";
 import { SlowRuleError } from "./rules/line_reader.ts";
 import type { Profile } from "./rules/profile.ts";
 import { reportMesh, type ReportOptions, reportPorts } from "./report.ts";
-import { type Session, Sessions } from "./captures.ts";
+import { type Span, Spans } from "./spans.ts";
 import type { TopologySnapshot } from "./snapshot.ts";
 import { messageOf } from "../common/errors.ts";
 import type { Clock } from "../common/time.ts";
@@ -16,14 +16,14 @@ import { requireFileAccess } from "../config/file_access.ts";
 interface RuleSource {
   readonly origin: NonNullable<TopologySnapshot["profile"]>["origin"];
   readonly problem?: string;
-  feed(session: Session, batch: LineBatch): void;
+  feed(span: Span, batch: LineBatch): void;
   /** The correlator to report from, brought up to `now`. */
   best(now: number): Promise<Correlator | undefined>;
 }
 
 /** Follows the mesh across all ports of the bench. */
 export class MeshWatch {
-  readonly #sessions = new Sessions();
+  readonly #spans = new Spans();
   readonly #source: RuleSource | undefined;
   readonly #clock: Clock;
 
@@ -38,11 +38,11 @@ export class MeshWatch {
   }
 
   feed(port: string, batch: LineBatch): void {
-    if (!batch.marker) this.#source?.feed(this.#sessions.current(port, batch.time), batch);
+    if (!batch.marker) this.#source?.feed(this.#spans.current(port, batch.time), batch);
   }
 
   setCapturing(port: string, capturing: boolean): void {
-    this.#sessions.setCapturing(port, capturing, this.#clock());
+    this.#spans.setCapturing(port, capturing, this.#clock());
   }
 
   async snapshot(options: ReportOptions): Promise<TopologySnapshot> {
@@ -50,12 +50,12 @@ export class MeshWatch {
     const correlator = await source?.best(this.#clock());
     if (!source || !correlator) {
       const problem = source ? source.problem : "SERIAL_TOPOLOGY is off, so no log is examined.";
-      return { problem, ...reportPorts(this.#sessions, options) };
+      return { problem, ...reportPorts(this.#spans, options) };
     }
     return {
       profile: { name: correlator.profile.name, origin: source.origin },
       problem: source.problem,
-      ...reportMesh(correlator, this.#sessions, this.#clock(), options),
+      ...reportMesh(correlator, this.#spans, this.#clock(), options),
     };
   }
 }
@@ -69,7 +69,7 @@ async function openSource(setting: string): Promise<RuleSource | undefined> {
   const correlator = new Correlator(await parse(builtIn.yaml, builtIn.name), { trusted: true });
   return {
     origin: "built-in",
-    feed: (session, batch) => correlator.feed(session, batch),
+    feed: (span, batch) => correlator.feed(span, batch),
     best: (now) => {
       correlator.settle(now);
       return Promise.resolve(correlator);
@@ -121,9 +121,9 @@ class RulesFile implements RuleSource {
     return [this.#mistake, this.#slowRule].filter(Boolean).join(" ") || undefined;
   }
 
-  feed(session: Session, batch: LineBatch): void {
-    this.#backlog.push(session, batch);
-    this.#attempt(() => this.#correlator.feed(session, batch));
+  feed(span: Span, batch: LineBatch): void {
+    this.#backlog.push(span, batch);
+    this.#attempt(() => this.#correlator.feed(span, batch));
   }
 
   async best(now: number): Promise<Correlator | undefined> {
@@ -147,7 +147,7 @@ class RulesFile implements RuleSource {
     this.#correlator = new Correlator(profile);
     this.#correlator.table.doubtUntil(this.#backlog.wholeSince);
     this.#attempt(() => {
-      for (const { session, batch } of entries) this.#correlator.feed(session, batch);
+      for (const { span, batch } of entries) this.#correlator.feed(span, batch);
     });
   }
 

@@ -1,8 +1,8 @@
 import { type Trace, traceFlow } from "./chain.ts";
 import type { Correlator, Sighting } from "./correlator.ts";
-import { Tallies } from "./link_stats.ts";
+import { StatsByLink } from "./link_stats.ts";
 import { nodeOfPort, portNodes, Roster } from "./roster.ts";
-import type { Session, Sessions } from "./captures.ts";
+import type { Span, Spans } from "./spans.ts";
 import type { MeshChain, MeshLink, MeshRoute, NodeId, TopologySnapshot } from "./snapshot.ts";
 
 const RECENT_HOPS = 20;
@@ -16,9 +16,9 @@ export interface ReportOptions {
 }
 
 /** The ports alone, for a bench with no rules running. */
-export function reportPorts(sessions: Sessions, { names }: ReportOptions): TopologySnapshot {
+export function reportPorts(spans: Spans, { names }: ReportOptions): TopologySnapshot {
   return {
-    nodes: portNodes(sessions, names),
+    nodes: portNodes(spans, names),
     links: [],
     routes: [],
     hops: [],
@@ -32,12 +32,12 @@ export function reportPorts(sessions: Sessions, { names }: ReportOptions): Topol
 /** Derives all from the settled flows anew, because an id that came late can change any of it. */
 export function reportMesh(
   correlator: Correlator,
-  sessions: Sessions,
+  spans: Spans,
   now: number,
   options: ReportOptions,
 ): TopologySnapshot {
-  const roster = new Roster(correlator, sessions, options.names);
-  const isShown = ({ session }: { session: Session }): boolean => options.names.has(session.port);
+  const roster = new Roster(correlator, spans, options.names);
+  const isShown = ({ span }: { span: Span }): boolean => options.names.has(span.port);
   const traces = correlator.table.flows
     .map((flow) => ({ ...flow, events: flow.events.filter(isShown) }))
     .filter(({ events }) => events.length > 0)
@@ -49,8 +49,8 @@ export function reportMesh(
   const all = traces.map(({ chain }) => chain);
   const chains = all.slice(Math.max(0, all.length - options.chains));
   const sightings = [...correlator.sightings.values()].filter(isShown);
-  const links = tallyLinks(sightings, roster, traces, habits);
-  const routes = tallyRoutes(traces, habits);
+  const links = countLinks(sightings, roster, traces, habits);
+  const routes = countRoutes(traces, habits);
   const lastHopTime = ({ hops }: MeshChain): number => Math.max(0, ...hops.map(({ time }) => time));
   const hops = all.toSorted((one, other) => lastHopTime(one) - lastHopTime(other))
     .flatMap((chain) => chain.hops).slice(-RECENT_HOPS);
@@ -113,19 +113,19 @@ function isLost(trace: Trace, habits: Habits): boolean {
   return expected.length > 0 && expected.every(trace.isSilent);
 }
 
-function tallyLinks(
+function countLinks(
   sightings: Sighting[],
   roster: Roster,
   traces: Trace[],
   habits: Habits,
 ): MeshLink[] {
-  const links = new Tallies();
-  for (const { session, from, to, tally } of sightings) {
+  const links = new StatsByLink();
+  for (const { span, from, to, stats } of sightings) {
     if (roster.isBroadcast(from) || roster.isBroadcast(to)) continue;
     const [sender, receiver] = [from, to].map((id) =>
-      id ? roster.ofNeighbour(id, tally.lastTime, (nodes) => nodes) : nodeOfPort(session.port)
+      id ? roster.ofNeighbour(id, stats.lastTime, (nodes) => nodes) : nodeOfPort(span.port)
     );
-    if (sender !== receiver) links.of(sender, receiver).merge(tally);
+    if (sender !== receiver) links.of(sender, receiver).merge(stats);
   }
   for (const trace of traces) {
     for (const hop of trace.chain.hops) {
@@ -155,8 +155,8 @@ function brokenLinks(trace: Trace, roster: Roster, habits: Habits): { from: Node
   });
 }
 
-function tallyRoutes(traces: Trace[], habits: Habits): MeshRoute[] {
-  const routes = new Tallies();
+function countRoutes(traces: Trace[], habits: Habits): MeshRoute[] {
+  const routes = new StatsByLink();
   for (const trace of traces) {
     const { from, to, status, broadcast, time } = trace.chain;
     if (!from) continue;

@@ -1,19 +1,19 @@
 import type { Claim, Correlator } from "./correlator.ts";
 import { comparableId, type Profile, SKEW_MS } from "./rules/profile.ts";
-import type { Session, Sessions } from "./captures.ts";
+import type { Span, Spans } from "./spans.ts";
 import type { MeshNode, NodeId } from "./snapshot.ts";
 
 /** An id of at most this many characters can be the end of a longer one. */
 const SHORT_ID_LENGTH = 2;
 
 /** The ports alone. `names` maps a port's id to the name to show. */
-export function portNodes(sessions: Sessions, names: Map<string, string>): MeshNode[] {
+export function portNodes(spans: Spans, names: Map<string, string>): MeshNode[] {
   return [...names].map(([port, label]) => {
     return {
       id: nodeOfPort(port),
       label,
       port,
-      capturing: sessions.isCapturing(port),
+      capturing: spans.isCapturing(port),
       addresses: [],
     };
   });
@@ -27,34 +27,34 @@ export function nodeOfPort(port: string): NodeId {
 export class Roster {
   readonly nodes = new Map<NodeId, MeshNode>();
   readonly #profile: Profile;
-  readonly #sessions: Sessions;
+  readonly #spans: Spans;
   readonly #portNames: Map<string, string>;
   readonly #claims: Map<string, Claim[]>;
-  readonly #identified: Set<Session>;
+  readonly #identified: Set<Span>;
   readonly #names: Map<string, string>;
   readonly #idsByName: Map<string, string>;
   readonly #idsBySuffix: Map<string, string[]>;
 
-  constructor(correlator: Correlator, sessions: Sessions, portNames: Map<string, string>) {
+  constructor(correlator: Correlator, spans: Spans, portNames: Map<string, string>) {
     this.#profile = correlator.profile;
-    this.#sessions = sessions;
+    this.#spans = spans;
     this.#portNames = portNames;
-    const claims = correlator.claims().filter(({ session }) => portNames.has(session.port)).sort((
+    const claims = correlator.claims().filter(({ span }) => portNames.has(span.port)).sort((
       one,
       other,
     ) => one.batch.time - other.batch.time);
     this.#claims = Map.groupBy(claims, ({ id }) => this.#comparable(id));
-    this.#identified = new Set(claims.map(({ session }) => session));
+    this.#identified = new Set(claims.map(({ span }) => span));
     const names = [...correlator.names];
     this.#names = new Map(names.map(([id, name]) => [this.#comparable(id), name]));
     this.#idsByName = new Map(names.map(([id, name]) => [name, id]));
     const fullIds = this.#profile.shortIds ? knownIds(correlator) : [];
     this.#idsBySuffix = Map.groupBy(fullIds, (id) => id.slice(-SHORT_ID_LENGTH));
 
-    for (const node of portNodes(sessions, portNames)) this.nodes.set(node.id, node);
-    for (const { session, id } of claims) {
-      if (sessions.at(session.port, Infinity) !== session) continue;
-      const node = this.nodes.get(nodeOfPort(session.port))!;
+    for (const node of portNodes(spans, portNames)) this.nodes.set(node.id, node);
+    for (const { span, id } of claims) {
+      if (spans.at(span.port, Infinity) !== span) continue;
+      const node = this.nodes.get(nodeOfPort(span.port))!;
       if (node.addresses.some((known) => this.#comparable(known) === this.#comparable(id))) {
         continue;
       }
@@ -65,12 +65,12 @@ export class Roster {
 
   ofId(id: string, time: number): NodeId {
     const claims = this.#claims.get(this.#comparable(id))
-      ?.filter(({ session }) => this.#sessions.at(session.port, time) === session);
+      ?.filter(({ span }) => this.#spans.at(span.port, time) === span);
     const claim = claims?.findLast(({ batch }) => batch.time <= time + SKEW_MS) ?? claims?.[0];
-    if (claim) return nodeOfPort(claim.session.port);
+    if (claim) return nodeOfPort(claim.span.port);
     for (const [port, name] of this.#portNames) {
-      const session = name === id && this.#sessions.at(port, time);
-      if (session && !this.#identified.has(session)) return nodeOfPort(port);
+      const span = name === id && this.#spans.at(port, time);
+      if (span && !this.#identified.has(span)) return nodeOfPort(port);
     }
     return this.#offBench(id);
   }
@@ -102,19 +102,19 @@ export class Roster {
       this.#profile.broadcast.some((other) => this.#comparable(other) === this.#comparable(id));
   }
 
-  hasId(session: Session, id: string): boolean {
-    return this.#claims.get(this.#comparable(id))?.some((it) => it.session === session) ?? false;
+  hasId(span: Span, id: string): boolean {
+    return this.#claims.get(this.#comparable(id))?.some((it) => it.span === span) ?? false;
   }
 
-  isIdentified(session: Session): boolean {
-    return this.#identified.has(session);
+  isIdentified(span: Span): boolean {
+    return this.#identified.has(span);
   }
 
   /** Whether a node's log was captured without a break from `from` to `until`. */
   wasCaptured(node: NodeId, from: number, until: number): boolean {
     const port = this.nodes.get(node)?.port;
-    const session = port === undefined ? undefined : this.#sessions.at(port, from);
-    return session !== undefined && session.from <= from && session.until >= until;
+    const span = port === undefined ? undefined : this.#spans.at(port, from);
+    return span !== undefined && span.from <= from && span.until >= until;
   }
 
   #offBench(address: string): NodeId {

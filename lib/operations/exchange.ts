@@ -8,7 +8,7 @@ export const MAX_ANSWER_BYTES = 64 * 1024;
 /** After this much silence a framing may take what it has as a whole frame. */
 const FRAME_QUIET_MS = 150;
 
-export interface AnswerRequest {
+export interface ReceiveRequest {
   /** The raw offset to read from. */
   from: number;
   /** What was written just before, if anything. */
@@ -22,7 +22,7 @@ export interface AnswerRequest {
   signal: AbortSignal;
 }
 
-export interface Answer {
+export interface Received {
   /** `running`: the limit of one answer was reached first. */
   ended: Ending;
   /** What matched. */
@@ -36,13 +36,13 @@ export interface Answer {
 }
 
 interface End {
-  on: Answer["on"];
+  on: Received["on"];
   end: number;
   frame?: Frame;
 }
 
 /** The earliest of the ends that were asked for. */
-function findEnd(bytes: Uint8Array, request: AnswerRequest, quiet: boolean): End | undefined {
+function findEnd(bytes: Uint8Array, request: ReceiveRequest, quiet: boolean): End | undefined {
   const { until, length, framing, sent } = request;
   const ends: End[] = [];
   const frame = framing?.find(bytes, { sent, quiet });
@@ -54,7 +54,7 @@ function findEnd(bytes: Uint8Array, request: AnswerRequest, quiet: boolean): End
 }
 
 /** Collects raw bytes until one of the request's ends. It never rejects. */
-export async function awaitAnswer(board: Board, request: AnswerRequest): Promise<Answer> {
+export async function receive(board: Board, request: ReceiveRequest): Promise<Received> {
   const { idleMs = Infinity, signal } = request;
   const reader = new RawReader(board, request.from);
   const deadline = performance.now() + request.timeoutMs;

@@ -3,10 +3,10 @@ import { messageOf } from "../common/errors.ts";
 import { delay } from "../common/time.ts";
 import { SerialError, type SerialFault, type SerialOutputSignals } from "../serial/serial_like.ts";
 import type { Board } from "../ports/board.ts";
-import type { Lines } from "../ports/control_signals.ts";
+import type { ControlSignals } from "../ports/control_signals.ts";
 import type { Sent } from "../console/send.ts";
 import { usbIdOf } from "../ports/usb_devices.ts";
-import { tallyOf } from "../console/wait.ts";
+import { checkpointOf } from "../console/wait.ts";
 
 export const RESET_METHODS = ["auto", "rts", "dtr", "esp_bootloader", "touch_1200"] as const;
 export type ResetMethod = (typeof RESET_METHODS)[number];
@@ -54,13 +54,13 @@ export function describeReset(board: Board, method: ResetMethod): string {
 
 /** Once begun it is not cancelled, since that could leave the board held in reset. */
 export async function resetBoard(board: Board, method: ResetMethod): Promise<Sent> {
-  const { connection, lines: before } = board;
+  const { connection, signals: before } = board;
   // Reading the lines changes nothing, and shows whether there are any.
   await board.port.getSignals().catch((error) => {
     throw faultOf(error) === "unsupported" ? nothingWasReset(board) : error;
   });
   board.log.endStream();
-  const known = tallyOf(board.log);
+  const known = checkpointOf(board.log);
   const rawStart = board.log.raw.end;
   const marker = board.log.mark("RST", describeReset(board, method));
   board.expectedBoot = known.boot + 1;
@@ -72,7 +72,7 @@ export async function resetBoard(board: Board, method: ResetMethod): Promise<Sen
     if (faultOf(error) !== "lost" && !connection.aborted) {
       board.expectedBoot = known.boot;
       board.log.mark("RST", `failed: ${messageOf(error)}`);
-      throw faultOf(error) === "unsupported" && board.lines === before
+      throw faultOf(error) === "unsupported" && board.signals === before
         ? nothingWasReset(board)
         : error;
     }
@@ -137,15 +137,20 @@ async function touch(board: Board): Promise<void> {
  * A reset through RTS leaves DTR released. If that brought no boot, the lines go back as they
  * were: a Pico prints nothing without DTR, and an Uno clone resets only on its edge.
  */
-function restoreDtr(board: Board, before: Lines, rawStart: number, connection: AbortSignal): void {
-  const { lines, log } = board;
+function restoreDtr(
+  board: Board,
+  before: ControlSignals,
+  rawStart: number,
+  connection: AbortSignal,
+): void {
+  const { signals, log } = board;
   const received = log.raw.end;
-  if (lines.dataTerminalReady || !before.dataTerminalReady) return;
+  if (signals.dataTerminalReady || !before.dataTerminalReady) return;
   delay(BOOT_SHOWS_MS, connection).then(() => {
     // On USB any text may come from a clone that ran on, so there only an ESP's banner counts.
     const booted = board.info.usbVendorId === undefined
       ? log.raw.end > received
       : ESP_ROM_BANNER.test(new TextDecoder().decode(log.raw.slice(rawStart)));
-    if (!booted && board.lines === lines) return board.setSignals(before);
+    if (!booted && board.signals === signals) return board.setSignals(before);
   }).catch(() => {});
 }

@@ -6,7 +6,7 @@ import type { Position } from "../console/pattern_scan.ts";
 import { resetBoard, type ResetMethod } from "./reset.ts";
 import { sendBytes, sendCommand, type Sent } from "../console/send.ts";
 import type { Operation } from "../ports/turns.ts";
-import { type Tally, tallyOf, waitOn } from "../console/wait.ts";
+import { type Checkpoint, checkpointOf, waitOn } from "../console/wait.ts";
 
 export interface Step {
   reset?: ResetMethod;
@@ -49,12 +49,12 @@ export async function runScript(
 
 class ScriptRun {
   #position: Position;
-  #known: Tally;
+  #known: Checkpoint;
   #hasWritten = false;
 
   constructor(private readonly board: Board, private readonly signal: AbortSignal) {
     this.#position = { line: board.log.last };
-    this.#known = tallyOf(board.log);
+    this.#known = checkpointOf(board.log);
   }
 
   async step(
@@ -155,7 +155,7 @@ class ScriptRun {
   }
 
   /** The start and each write allow one boot, since scripts are how a boot is caught. */
-  #allowances(): { known: Tally; signal: AbortSignal; acrossGap: boolean } {
+  #allowances(): { known: Checkpoint; signal: AbortSignal; acrossGap: boolean } {
     const known = { ...this.#known, boot: this.#known.boot + 1 };
     return { known, signal: this.signal, acrossGap: this.#hasWritten };
   }

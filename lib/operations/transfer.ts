@@ -7,7 +7,7 @@ import type { Board } from "../ports/board.ts";
 import type { CommandPlan } from "../console/command_plan.ts";
 import { looksLikePrompt } from "../console/prompts.ts";
 import { sendCommand } from "../console/send.ts";
-import { tallyOf, waitOn, type WaitResult } from "../console/wait.ts";
+import { checkpointOf, waitOn, type WaitResult } from "../console/wait.ts";
 import { byteMsOf } from "../serial/wire_time.ts";
 
 /** A program that was just started asks at once. One that has been waiting asks only now and then. */
@@ -63,7 +63,7 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
   }
   const ms = performance.now() - started;
 
-  const known = tallyOf(log);
+  const known = checkpointOf(log);
   const unread = link.release();
   const said = link.bytesTaken > 0 ? session.remarks(unread) : unread;
   const verdict = outcome.result ? "done" : `failed: ${messageOf(outcome.failure)}`;

@@ -64,7 +64,7 @@ export async function estimateTransfer(
     throw new Error("estimate needs the file's size, so it works only for direction: send.");
   }
   const { protocol, pacing, size = 0 } = await planTransfer(args, context);
-  const watched = context.ownedBench ? context.boards.length : 0;
+  const watched = context.ownedRegistry ? context.boards.length : 0;
   const isKnown = args.port?.trim() ? watched > 0 : watched === 1;
   const board = isKnown ? await context.board(args.port) : undefined;
   const options = board?.options ?? { baudRate: configuredBaud(args, context) };

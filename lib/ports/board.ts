@@ -2,7 +2,7 @@ import type { PortLog } from "../log/port_log.ts";
 import { messageOf } from "../common/errors.ts";
 import { Listeners } from "../common/listeners.ts";
 import { formatDuration } from "../common/time.ts";
-import type { SerialHost } from "../serial/serial_driver.ts";
+import type { SerialDriver } from "../serial/serial_driver.ts";
 import {
   SerialError,
   type SerialFault,
@@ -12,7 +12,7 @@ import {
   type SerialPortInfo,
 } from "../serial/serial_like.ts";
 import { Dialogue } from "../console/dialogue.ts";
-import { ASSERTED, type Lines, restoreLines } from "./control_signals.ts";
+import { ASSERTED, type ControlSignals, restoreSignals } from "./control_signals.ts";
 import { SentText } from "../console/sent_text.ts";
 import { ShortWriteError, transmit } from "../serial/transmit.ts";
 import { Turns } from "./turns.ts";
@@ -24,7 +24,7 @@ export interface BoardSetup {
   id: string;
   info: SerialPortInfo;
   options: Required<SerialOptions>;
-  host: SerialHost;
+  driver: SerialDriver;
   log: PortLog;
 }
 
@@ -54,9 +54,9 @@ export class Board {
   /** Why it last failed to open or was lost. It stays when the port is back. */
   lastError: string | undefined;
   /** The output lines as they were last set. */
-  lines: Lines = ASSERTED;
+  signals: ControlSignals = ASSERTED;
   /** The lines as the user wants them to stay, also after a reconnect. */
-  chosenLines: Lines | undefined;
+  chosenSignals: ControlSignals | undefined;
   /** How many gaps its log has, and the latest in words. */
   gaps = { count: 0, latest: "" };
   /** The raw offset at which this connection, or its present settings, began. */
@@ -65,7 +65,7 @@ export class Board {
   expectedBoot = 0;
   /** While set, it gets the incoming bytes and the log does not. */
   divert: ((chunk: Uint8Array) => void) | undefined;
-  readonly #host: SerialHost;
+  readonly #driver: SerialDriver;
   readonly #changes = new Listeners();
   #session: { port: SerialLike; ended: AbortController; reading: Promise<void> } | undefined;
   #transition: Promise<unknown> = Promise.resolve();
@@ -75,12 +75,12 @@ export class Board {
   #closedBecause: string | undefined;
   #retired = false;
 
-  constructor({ id, info, options, host, log }: BoardSetup) {
+  constructor({ id, info, options, driver, log }: BoardSetup) {
     this.id = id;
-    this.node = host.resolve(info.path);
+    this.node = driver.resolve(info.path);
     this.info = info;
     this.options = options;
-    this.#host = host;
+    this.#driver = driver;
     this.log = log;
     this.dialogue = new Dialogue(log);
   }
@@ -125,7 +125,7 @@ export class Board {
     this.#changes.emit();
   }
 
-  moveTo(info: SerialPortInfo, node: string | undefined = this.#host.resolve(info.path)): void {
+  moveTo(info: SerialPortInfo, node: string | undefined = this.#driver.resolve(info.path)): void {
     this.info = info;
     this.node = node;
     this.displaced = false;
@@ -137,7 +137,7 @@ export class Board {
       if (this.state === "lent" || this.#retired) throw this.#notOpen();
       const options = { ...this.options, ...changes };
       if (this.#session) return await this.#reconfigure(options);
-      this.chosenLines = undefined;
+      this.chosenSignals = undefined;
       await this.#connect(info, options);
     });
   }
@@ -211,9 +211,9 @@ export class Board {
 
   async setSignals(signals: SerialOutputSignals): Promise<void> {
     await this.port.setSignals(signals);
-    this.lines = {
-      dataTerminalReady: signals.dataTerminalReady ?? this.lines.dataTerminalReady,
-      requestToSend: signals.requestToSend ?? this.lines.requestToSend,
+    this.signals = {
+      dataTerminalReady: signals.dataTerminalReady ?? this.signals.dataTerminalReady,
+      requestToSend: signals.requestToSend ?? this.signals.requestToSend,
     };
   }
 
@@ -231,8 +231,8 @@ export class Board {
   }
 
   async #connect(info: SerialPortInfo, options: Required<SerialOptions>): Promise<void> {
-    const port = this.#host.create(info);
-    const node = this.#host.resolve(info.path);
+    const port = this.#driver.create(info);
+    const node = this.#driver.resolve(info.path);
     try {
       await port.open(options);
       // Only the holder of the port may touch its files.
@@ -246,7 +246,7 @@ export class Board {
       if (this.state !== "waiting") this.#enter("waiting");
       throw error;
     }
-    this.lines = await restoreLines(port, this.chosenLines);
+    this.signals = await restoreSignals(port, this.chosenSignals);
     this.moveTo(info, node);
     this.options = options;
     this.problem = this.#closedBecause = undefined;

@@ -23,14 +23,14 @@ const CHECKS: readonly Check[] = [
     log.timeline.boots.at(-1)?.downloadMode &&
     "in download mode, where it waits for a flasher. reset_board starts the firmware.",
   ({ log }, now) => describeBootLoop(log.timeline.boots, now),
-  ({ lines }) =>
-    holdsInReset(lines) &&
+  ({ signals }) =>
+    holdsInReset(signals) &&
     "RTS is asserted and DTR is low, which holds an ESP in reset. Use set_serial_signals.",
   (board) =>
-    !board.lines.dataTerminalReady && mayNeedDtr(board) &&
+    !board.signals.dataTerminalReady && mayNeedDtr(board) &&
     "DTR is low, and native USB boards print nothing then. Set dtr with set_serial_signals.",
   (board) =>
-    board.lines.dataTerminalReady && isSilent(board) &&
+    board.signals.dataTerminalReady && isSilent(board) &&
     "silent since it opened (DTR is asserted). It may have nothing to say: reset it or send a " +
       "command. Else check power, ground, and that TX and RX are crossed.",
 ];

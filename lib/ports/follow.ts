@@ -1,6 +1,6 @@
 import type { LineBatch } from "../analysis/line.ts";
 import { escapeControls, plural } from "../common/text.ts";
-import type { Bench } from "./port_registry.ts";
+import type { PortRegistry } from "./port_registry.ts";
 import type { Board } from "./board.ts";
 
 const MAX_QUEUED_BYTES = 8 * 1024 * 1024;
@@ -15,7 +15,7 @@ export interface FollowOptions {
 
 /** The logs as plain text, until `ended` aborts. A slow reader loses lines, and is told so. */
 export function followBoards(
-  bench: Bench,
+  registry: PortRegistry,
   ended: AbortSignal,
   { only, recentLines }: FollowOptions,
 ): ReadableStream<Uint8Array> {
@@ -29,7 +29,7 @@ export function followBoards(
       output.addLines(followed.size > 1 ? text.replace(/^(?=[^])/gm, () => name) : text, count);
     };
     const followNew = (): void => {
-      const added = (only ? [only] : bench.boards).filter((board) => !followed.has(board));
+      const added = (only ? [only] : registry.boards).filter((board) => !followed.has(board));
       for (const board of added) followed.add(board);
       for (const board of added) {
         const { log } = board;
@@ -48,7 +48,7 @@ export function followBoards(
     };
     ended.addEventListener("abort", end);
     cleanUps.push(
-      bench.onChange(followNew),
+      registry.onChange(followNew),
       () => clearInterval(timer),
       () => ended.removeEventListener("abort", end),
     );

@@ -21,7 +21,7 @@ export function isSameDevice(a: SerialPortInfo, b: SerialPortInfo): boolean {
 }
 
 /**
- * The listed port that is this USB device again, given the other boards on the bench.
+ * The listed port that is this USB device again, given the other boards in the registry.
  * A twin is known by its socket, and where that cannot be told there is no answer.
  */
 export function findAgain(

@@ -1,18 +1,18 @@
-import type { Bench } from "./port_registry.ts";
+import type { PortRegistry } from "./port_registry.ts";
 import type { Board } from "./board.ts";
 import { isKnownByPath } from "./port_locator.ts";
-import { tallyOf } from "../console/wait.ts";
+import { checkpointOf } from "../console/wait.ts";
 
 /**
  * A flasher gets the board's path, which may be stale while the board is not open. Throws if that
  * would flash another device. A path that leads nowhere is passed on, as some flashers wait for it.
  */
-export async function updatePath(bench: Bench, board: Board): Promise<void> {
+export async function updatePath(registry: PortRegistry, board: Board): Promise<void> {
   const isAway = (): boolean => board.state === "closed" || board.state === "waiting";
   if (!isAway() || isKnownByPath(board)) return;
-  const listing = await bench.scanner.list();
+  const listing = await registry.scanner.list();
   if (!isAway()) return;
-  const found = bench.locator.locate(board, listing);
+  const found = registry.locator.locate(board, listing);
   if (typeof found === "object") return board.moveTo(found);
   if (!listing.some(({ path }) => path === board.path)) return;
   throw new Error(
@@ -23,16 +23,16 @@ export async function updatePath(bench: Bench, board: Board): Promise<void> {
 
 /** Frees a port for another program. Returns the way to take it back. */
 export async function lend(
-  bench: Bench,
+  registry: PortRegistry,
   board: Board,
   borrower: string,
 ): Promise<() => Promise<void>> {
-  await updatePath(bench, board);
+  await updatePath(registry, board);
   const endLoan = await board.lend(`It is lent to ${borrower}.`);
   return async () => {
     // A flasher's last act is a reset, so its boot surprises nobody.
-    board.expectedBoot = tallyOf(board.log).boot + 1;
+    board.expectedBoot = checkpointOf(board.log).boot + 1;
     await endLoan();
-    await bench.scanner.bringBack(board);
+    await registry.scanner.bringBack(board);
   };
 }

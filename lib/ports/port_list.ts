@@ -1,7 +1,7 @@
 import { messageOf } from "../common/errors.ts";
 import { escapeControls, shorten } from "../common/text.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
-import type { Bench, Workshop } from "./port_registry.ts";
+import type { PortRegistry, Workshop } from "./port_registry.ts";
 import { PortPolicy } from "./port_policy.ts";
 import { usbIdOf } from "./usb_devices.ts";
 
@@ -14,37 +14,37 @@ export type Verdict = (monitored: boolean, obstacle: string | undefined) => stri
 export async function describePorts(
   workshop: Workshop,
   verdict: Verdict,
-  bench?: Bench,
+  registry?: PortRegistry,
 ): Promise<string[]> {
-  const { settings, host, demoPorts } = workshop;
-  const policy = new PortPolicy(settings, host);
+  const { settings, driver, demoPorts } = workshop;
+  const policy = new PortPolicy(settings, driver);
   const notes: string[] = [];
-  const listing = await host.list().catch((error) => {
+  const listing = await driver.list().catch((error) => {
     notes.push(`The listing failed: ${messageOf(error)}`);
     return [];
   });
   const wanted = await policy.wanted(listing);
-  const watched = bench?.boards.map(({ info }) => info) ?? [];
+  const watched = registry?.boards.map(({ info }) => info) ?? [];
   // A listed port that is wanted through a link is shown once, under that link.
-  const linked = wanted.map(({ path }) => host.resolve(path));
+  const linked = wanted.map(({ path }) => driver.resolve(path));
   const unwanted = listing.filter(({ path }) => !linked.includes(path));
   const ports = new Map<string, SerialPortInfo>(
     [...watched, ...demoPorts, ...wanted, ...unwanted].map((info) => [info.path, info]),
   );
 
   const lines = await Promise.all([...ports.values()].map(async (info) => {
-    const board = bench?.locator.boardAt(info, listing) ??
-      bench?.boards.find((board) => board.info === info);
+    const board = registry?.locator.boardAt(info, listing) ??
+      registry?.boards.find((board) => board.info === info);
     const demo = demoPorts.find(({ path }) => path === info.path);
     const obstacle = board || demo
       ? board?.problem?.message
-      : await obstacleFor(info, wanted.includes(info), policy, workshop, bench);
+      : await obstacleFor(info, wanted.includes(info), policy, workshop, registry);
     const alias = board?.alias ?? policy.aliasFor(info) ?? demo?.alias;
     return [...factsOf(info, alias), verdict(board?.state === "open", obstacle)]
       .filter(Boolean).join("  ");
   }));
   if (lines.length === 0 && notes.length === 0) notes.push(NONE_FOUND);
-  if (!policy.restricted && !listing.some(usbIdOf)) notes.push(...await host.diagnose());
+  if (!policy.restricted && !listing.some(usbIdOf)) notes.push(...await driver.diagnose());
   return [...lines, ...notes].map(escapeControls);
 }
 
@@ -52,18 +52,18 @@ async function obstacleFor(
   info: SerialPortInfo,
   isWanted: boolean,
   policy: PortPolicy,
-  { host, settings }: Workshop,
-  bench: Bench | undefined,
+  { driver, settings }: Workshop,
+  registry: PortRegistry | undefined,
 ): Promise<string | undefined> {
   if (!isWanted) {
     return policy.restricted ? "it is not in SERIAL_PORT" : "it is not USB, so open it by name";
   }
   const reason = policy.reasonToLeave(info);
   if (reason) return reason;
-  if (host.resolve(info.path) === undefined) return "it does not exist now";
-  const holder = await host.holderOf(info.path);
+  if (driver.resolve(info.path) === undefined) return "it does not exist now";
+  const holder = await driver.holderOf(info.path);
   if (holder) return `it is held by ${holder}`;
-  if (bench && settings.hotplug === 0) return "SERIAL_HOTPLUG is off, so open it by name";
+  if (registry && settings.hotplug === 0) return "SERIAL_HOTPLUG is off, so open it by name";
 }
 
 function factsOf(info: SerialPortInfo, alias: string | undefined): (string | undefined)[] {

@@ -1,4 +1,4 @@
-import type { SerialHost } from "../serial/serial_driver.ts";
+import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { Board } from "./board.ts";
 import { findAgain, isSameDevice } from "./identity.ts";
@@ -14,7 +14,7 @@ export class PortLocator {
   constructor(
     private readonly boards: readonly Board[],
     private readonly policy: PortPolicy,
-    private readonly host: SerialHost,
+    private readonly driver: SerialDriver,
   ) {}
 
   /** The board that is this port now. Another device may have had its path before. */
@@ -23,12 +23,12 @@ export class PortLocator {
       board.state === "open" || board.state === "opening" || isKnownByPath(board);
     const atPath = this.boards.find((board) => board.path === info.path && hasItsPath(board));
     if (atPath) return atPath;
-    const node = this.host.resolve(info.path);
+    const node = this.driver.resolve(info.path);
     if (node === undefined) return undefined;
     return this.boards.find((board) => {
       if (board.state === "open") return board.node === node;
       const found = hasItsPath(board) ? board.info : this.locate(board, listing);
-      return typeof found === "object" && this.host.resolve(found.path) === node;
+      return typeof found === "object" && this.driver.resolve(found.path) === node;
     });
   }
 
@@ -36,7 +36,7 @@ export class PortLocator {
   locate(board: Board, listing: readonly SerialPortInfo[]): ReturnType<typeof findAgain> {
     const { path } = board;
     if (isKnownByPath(board)) {
-      if (this.host.resolve(path) === undefined) return undefined;
+      if (this.driver.resolve(path) === undefined) return undefined;
       return this.policy.describe(path, listing) ?? board.info;
     }
     const others = this.boards.filter((other) => other !== board);
@@ -53,7 +53,7 @@ export class PortLocator {
 
   /** Whether an open board's path still leads to the device that it opened. */
   isInPlace(board: Board, listing: readonly SerialPortInfo[] | undefined): boolean {
-    if (this.host.resolve(board.path) !== board.node) return false;
+    if (this.driver.resolve(board.path) !== board.node) return false;
     if (!listing || board.info.usbVendorId === undefined) return true;
     return listing.some((port) => port.path === board.node && isSameDevice(port, board.info));
   }

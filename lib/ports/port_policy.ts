@@ -2,7 +2,7 @@ import type { Settings } from "../config/settings.ts";
 import type { PortSpec } from "../config/values.ts";
 import { matchesGlob } from "../serial/glob.ts";
 import { isUrl } from "../serial/port_url.ts";
-import type { SerialHost } from "../serial/serial_driver.ts";
+import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import { kindIfNotBoard, usbIdOf } from "./usb_devices.ts";
 
@@ -40,7 +40,7 @@ function usbIdIn(text: string): string | undefined {
 export class PortPolicy {
   constructor(
     private readonly settings: Pick<Settings, "ports" | "ignore" | "names">,
-    private readonly host: SerialHost,
+    private readonly driver: SerialDriver,
   ) {}
 
   /** Whether `SERIAL_PORT` is set, so that no other port opens. */
@@ -52,22 +52,22 @@ export class PortPolicy {
   specFor(path: string): PortSpec | undefined {
     const { ports } = this.settings;
     // A port's own entry comes before a glob that also covers it.
-    return ports.find((spec) => this.host.normalize(spec.path) === path) ??
+    return ports.find((spec) => this.driver.normalize(spec.path) === path) ??
       ports.find((spec) => this.names(spec.path, path));
   }
 
   /** Whether a path or glob from a setting or an argument means this port. */
   names(name: string, path: string): boolean {
-    const wanted = this.host.normalize(name);
+    const wanted = this.driver.normalize(name);
     if (wanted === path) return true;
     if (isGlob(wanted)) return !isUrl(path) && matchesGlob(wanted, path);
-    const node = this.host.resolve(wanted);
-    return node !== undefined && node === this.host.resolve(path);
+    const node = this.driver.resolve(wanted);
+    return node !== undefined && node === this.driver.resolve(path);
   }
 
   /** What the listing knows of a path, also when that is a link to a listed port. */
   describe(path: string, listing: readonly SerialPortInfo[]): SerialPortInfo | undefined {
-    const node = this.host.resolve(path) ?? path;
+    const node = this.driver.resolve(path) ?? path;
     const listed = listing.find((port) => port.path === path || port.path === node);
     return listed && { ...listed, path };
   }
@@ -76,8 +76,8 @@ export class PortPolicy {
   async wanted(listing: readonly SerialPortInfo[]): Promise<SerialPortInfo[]> {
     if (!this.restricted) return listing.filter((port) => port.usbVendorId !== undefined);
     const paths = await Promise.all(this.settings.ports.map(({ path }) => {
-      const name = this.host.normalize(path);
-      return isGlob(name) ? this.host.expand(name) : [name];
+      const name = this.driver.normalize(path);
+      return isGlob(name) ? this.driver.expand(name) : [name];
     }));
     return [...new Set(paths.flat())].map((path) => this.describe(path, listing) ?? { path });
   }
@@ -87,7 +87,7 @@ export class PortPolicy {
     const id = usbIdOf(info);
     const ignored = this.settings.ignore.some((item) =>
       usbIdIn(item) === (id ?? "") || this.names(item, info.path) ||
-      this.names(item, this.host.resolve(info.path) ?? info.path)
+      this.names(item, this.driver.resolve(info.path) ?? info.path)
     );
     if (ignored) return "it is in SERIAL_IGNORE";
     const spec = this.specFor(info.path);

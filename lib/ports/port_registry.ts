@@ -10,7 +10,7 @@ import { Listeners } from "../common/listeners.ts";
 import type { Clock } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
 import type { TimeLimits } from "../config/time_limits.ts";
-import type { SerialHost } from "../serial/serial_driver.ts";
+import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import { autoname } from "./autoname.ts";
 import { Board } from "./board.ts";
@@ -30,7 +30,7 @@ const LET_GO = "The server let go of its ports.";
 /** What a server has before it owns any port. */
 export interface Workshop {
   settings: Settings;
-  host: SerialHost;
+  driver: SerialDriver;
   clock: Clock;
   limits: TimeLimits;
   firmwareFiles: FirmwareFiles;
@@ -41,7 +41,7 @@ export interface Workshop {
 }
 
 /** Every port that this server watches. */
-export class Bench {
+export class PortRegistry {
   readonly boards: Board[] = [];
   readonly settings: Settings;
   readonly policy: PortPolicy;
@@ -55,11 +55,11 @@ export class Bench {
   #closed = false;
 
   constructor(workshop: Workshop) {
-    const { settings, host } = this.#workshop = workshop;
+    const { settings, driver } = this.#workshop = workshop;
     this.settings = settings;
-    this.policy = new PortPolicy(settings, host);
-    this.locator = new PortLocator(this.boards, this.policy, host);
-    this.scanner = new PortScanner(this, host, settings.hotplug * 1000);
+    this.policy = new PortPolicy(settings, driver);
+    this.locator = new PortLocator(this.boards, this.policy, driver);
+    this.scanner = new PortScanner(this, driver, settings.hotplug * 1000);
     if (settings.logDir) this.#logFolder = new LogFolder(settings.logDir, settings.logMaxMb);
     for (const { path, alias } of workshop.demoPorts) {
       const board = this.add({ path }, []);
@@ -77,7 +77,7 @@ export class Bench {
   /** Makes a board that is not open yet. `listing` shows whether it has a twin. */
   add(info: SerialPortInfo, listing: readonly SerialPortInfo[]): Board {
     if (this.#closed) throw new Error(LET_GO);
-    const { settings, host, clock, mesh } = this.#workshop;
+    const { settings, driver, clock, mesh } = this.#workshop;
     const vanished = this.boards.filter((board) => board.vanished);
     if (vanished.length > MAX_VANISHED_BOARDS) {
       this.remove(vanished.reduce((a, b) => a.stateSince <= b.stateSince ? a : b));
@@ -105,7 +105,7 @@ export class Bench {
       stopBits: 1,
       flowControl: "none",
     } as const;
-    const board: Board = new Board({ id, info, options, host, log });
+    const board: Board = new Board({ id, info, options, driver, log });
     board.charDelayMs = settings.charDelay;
     this.#giveAlias(board);
     if (!board.alias && settings.autonames.length > 0) {

@@ -1,8 +1,8 @@
 import { messageOf } from "../common/errors.ts";
 import { isUrl } from "../serial/port_url.ts";
-import type { SerialHost } from "../serial/serial_driver.ts";
+import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
-import type { Bench } from "./port_registry.ts";
+import type { PortRegistry } from "./port_registry.ts";
 import type { Board } from "./board.ts";
 import { looksAlike } from "./identity.ts";
 import { isKnownByPath } from "./port_locator.ts";
@@ -11,7 +11,7 @@ import { Reconnector } from "./reconnector.ts";
 /** A node may come and go, or lack its permissions, until its driver has settled. */
 const SETTLE_MS = 250;
 
-/** Keeps the bench in step with the machine: new ports join, lost ones come back, dead ones close. */
+/** Keeps the registry in step with the machine: new ports join, lost ones come back, dead ones close. */
 export class PortScanner {
   /** Why the last listing failed. */
   problem: string | undefined;
@@ -26,11 +26,11 @@ export class PortScanner {
   #pauses = 0;
 
   constructor(
-    private readonly bench: Bench,
-    private readonly host: SerialHost,
+    private readonly registry: PortRegistry,
+    private readonly driver: SerialDriver,
     private readonly intervalMs: number,
   ) {
-    this.#reconnector = new Reconnector(bench, () => this.schedule());
+    this.#reconnector = new Reconnector(registry, () => this.schedule());
   }
 
   /** `now` adds new ports without waiting for them to settle. */
@@ -71,10 +71,10 @@ export class PortScanner {
 
   /** Never rejects: ports that are named in the settings work without a listing. */
   async list(): Promise<SerialPortInfo[]> {
-    const { ports } = this.bench.settings;
+    const { ports } = this.registry.settings;
     if (ports.length > 0 && ports.every(({ path }) => isUrl(path))) return [];
     try {
-      const listing = await this.host.list();
+      const listing = await this.driver.list();
       this.problem = undefined;
       return listing;
     } catch (error) {
@@ -94,17 +94,17 @@ export class PortScanner {
     for (const board of due) this.#reconnector.lookFor(board, listing);
     if (!discover) return;
     this.#closeDeadHandles(this.problem === undefined ? listing : undefined);
-    this.#addNewPorts(await this.bench.policy.wanted(listing), listing, now);
+    this.#addNewPorts(await this.registry.policy.wanted(listing), listing, now);
   }
 
   /** A path that leads nowhere is cheaper to see than a listing. */
   #needsListing(board: Board): boolean {
     if (isUrl(board.path)) return false;
-    return !isKnownByPath(board) || this.host.resolve(board.path) !== undefined;
+    return !isKnownByPath(board) || this.driver.resolve(board.path) !== undefined;
   }
 
   #closeDeadHandles(listing: SerialPortInfo[] | undefined): void {
-    const { boards, locator } = this.bench;
+    const { boards, locator } = this.registry;
     const gone = boards.filter((board) =>
       board.state === "open" && !locator.isInPlace(board, listing)
     );
@@ -120,7 +120,7 @@ export class PortScanner {
   }
 
   #addNewPorts(wanted: SerialPortInfo[], listing: SerialPortInfo[], now: boolean): void {
-    const { boards, locator, policy } = this.bench;
+    const { boards, locator, policy } = this.registry;
     const isNew = (info: SerialPortInfo): boolean =>
       !locator.boardAt(info, listing) && !policy.reasonToLeave(info) && !this.#isInFlux(info);
     // A flasher may be waiting for the very port that appears during its loan.
@@ -132,7 +132,7 @@ export class PortScanner {
     for (const info of fresh) {
       // Two links may lead to one port.
       if ((now || settled.includes(info.path)) && isNew(info)) {
-        this.bench.add(info, wanted).open().catch(() => {});
+        this.registry.add(info, wanted).open().catch(() => {});
       }
     }
   }
@@ -140,7 +140,7 @@ export class PortScanner {
   /** Its node has not come yet, or it may be a board whose dead handle is still to be closed. */
   #isInFlux(info: SerialPortInfo): boolean {
     if (info.usbVendorId === undefined) return false;
-    return this.host.resolve(info.path) === undefined ||
+    return this.driver.resolve(info.path) === undefined ||
       this.#departures.keys().some((board) => looksAlike(board.info, info));
   }
 

@@ -1,7 +1,7 @@
 import { missingError } from "../serial/open_errors.ts";
 import { isUrl } from "../serial/port_url.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
-import type { Bench } from "./port_registry.ts";
+import type { PortRegistry } from "./port_registry.ts";
 import type { Board } from "./board.ts";
 import { isBarePseudoTerminal } from "./port_policy.ts";
 
@@ -27,7 +27,7 @@ export class Reconnector {
   readonly #searches = new WeakMap<Board, Search>();
 
   /** `onTried` is called when a try has ended, since that changes `nextDue`. */
-  constructor(private readonly bench: Bench, private readonly onTried: () => void) {}
+  constructor(private readonly registry: PortRegistry, private readonly onTried: () => void) {}
 
   get nextDue(): number {
     return Math.min(...this.#awaited().map((board) => this.#searchFor(board).due));
@@ -47,7 +47,7 @@ export class Reconnector {
 
   lookFor(board: Board, listing: readonly SerialPortInfo[]): void {
     const search = this.#searchFor(board);
-    const found = this.bench.locator.locate(board, listing);
+    const found = this.registry.locator.locate(board, listing);
     if (typeof found === "object" && this.#mayOpen(board, found)) return this.#try(board, found);
     const fault = board.problem?.fault;
     if (found === "ambiguous") board.problem = { fault: "missing", message: AMBIGUOUS };
@@ -72,7 +72,7 @@ export class Reconnector {
   }
 
   #mayOpen(board: Board, found: SerialPortInfo): boolean {
-    const { policy, boards } = this.bench;
+    const { policy, boards } = this.registry;
     // What was opened by name although it is left alone may come back, but nothing else may.
     const reason = policy.reasonToLeave(found);
     if (reason && !policy.reasonToLeave(board.info)) {
@@ -83,7 +83,7 @@ export class Reconnector {
   }
 
   #awaited(): Board[] {
-    return this.bench.boards.filter((board) =>
+    return this.registry.boards.filter((board) =>
       board.state === "waiting" && !(board.vanished && isBarePseudoTerminal(board.path))
     );
   }

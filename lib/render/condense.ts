@@ -2,7 +2,7 @@ import { levelDependsOnNumbers, levelOf } from "../analysis/levels.ts";
 import type { Line } from "../analysis/line.ts";
 import { SimilarLines, splitValues } from "../analysis/similar_lines.ts";
 import { byteLength, shorten } from "../common/text.ts";
-import { type Entry, formatEntry, type LineStyle } from "./line_text.ts";
+import { type FoldedLine, formatFolded, type LineStyle } from "./line_text.ts";
 
 /** The share of the reply that the newest lines get as they are. */
 const NEWEST_SHARE = 0.3;
@@ -12,7 +12,7 @@ const MAX_GROUPS = 20_000;
 /** What is kept first when not everything fits. A crash's headline goes with the markers. */
 const RANK = { marker: 0, crash: 1, error: 2, warning: 3, other: 4 };
 
-interface Group extends Entry {
+interface Group extends FoldedLine {
   rank: number;
   similar?: SimilarLines;
   /** Its numbers decide its level, as in `errors=0`. */
@@ -28,7 +28,7 @@ export interface Condensed {
 /** Shows entries as they are if they fit. Otherwise it folds similar ones and keeps what matters. */
 export class Condenser {
   /** The newest entries, which are not folded while they might all fit. */
-  #recent: Entry[] = [];
+  #recent: FoldedLine[] = [];
   #recentLength = 0;
   #groups: Group[] = [];
   /** The groups since the last marker, since folding never crosses one. */
@@ -42,7 +42,7 @@ export class Condenser {
   ) {}
 
   /** Entries come oldest first. */
-  add(entries: readonly Entry[]): void {
+  add(entries: readonly FoldedLine[]): void {
     for (const entry of entries) {
       this.#recent.push(entry);
       this.#recentLength += entry.line.text.length + 3;
@@ -56,7 +56,7 @@ export class Condenser {
   }
 
   finish(): Condensed {
-    const exact = this.#recent.map((entry) => formatEntry(entry, this.style));
+    const exact = this.#recent.map((entry) => formatFolded(entry, this.style));
     const untouched = this.#groups.length === 0 && this.#leftOut === 0;
     if (untouched && byteLength(exact.join("\n")) <= this.maxBytes) {
       return { lines: exact, folded: false, leftOut: 0 };
@@ -79,7 +79,7 @@ export class Condenser {
     };
   }
 
-  #fold({ line, count }: Entry): void {
+  #fold({ line, count }: FoldedLine): void {
     if (line.marker) this.#open = new Map();
     if (line.marker || this.isInCrash(line.number)) {
       const isHeadline = !line.marker && levelOf(line.text) === "error";
@@ -129,7 +129,7 @@ export class Condenser {
       const { line, count, similar, rank } = group;
       const full = room < 8 || spent[rank] > (caps[rank] ?? Infinity);
       const shown = full ? "" : shorten(similar?.describe() ?? line.text, MAX_FOLDED_LINE_BYTES);
-      const text = formatEntry({ line: { ...line, text: shown }, count }, this.style);
+      const text = formatFolded({ line: { ...line, text: shown }, count }, this.style);
       const size = byteLength(text) + 1;
       if (full || size > room) this.#leftOut += count;
       else {

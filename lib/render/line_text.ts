@@ -8,7 +8,7 @@ export interface LineStyle {
 }
 
 /** A line, or several folded into it. */
-export interface Entry {
+export interface FoldedLine {
   line: Line;
   count: number;
 }
@@ -24,6 +24,6 @@ export function formatLine(line: Line, style: LineStyle, mark: string = ""): str
   return line.marker ? `${lead} ${line.text}`.trimStart() : quoted(line.text, lead);
 }
 
-export function formatEntry({ line, count }: Entry, style: LineStyle): string {
+export function formatFolded({ line, count }: FoldedLine, style: LineStyle): string {
   return formatLine(line, style, count > 1 ? `×${count}` : "");
 }

@@ -73,7 +73,7 @@ async function newsOf(context: ToolContext, board: Board, endedBy?: Crash): Prom
   const lines: string[] = [];
   const crash = endedBy ?? (latestCrash > told.crash ? timeline.crashes.at(-1) : undefined);
   if (crash) {
-    const symbols = await context.bench.symbolsFor(board);
+    const symbols = await context.registry.symbolsFor(board);
     lines.push(...describeCrash(crash, symbols, { maxFrames: endedBy ? 5 : 2 }));
     const count = latestCrash - told.crash;
     if (count > 1) lines.push(`${count} crashes since the last call; see summarize_logs`);

@@ -1,7 +1,7 @@
 import type { SerialLike, SerialPortInfo } from "./serial_like.ts";
 
 /** The machine's serial ports. Tests pass their own to stand in for USB. */
-export interface SerialHost {
+export interface SerialDriver {
   /** Opens nothing, and is cheap enough to call many times a second. Rejects if it may not look. */
   list(): Promise<SerialPortInfo[]>;
   /** One spelling per port (`com12` and `\\.\COM12`, `tty.*` and `cu.*`). Links are kept. */

@@ -18,7 +18,7 @@ const LINGER_MS = 200;
 /** A driver that takes longer goes on closing in the background. */
 const CLOSE_LIMIT_MS = 1000;
 
-interface Session {
+interface Opened {
   connection: Connection;
   inbox: Inbox;
   closed: AbortController;
@@ -31,7 +31,7 @@ interface Session {
 export class StreamPort implements SerialLike {
   readonly #info: SerialPortInfo;
   readonly #connect: Connector;
-  #session?: Session;
+  #opened?: Opened;
   #opening?: Promise<void>;
   #closing?: Promise<void>;
   #lastInbox?: Inbox;
@@ -43,12 +43,12 @@ export class StreamPort implements SerialLike {
   }
 
   get readable(): ReadableStream<Uint8Array> | null {
-    return this.#session?.inbox.readable ?? null;
+    return this.#opened?.inbox.readable ?? null;
   }
 
   get writable(): WritableStream<Uint8Array> | null {
-    const session = this.#session;
-    return session ? session.writable ??= this.#createWritable(session) : null;
+    const opened = this.#opened;
+    return opened ? opened.writable ??= this.#createWritable(opened) : null;
   }
 
   get connected(): boolean {
@@ -64,7 +64,7 @@ export class StreamPort implements SerialLike {
   }
 
   async open(options: SerialOptions): Promise<void> {
-    if (this.#session || this.#opening) throw this.#stateError("already open");
+    if (this.#opened || this.#opening) throw this.#stateError("already open");
     this.#opening = this.#start(completeSettings(options), this.#closing);
     try {
       await this.#opening;
@@ -95,9 +95,9 @@ export class StreamPort implements SerialLike {
   }
 
   async drain(signal: AbortSignal): Promise<void> {
-    const session = this.#session;
+    const opened = this.#opened;
     signal.throwIfAborted();
-    while (this.#usable(session).connection.unsentBytes?.()) await delay(DRAIN_CHECK_MS, signal);
+    while (this.#usable(opened).connection.unsentBytes?.()) await delay(DRAIN_CHECK_MS, signal);
   }
 
   async #start(settings: LineSettings, earlierClose?: Promise<void>): Promise<void> {
@@ -106,14 +106,14 @@ export class StreamPort implements SerialLike {
     const connection = await this.#connect(settings, inbox);
     const idle = Promise.resolve();
     const closed = new AbortController();
-    this.#session = { connection, inbox, closed, lastWrite: idle, lastControl: idle };
+    this.#opened = { connection, inbox, closed, lastWrite: idle, lastControl: idle };
     this.#lastInbox = inbox;
   }
 
   async #stop(): Promise<void> {
-    if (!this.#session) return;
-    const { connection, inbox, closed, lastWrite, lastControl } = this.#session;
-    this.#session = undefined;
+    if (!this.#opened) return;
+    const { connection, inbox, closed, lastWrite, lastControl } = this.#opened;
+    this.#opened = undefined;
     closed.abort(new SerialError("lost", `${this.#info.path} was closed.`));
     try {
       await Promise.all([lastWrite, lastControl]);
@@ -128,39 +128,39 @@ export class StreamPort implements SerialLike {
     return new DOMException(`${this.#info.path} is ${state}.`, "InvalidStateError");
   }
 
-  #usable(session: Session | undefined): Session {
-    if (!session) throw this.#stateError("not open");
-    session.closed.signal.throwIfAborted();
-    if (session.inbox.loss) throw session.inbox.loss;
-    return session;
+  #usable(opened: Opened | undefined): Opened {
+    if (!opened) throw this.#stateError("not open");
+    opened.closed.signal.throwIfAborted();
+    if (opened.inbox.loss) throw opened.inbox.loss;
+    return opened;
   }
 
   async #control<Result>(
     call: (connection: Connection) => Result | Promise<Result>,
   ): Promise<Result> {
-    const session = this.#usable(this.#session);
-    const result = session.lastControl.then(() => call(this.#usable(session).connection));
-    session.lastControl = result.catch(() => {});
+    const opened = this.#usable(this.#opened);
+    const result = opened.lastControl.then(() => call(this.#usable(opened).connection));
+    opened.lastControl = result.catch(() => {});
     return await result;
   }
 
-  #createWritable(session: Session): WritableStream<Uint8Array> {
+  #createWritable(opened: Opened): WritableStream<Uint8Array> {
     let stopped: AbortSignal;
     const retire = (): void => {
-      if (session.writable === stream) session.writable = undefined;
+      if (opened.writable === stream) opened.writable = undefined;
     };
     const stream = new WritableStream<Uint8Array>({
       // The sink's own `abort` would wait for the stalled write that it is meant to stop.
       start: ({ signal }) => {
-        stopped = AbortSignal.any([signal, session.closed.signal]);
+        stopped = AbortSignal.any([signal, opened.closed.signal]);
         signal.addEventListener("abort", () => {
           retire();
-          if (!session.closed.signal.aborted) session.connection.discardOutput?.();
+          if (!opened.closed.signal.aborted) opened.connection.discardOutput?.();
         });
       },
       write: (bytes) => {
-        const written = session.lastWrite.then(() => this.#writeAll(session, bytes, stopped));
-        session.lastWrite = written.catch(retire);
+        const written = opened.lastWrite.then(() => this.#writeAll(opened, bytes, stopped));
+        opened.lastWrite = written.catch(retire);
         return written;
       },
       close: retire,
@@ -168,10 +168,10 @@ export class StreamPort implements SerialLike {
     return stream;
   }
 
-  async #writeAll(session: Session, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+  async #writeAll(opened: Opened, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
     for (let offset = 0; offset < bytes.length;) {
       signal.throwIfAborted();
-      const taken = await this.#usable(session).connection.write(bytes.subarray(offset), signal);
+      const taken = await this.#usable(opened).connection.write(bytes.subarray(offset), signal);
       offset += taken;
       this.#bytesWritten += taken;
     }

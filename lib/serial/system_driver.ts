@@ -8,7 +8,7 @@ import type { LocalPorts } from "./local_ports.ts";
 import { hasFfi } from "./permissions.ts";
 import { isUrl, URL_PARTS } from "./port_url.ts";
 import { loadLibc } from "./posix/libc.ts";
-import type { SerialHost } from "./serial_driver.ts";
+import type { SerialDriver } from "./serial_driver.ts";
 import { SerialError } from "./serial_like.ts";
 import { SimulatedConnection } from "./simulated_connection.ts";
 import type { SimulatedFirmware } from "./simulated_firmware.ts";
@@ -24,10 +24,10 @@ function thisSystem(): LocalPorts {
 }
 
 /** This machine's ports. The addon and FFI load when a local port first needs them. */
-export function createMachineHost(
+export function createSystemDriver(
   simulations: Simulations,
   local: LocalPorts = thisSystem(),
-): SerialHost {
+): SerialDriver {
   const normalize = (path: string): string => {
     const [, scheme, rest] = URL_PARTS.exec(path) ?? [];
     return scheme ? `${scheme.toLowerCase()}://${rest}` : local.normalize(path);

@@ -1,12 +1,12 @@
 import type { Board } from "../ports/board.ts";
 import type { Position } from "../console/pattern_scan.ts";
-import { type Tally, tallyOf } from "../console/wait.ts";
+import { type Checkpoint, checkpointOf } from "../console/wait.ts";
 
 /** How far one client has read on one port, and what it has been told. */
 export class Bookmark {
   /** The raw offset up to which `exchange_bytes` has read. */
   rawOffset = 0;
-  told: Tally & { gaps: number } = { boot: 0, crash: 0, gaps: 0 };
+  told: Checkpoint & { gaps: number } = { boot: 0, crash: 0, gaps: 0 };
   #position: Position = { line: 0 };
 
   constructor(private readonly board: Board) {}
@@ -22,7 +22,7 @@ export class Bookmark {
   }
 
   markAllTold(): void {
-    this.told = { ...tallyOf(this.board.log), gaps: this.board.gaps.count };
+    this.told = { ...checkpointOf(this.board.log), gaps: this.board.gaps.count };
   }
 }
 

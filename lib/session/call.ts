@@ -1,28 +1,28 @@
-import type { Bench, Workshop } from "../ports/port_registry.ts";
+import type { PortRegistry, Workshop } from "../ports/port_registry.ts";
 import type { Board } from "../ports/board.ts";
 import { PortPolicy } from "../ports/port_policy.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Reader } from "./bookmark.ts";
 
-export type Answer = "approved" | "declined" | "unsupported";
+export type Approval = "approved" | "declined" | "unsupported";
 
 /** What the client offers for one call. */
 export interface Call {
   /** Aborts when the client cancels. */
   signal: AbortSignal;
   /** Asks the person. Rejects when `signal` aborts. */
-  ask(message: string, signal: AbortSignal): Promise<Answer>;
+  ask(message: string, signal: AbortSignal): Promise<Approval>;
   /** Set by a long call; the client is sent what it returns. */
   progress?: () => string;
 }
 
-export interface Surroundings {
+export interface Overrides {
   workshop: Workshop;
   /** The caller's own, which for a second server differ from the bench's. */
   settings: Settings;
   reader: Reader;
   /** Undefined when this server does not own the ports. */
-  bench: Bench | undefined;
+  registry: PortRegistry | undefined;
   viewerUrl: string | undefined;
 }
 
@@ -31,14 +31,14 @@ export class ToolContext {
   readonly workshop: Workshop;
   readonly settings: Settings;
   readonly reader: Reader;
-  readonly ownedBench: Bench | undefined;
+  readonly ownedRegistry: PortRegistry | undefined;
   readonly viewerUrl: string | undefined;
 
-  constructor(around: Surroundings, readonly call: Call, private readonly started: number) {
+  constructor(around: Overrides, readonly call: Call, private readonly started: number) {
     this.workshop = around.workshop;
     this.settings = around.settings;
     this.reader = around.reader;
-    this.ownedBench = around.bench;
+    this.ownedRegistry = around.registry;
     this.viewerUrl = around.viewerUrl;
   }
 
@@ -51,21 +51,23 @@ export class ToolContext {
     return Math.max(0, this.started + this.workshop.limits.callMs - performance.now());
   }
 
-  get bench(): Bench {
-    if (!this.ownedBench) throw new Error("This server does not hold the ports.");
-    return this.ownedBench;
+  get registry(): PortRegistry {
+    if (!this.ownedRegistry) throw new Error("This server does not hold the ports.");
+    return this.ownedRegistry;
   }
 
   /** The boards that the caller may see. */
   get boards(): Board[] {
-    const { bench, settings } = this;
-    if (settings.ports === bench.settings.ports || settings.ports.length === 0) return bench.boards;
-    const policy = new PortPolicy(settings, this.workshop.host);
-    return bench.boards.filter(({ path }) => policy.specFor(path));
+    const { registry, settings } = this;
+    if (settings.ports === registry.settings.ports || settings.ports.length === 0) {
+      return registry.boards;
+    }
+    const policy = new PortPolicy(settings, this.workshop.driver);
+    return registry.boards.filter(({ path }) => policy.specFor(path));
   }
 
   findBoard(port: string): Board | undefined {
-    return this.bench.find(port, this.boards);
+    return this.registry.find(port, this.boards);
   }
 
   /** The board that a `port` argument means, once its first open has finished. */
@@ -74,7 +76,7 @@ export class ToolContext {
       port.trim() !== "" ? this.findBoard(port) : this.#onlyBoard();
     let board = find();
     if (!board && this.settings.hotplug > 0) {
-      await this.bench.scanner.scan(true);
+      await this.registry.scanner.scan(true);
       board = find();
     }
     if (!board) throw new Error(this.#whyNoBoard(port));
@@ -103,7 +105,7 @@ export class ToolContext {
     }
     const cause = labels
       ? `No watched port is called ${JSON.stringify(port)}. Watched: ${labels}.`
-      : `No port is being watched. ${this.bench.scanner.problem ?? ""}`.trim();
+      : `No port is being watched. ${this.registry.scanner.problem ?? ""}`.trim();
     return `${cause} See list_serial_ports, then call open_serial_port.`;
   }
 }

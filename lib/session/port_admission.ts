@@ -19,7 +19,7 @@ export interface Admitted {
 
 /** Throws unless the port may be opened. The person is asked where that takes approval. */
 export async function admit(context: ToolContext, port: string): Promise<Admitted> {
-  const { policy, scanner, locator } = context.bench;
+  const { policy, scanner, locator } = context.registry;
   const known = port === "" ? await context.board() : context.findBoard(port);
   await known?.settled;
   if (known?.state === "lent") known.connection.throwIfAborted();
@@ -49,9 +49,9 @@ async function admitNewPort(
   name: string,
   listing: SerialPortInfo[],
 ): Promise<SerialPortInfo> {
-  const { policy } = context.bench;
-  const { host } = context.workshop;
-  const path = (await policy.lookUp(name, listing))?.path ?? host.normalize(name);
+  const { policy } = context.registry;
+  const { driver } = context.workshop;
+  const path = (await policy.lookUp(name, listing))?.path ?? driver.normalize(name);
   const listed = policy.describe(path, listing);
   const refusal = (cause: string, nextStep: string): Error => {
     const labels = context.boards.map(({ label }) => label).join(", ");
@@ -66,10 +66,10 @@ async function admitNewPort(
   if (isUrl(path)) {
     throw refusal("is an address, which opens only from SERIAL_PORT", "Ask the person to add it.");
   }
-  if (host.resolve(path) === undefined) {
+  if (driver.resolve(path) === undefined) {
     throw refusal("does not exist", "Check the name and the cable with list_serial_ports.");
   }
-  if (!host.isTerminal(path)) throw refusal("is not a serial port", "See list_serial_ports.");
+  if (!driver.isTerminal(path)) throw refusal("is not a serial port", "See list_serial_ports.");
   if (context.settings.writeConfirm !== "off") {
     await getApproval(context, path, {
       question: "open and read this terminal? It is not a listed serial device.",
@@ -86,7 +86,7 @@ export async function admitRate(
   baud: number | undefined,
 ): Promise<boolean> {
   const isSoAlready = board?.state === "open" && board.options.baudRate === TOUCH_BAUD;
-  const node = context.workshop.host.resolve(info.path) ?? info.path;
+  const node = context.workshop.driver.resolve(info.path) ?? info.path;
   const isNative = isNativeUsb(info) || isNativeUsb({ ...info, path: node });
   if (baud !== TOUCH_BAUD || isSoAlready || !isNative) return false;
   refuseIfWritesAreOff(context);

@@ -1,4 +1,4 @@
-import type { Bench } from "../ports/port_registry.ts";
+import type { PortRegistry } from "../ports/port_registry.ts";
 import type { Board } from "../ports/board.ts";
 import { recentView } from "../log/query/repeats.ts";
 import { wireBoot, wireLine } from "./annotate.ts";
@@ -21,7 +21,7 @@ class Refusal extends Error {
 
 /** The viewer's page and the API behind it, which only reads. The caller has checked access. */
 export class ViewerRoutes {
-  readonly #bench: Bench;
+  readonly #registry: PortRegistry;
   readonly #owner: { client: string; pid: number; run: string };
   readonly #assets = new Assets();
   readonly #streams = new Set<TabStream>();
@@ -30,11 +30,11 @@ export class ViewerRoutes {
     ["/api/buffer", (query) => this.#buffer(query)],
     ["/api/raw", (query) => this.#raw(query)],
     ["/api/lines", (query) => this.#lines(query)],
-    ["/api/topology", async () => json(await this.#bench.topology(CHAINS))],
+    ["/api/topology", async () => json(await this.#registry.topology(CHAINS))],
   ]);
 
-  constructor(bench: Bench, { client, pid }: { client: string; pid: number }) {
-    this.#bench = bench;
+  constructor(registry: PortRegistry, { client, pid }: { client: string; pid: number }) {
+    this.#registry = registry;
     this.#owner = { client, pid, run: crypto.randomUUID() };
   }
 
@@ -64,7 +64,7 @@ export class ViewerRoutes {
     if (this.#streams.size >= MAX_TABS) {
       throw new Refusal(503, `${MAX_TABS} tabs are open, which is the limit. Close one.`);
     }
-    const stream = new TabStream(this.#bench, this.#owner, () => this.#streams.delete(stream));
+    const stream = new TabStream(this.#registry, this.#owner, () => this.#streams.delete(stream));
     this.#streams.add(stream);
     return new Response(stream.body, { headers: headersFor("application/x-ndjson") });
   }
@@ -75,7 +75,7 @@ export class ViewerRoutes {
     const version = [this.#owner.run, log.last, log.cleared.line].join();
     if (query.get("version") === version) return new Response(null, { status: 204 });
     const boots = new Map(log.timeline.boots.map((boot) => [boot.line, wireBoot(board.id, boot)]));
-    const { entries: folded, hidden } = recentView(log, this.#bench.settings);
+    const { entries: folded, hidden } = recentView(log, this.#registry.settings);
     const entries = folded.slice(-MAX_BUFFER_ENTRIES).map(({ line, count }) => ({
       ...line,
       ...wireLine(line.text, line.marker),
@@ -101,7 +101,7 @@ export class ViewerRoutes {
   }
 
   #boardOf(query: URLSearchParams): Board {
-    const board = this.#bench.boards.find(({ id }) => id === query.get("port"));
+    const board = this.#registry.boards.find(({ id }) => id === query.get("port"));
     if (!board) throw new Refusal(404, "No port has this id. The stream lists the ports.");
     return board;
   }

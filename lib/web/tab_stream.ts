@@ -1,4 +1,4 @@
-import type { Bench } from "../ports/port_registry.ts";
+import type { PortRegistry } from "../ports/port_registry.ts";
 import type { Board } from "../ports/board.ts";
 import { wireBatch, wireCrash, wirePort } from "./annotate.ts";
 import { PortFeed } from "./port_feed.ts";
@@ -17,7 +17,7 @@ const PIECE_CHARACTERS = 8000;
  */
 export class TabStream {
   readonly body: ReadableStream<Uint8Array>;
-  readonly #bench: Bench;
+  readonly #registry: PortRegistry;
   readonly #feeds = new Map<Board, PortFeed>();
   readonly #cleanUps: (() => void)[];
   readonly #encoder = new TextEncoder();
@@ -32,8 +32,8 @@ export class TabStream {
   #lastSent = 0;
   #timer?: ReturnType<typeof setTimeout>;
 
-  constructor(bench: Bench, owner: StreamMessage["owner"], onClose: () => void) {
-    this.#bench = bench;
+  constructor(registry: PortRegistry, owner: StreamMessage["owner"], onClose: () => void) {
+    this.#registry = registry;
     this.#owner = owner;
     this.body = new ReadableStream({
       start: (controller) => void (this.#controller = controller),
@@ -41,7 +41,7 @@ export class TabStream {
       cancel: () => this.#stop(),
     });
     const heartbeat = setInterval(() => this.#wake(), HEARTBEAT_MS);
-    const stopWatching = bench.onChange(() => this.#followBoards());
+    const stopWatching = registry.onChange(() => this.#followBoards());
     this.#cleanUps = [() => clearInterval(heartbeat), stopWatching, onClose];
     this.#followBoards();
   }
@@ -60,7 +60,7 @@ export class TabStream {
   }
 
   #followBoards(): void {
-    const { boards } = this.#bench;
+    const { boards } = this.#registry;
     for (const [board, feed] of this.#feeds) {
       if (boards.includes(board)) continue;
       feed.close();
@@ -136,7 +136,7 @@ export class TabStream {
     for (const feed of feeds) {
       const crashes = feed.takeCrashes();
       if (crashes.length === 0) continue;
-      const symbols = await this.#bench.symbolsFor(feed.board);
+      const symbols = await this.#registry.symbolsFor(feed.board);
       this.#crashes.push(...crashes.map((crash) => wireCrash(feed.board.id, crash, symbols)));
       this.#wake();
     }

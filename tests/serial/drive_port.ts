@@ -1,10 +1,10 @@
 /** For tests that need other permissions, another user or a preloaded library than their own. */
 import { loadAddon } from "../../lib/serial/addon.ts";
-import { plainHost, take, textOf } from "./helpers.ts";
+import { plainDriver, take, textOf } from "./helpers.ts";
 
 const [path, steps] = Deno.args;
-const host = plainHost();
-const port = host.create({ path });
+const driver = plainDriver();
+const port = driver.create({ path });
 const actions: Record<string, (argument: never) => unknown> = {
   open: (options) => port.open(options),
   close: () => port.close(),
@@ -12,11 +12,11 @@ const actions: Record<string, (argument: never) => unknown> = {
   getSignals: () => port.getSignals(),
   reconfigure: (options) => port.reconfigure(options),
   take: async (count) => textOf(await take(port, count)),
-  list: () => host.list(),
-  resolve: () => host.resolve(path),
-  expand: (glob) => host.expand(glob),
-  isTerminal: () => host.isTerminal(path),
-  diagnose: () => host.diagnose(path),
+  list: () => driver.list(),
+  resolve: () => driver.resolve(path),
+  expand: (glob) => driver.expand(glob),
+  isTerminal: () => driver.isTerminal(path),
+  diagnose: () => driver.diagnose(path),
   /** Root may open anything, so it becomes `nobody` once its own files are loaded. */
   async leaveRoot() {
     await loadAddon();

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { matchesGlob } from "../../lib/serial/glob.ts";
 import { testWith } from "../support/programs.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { plainHost } from "./helpers.ts";
+import { plainDriver } from "./helpers.ts";
 
 Deno.test("a glob matches what the regex of the same meaning matches", async () => {
   const meanings = {
@@ -42,7 +42,7 @@ testWith([], "a glob expands in any part, in natural order, without dangling lin
   }
   Deno.symlinkSync("nowhere", `${folder.path}/by-id/usb3`);
   assert.deepEqual(
-    await plainHost().expand(`${folder.path}/by-*/usb[0-9]*`),
+    await plainDriver().expand(`${folder.path}/by-*/usb[0-9]*`),
     ["usb2", "usb10"].map((name) => `${folder.path}/by-id/${name}`),
   );
 });

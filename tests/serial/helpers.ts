@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { fileURLToPath } from "node:url";
 import type { LocalPorts } from "../../lib/serial/local_ports.ts";
-import { createMachineHost } from "../../lib/serial/system_driver.ts";
+import { createSystemDriver } from "../../lib/serial/system_driver.ts";
 import type { SerialLike, SerialOptions } from "../../lib/serial/serial_like.ts";
 
 export const BAUD = { baudRate: 115200 };
@@ -11,13 +11,17 @@ export const bytesOf = (text: string) => new TextEncoder().encode(text);
 export const textOf = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
 export const joined = (chunks: Uint8Array[]) => new Uint8Array(Buffer.concat(chunks));
 
-export function plainHost(local?: LocalPorts) {
-  return createMachineHost((name) => Promise.reject(new Error(`No board named ${name}`)), local);
+export function plainDriver(local?: LocalPorts) {
+  return createSystemDriver((name) => Promise.reject(new Error(`No board named ${name}`)), local);
 }
 
 /** An open port, for `await using`. */
-export async function openPort(path: string, options: SerialOptions = BAUD, host = plainHost()) {
-  const port = host.create({ path });
+export async function openPort(
+  path: string,
+  options: SerialOptions = BAUD,
+  driver = plainDriver(),
+) {
+  const port = driver.create({ path });
   await port.open(options);
   return Object.assign(port, { [Symbol.asyncDispose]: () => port.close() });
 }

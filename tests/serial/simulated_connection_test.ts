@@ -1,20 +1,20 @@
 import assert from "node:assert/strict";
-import { createMachineHost } from "../../lib/serial/system_driver.ts";
+import { createSystemDriver } from "../../lib/serial/system_driver.ts";
 import type { SimulatedUart } from "../../lib/serial/simulated_firmware.ts";
 import { contractTests } from "./contract.ts";
-import { BAUD, bytesOf, joined, plainHost, send, take, textOf } from "./helpers.ts";
+import { BAUD, bytesOf, joined, plainDriver, send, take, textOf } from "./helpers.ts";
 
 function simulation(onBoot: (uart: SimulatedUart, cause: string) => void = () => {}) {
   const boots: { uart: SimulatedUart; cause: string }[] = [];
   const chunks: Uint8Array[] = [];
-  const host = createMachineHost(() =>
+  const driver = createSystemDriver(() =>
     Promise.resolve((uart, cause) => {
       boots.push({ uart, cause });
       onBoot(uart, cause);
       return (bytes) => void chunks.push(bytes);
     })
   );
-  return { port: host.create({ path: "sim://demo" }), boots, received: () => joined(chunks) };
+  return { port: driver.create({ path: "sim://demo" }), boots, received: () => joined(chunks) };
 }
 
 function failOnCrash(uart: SimulatedUart, cause: string) {
@@ -72,7 +72,7 @@ Deno.test("a close during an open leaves the port closed", async () => {
 });
 
 Deno.test("an unknown simulation or scheme is refused by name", async () => {
-  const open = (path: string) => plainHost().create({ path }).open(BAUD);
+  const open = (path: string) => plainDriver().create({ path }).open(BAUD);
   await assert.rejects(open("SIM://nope/"), { fault: "missing", message: "No board named nope" });
   await assert.rejects(open("ftp://x"), { fault: "not_a_port", message: /ftp:\/\/x.*rfc2217/ });
 });

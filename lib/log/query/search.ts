@@ -2,7 +2,7 @@ import type { Line } from "../../analysis/line.ts";
 import { linesAt } from "../line_block.ts";
 import type { LineMatcher } from "./line_matcher.ts";
 import type { PortLog } from "../port_log.ts";
-import { Breather } from "../../common/time.ts";
+import { TimeSlicer } from "../../common/time.ts";
 import { detached } from "../../common/detached.ts";
 import type { LineRange } from "./line_range.ts";
 
@@ -26,13 +26,13 @@ export interface SearchResult {
 export async function search(log: PortLog, request: SearchRequest): Promise<SearchResult> {
   const { matcher, maxResults, select } = request;
   const result: SearchResult = { total: 0, matches: [], lost: request.to - request.since };
-  const breather = new Breather(request.signal);
+  const slicer = new TimeSlicer(request.signal);
   for await (const block of log.blocks(request.since + 1, request.to)) {
     result.oldest ??= { number: block.first, time: block.timeAt(0) };
     const offsets: number[] = [];
     for (const found of matcher.scan(block)) {
       for (const offset of found) offsets.push(offset);
-      await breather.breathe();
+      await slicer.yieldIfDue();
     }
     result.lost -= block.count;
     if (offsets.length === 0) continue;

@@ -2,7 +2,7 @@ import type { LineSettings } from "../connection.ts";
 import type { SerialOutputSignals } from "../serial_like.ts";
 import { DCB_BITS, LAYOUT, structure, WIN32 } from "./kernel32.ts";
 
-export type Lines = Required<SerialOutputSignals>;
+export type SignalStates = Required<SerialOutputSignals>;
 
 const PARITY = { none: WIN32.NOPARITY, odd: WIN32.ODDPARITY, even: WIN32.EVENPARITY };
 const XON = 0x11;
@@ -21,7 +21,7 @@ export function readTimeouts(): DataView<ArrayBuffer> {
 }
 
 /** `SetCommState` also drives DTR and RTS, so the `DCB` must repeat what they are now. */
-export function writeDcb(dcb: DataView, settings: LineSettings, lines: Lines): void {
+export function writeDcb(dcb: DataView, settings: LineSettings, lines: SignalStates): void {
   const { DCB } = LAYOUT;
   const hardware = settings.flowControl === "hardware";
   const software = settings.flowControl === "software";

@@ -13,7 +13,7 @@ import {
 import type { Inbox } from "../inbox.ts";
 import type { SerialError, SerialInputSignals, SerialOutputSignals } from "../serial_like.ts";
 import type { CompletionPort } from "./completion_port.ts";
-import { type Lines, readTimeouts, writeDcb } from "./comm_structures.ts";
+import { readTimeouts, type SignalStates, writeDcb } from "./comm_structures.ts";
 import { type Kernel32, LAYOUT, structure, WIN32 } from "./kernel32.ts";
 
 const READ_BYTES = 64 * 1024;
@@ -52,7 +52,7 @@ export class WindowsConnection implements Connection {
   readonly #handle: bigint;
   readonly #inbox: Inbox;
   readonly #closing = new AbortController();
-  readonly #lines: Lines = { dataTerminalReady: true, requestToSend: true, break: false };
+  readonly #lines: SignalStates = { dataTerminalReady: true, requestToSend: true, break: false };
   #reading?: Promise<void>;
 
   constructor({ kernel, completions }: Windows, path: string, port: AddonPort, inbox: Inbox) {
@@ -146,7 +146,7 @@ export class WindowsConnection implements Connection {
     return this.#kernel.ClearCommError(this.#handle, structure(4), status) ? status : undefined;
   }
 
-  #escape(line: keyof Lines, on: boolean): void {
+  #escape(line: keyof SignalStates, on: boolean): void {
     const request = ESCAPES[line][Number(on)];
     if (!this.#kernel.EscapeCommFunction(this.#handle, request)) throw this.#linesError();
     this.#lines[line] = on;

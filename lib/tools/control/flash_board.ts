@@ -5,7 +5,7 @@ import type { Board } from "../../ports/board.ts";
 import { type FlasherResult, runFlasher, withPort } from "../../session/flasher.ts";
 import { lend, updatePath } from "../../ports/loan.ts";
 import type { Operation } from "../../ports/turns.ts";
-import { tallyOf } from "../../console/wait.ts";
+import { checkpointOf } from "../../console/wait.ts";
 import { escapeControls, plural, shorten, sizeOf } from "../../common/text.ts";
 import { awaitBoot, type BootWait, showBoot } from "../../operations/boot.ts";
 import { lastFitting, portReply } from "../../render/reply.ts";
@@ -39,7 +39,7 @@ export const flashBoard: Tool = defineTool({
     }
     const board = await context.board(port);
     const wait = { waitMs, until: until ? compilePattern(until) : undefined };
-    await updatePath(context.bench, board);
+    await updatePath(context.registry, board);
     const prepare = (): Intent => {
       const { path } = board;
       const command = withPort(flash, path);
@@ -61,12 +61,12 @@ async function flashAndBoot(
 ): Promise<Reply> {
   const bookmark = context.reader.bookmark(board);
   const gapsBefore = board.gaps.count;
-  const takeBack = await lend(context.bench, board, "the flasher");
+  const takeBack = await lend(context.registry, board, "the flasher");
   if (board.path !== path) {
     await takeBack();
     throw new Error("Nothing was flashed: the board has moved to another path. Call again.");
   }
-  const known = tallyOf(board.log);
+  const known = checkpointOf(board.log);
   const marker = board.log.mark("TX", `flash: ${command.join(" ")}`);
   // The loan's own gap, and the line that marks it, are no news to the one who asked for it.
   if (board.gaps.count > gapsBefore) {

@@ -37,7 +37,7 @@ export const setSerialSignals: Tool = defineTool({
             ...(dtr !== undefined && { dataTerminalReady: dtr }),
             ...(rts !== undefined && { requestToSend: rts }),
           });
-          board.chosenLines = board.lines;
+          board.chosenSignals = board.signals;
           mark();
         }
         if (breakMs) {
@@ -45,7 +45,7 @@ export const setSerialSignals: Tool = defineTool({
           mark();
           await delay(breakMs, signal).finally(() => board.setSignals({ break: false }));
         }
-        const { dataTerminalReady, requestToSend } = board.lines;
+        const { dataTerminalReady, requestToSend } = board.signals;
         const facts = [
           `dtr: ${+dataTerminalReady}`,
           `rts: ${+requestToSend}`,

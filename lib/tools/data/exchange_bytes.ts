@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { quoted } from "../../analysis/line.ts";
 import type { Board } from "../../ports/board.ts";
-import { type Answer, awaitAnswer, MAX_ANSWER_BYTES } from "../../operations/exchange.ts";
+import { MAX_ANSWER_BYTES, receive, type Received } from "../../operations/exchange.ts";
 import { sendBytes } from "../../console/send.ts";
 import { checkWriteSize } from "../../serial/transmit.ts";
 import { byteMsOf } from "../../serial/wire_time.ts";
@@ -97,7 +97,7 @@ async function answerFrom(
   const timeoutMs = (args.timeout_ms ?? DEFAULT_TIMEOUT_MS + (args.idle_ms ?? 0)) +
     Math.min(sent.length, 4096) * byteMsOf(board.options);
   const limitMs = context.remainingMs || Infinity;
-  const answer = await awaitAnswer(board, {
+  const answer = await receive(board, {
     from,
     sent,
     until,
@@ -130,7 +130,11 @@ async function answerFrom(
 }
 
 /** `next` is the raw offset from which a call without `hex` goes on. */
-function showAnswer(exchange: Exchange, answer: Answer, maxBytes: number): Part & { next: number } {
+function showAnswer(
+  exchange: Exchange,
+  answer: Received,
+  maxBytes: number,
+): Part & { next: number } {
   const { args, payload, layout } = exchange;
   const { frame, start } = answer;
   const bytes = frame?.bytes ?? answer.bytes;

@@ -53,7 +53,7 @@ export const getCrashReport: Tool = defineTool({
         }),
       );
     }
-    const symbols = given ?? await context.bench.symbolsFor(board);
+    const symbols = given ?? await context.registry.symbolsFor(board);
     const { told } = context.reader.bookmark(board);
     if (crash.number === log.timeline.crashes.at(-1)?.number) told.crash = crash.number;
     return await portReply(context, board, async (maxBytes) => {
@@ -150,14 +150,14 @@ async function explainText(text: string, args: Args, context: ToolContext): Prom
     );
   }
   const { elf, replyBytes } = context.settings;
-  const board = args.port && context.ownedBench ? context.findBoard(args.port) : undefined;
+  const board = args.port && context.ownedRegistry ? context.findBoard(args.port) : undefined;
   const setting = elf.find(({ port }) => port?.toLowerCase() === args.port?.toLowerCase()) ??
     elf.find(({ port }) => port === undefined) ??
     (elf.length === 1 && !args.port ? elf[0] : undefined);
   const symbols = args.elf
     ? await loadElf(args.elf, context)
     : board
-    ? await context.bench.symbolsFor(board)
+    ? await context.registry.symbolsFor(board)
     : setting && await context.workshop.firmwareFiles.load(setting.path);
   return { text: explain(crash, crashes, symbols, args, replyBytes).join("\n") };
 }

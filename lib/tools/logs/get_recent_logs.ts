@@ -15,7 +15,7 @@ import {
   unfinishedIn,
   within,
 } from "../../log/query/line_range.ts";
-import type { Entry, LineStyle } from "../../render/line_text.ts";
+import type { FoldedLine, LineStyle } from "../../render/line_text.ts";
 import { readPage } from "../../render/page.ts";
 import { type RawFormat, rawView } from "../../render/raw_bytes.ts";
 import { foldRepeats } from "../../log/query/repeats.ts";
@@ -185,10 +185,10 @@ async function newestEntries(
   view: View,
   wanted: number,
   dedup: number,
-): Promise<{ entries: Entry[]; since: number }> {
+): Promise<{ entries: FoldedLine[]; since: number }> {
   const earliest = Math.max(view.since, view.to - MAX_LOOK_BACK);
   let kept: Line[] = [];
-  let entries: Entry[] = [];
+  let entries: FoldedLine[] = [];
   let since = view.to;
   // Filters reach into history for enough lines. Repeats alone fold only within the buffer.
   const isEnough = (): boolean =>

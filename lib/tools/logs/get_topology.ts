@@ -14,7 +14,7 @@ export const getTopology: Tool = defineTool({
   schema: z.strictObject({ chains: z.int().min(0).max(MAX_CHAINS).optional() }),
   needs: () => "reading",
   async run({ chains = DEFAULT_CHAINS }, context) {
-    const snapshot = await context.bench.topology(chains, await context.boardOrAll());
+    const snapshot = await context.registry.topology(chains, await context.boardOrAll());
     return { text: describeTopology(snapshot, context.settings.replyBytes) };
   },
 });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Digest } from "../../analysis/digest.ts";
 import type { PortLog } from "../../log/port_log.ts";
-import { Breather } from "../../common/time.ts";
+import { TimeSlicer } from "../../common/time.ts";
 import { awaitArrivingCrash } from "../../log/arriving_crash.ts";
 import { bootRange, checkedCursor, type LineRange } from "../../log/query/line_range.ts";
 import { portReply } from "../../render/reply.ts";
@@ -52,7 +52,7 @@ export const summarizeLogs: Tool = defineTool({
     const { describeDigest } = await import("../../render/digest/describe_digest.ts");
     const { digest, lost } = await digestOf(log, range, context.signal);
     const { boots, crashes } = log.timeline;
-    const symbols = crashes.length > 0 ? await context.bench.symbolsFor(board) : undefined;
+    const symbols = crashes.length > 0 ? await context.registry.symbolsFor(board) : undefined;
     // The digest itself tells of these.
     if (range.to === log.last) context.reader.bookmark(board).markAllTold();
     return await portReply(context, board, (maxBytes) => {
@@ -77,7 +77,7 @@ async function digestOf(
   signal: AbortSignal,
 ): Promise<{ digest: Digest; lost: number }> {
   const digest = new (await import("../../analysis/digest.ts")).Digest();
-  const breather = new Breather(signal);
+  const slicer = new TimeSlicer(signal);
   let lost = to - since;
   let unbroken = 0;
   for await (const block of log.blocks(since + 1, to)) {
@@ -86,7 +86,7 @@ async function digestOf(
       lost -= batch.count;
       if ((unbroken += batch.count) < 1000) continue;
       unbroken = 0;
-      await breather.breathe();
+      await slicer.yieldIfDue();
     }
   }
   return { digest, lost };

@@ -3,7 +3,7 @@ import { compilePattern } from "../../common/pattern.ts";
 import type { Board } from "../../ports/board.ts";
 import { DEFAULT_WAIT_MS } from "../../console/response.ts";
 import { PatternScan, type Position } from "../../console/pattern_scan.ts";
-import { type Tally, tallyOf, waitOn } from "../../console/wait.ts";
+import { type Checkpoint, checkpointOf, waitOn } from "../../console/wait.ts";
 import { blockOf } from "../../log/line_block.ts";
 import { escapeControls, plural, shorten, sizeOf } from "../../common/text.ts";
 import { delay, formatDuration } from "../../common/time.ts";
@@ -52,7 +52,7 @@ export const waitForOutput: Tool = defineTool({
     }
     const patterns = sources.map((source) => compilePattern(source, { literal }));
     const timeoutMs = Math.min(wanted, context.remainingMs);
-    if (patterns.length === 0 && !port && (!context.ownedBench || context.boards.length !== 1)) {
+    if (patterns.length === 0 && !port && (!context.ownedRegistry || context.boards.length !== 1)) {
       return await plainDelay(context, timeoutMs, wanted);
     }
     const board = await context.board(port);
@@ -66,7 +66,7 @@ export const waitForOutput: Tool = defineTool({
       (board.state === "waiting" && bookmark.told.gaps === board.gaps.count);
     const result = await waitOn(board, {
       from,
-      known: awaitsReturn ? { ...known, boot: tallyOf(board.log).boot + 1 } : known,
+      known: awaitsReturn ? { ...known, boot: checkpointOf(board.log).boot + 1 } : known,
       timeoutMs,
       signal: context.signal,
       patterns,
@@ -105,8 +105,8 @@ export const waitForOutput: Tool = defineTool({
 });
 
 /** A board that crashed since the last call and has not rebooted will not print the pattern. */
-function reckonedWith(context: ToolContext, board: Board, from: Position): Tally {
-  const known = tallyOf(board.log);
+function reckonedWith(context: ToolContext, board: Board, from: Position): Checkpoint {
+  const known = checkpointOf(board.log);
   const crash = board.log.timeline.crashes.at(-1);
   const halted = crash && crash.boot === known.boot && crash.firstLine > from.line &&
     crash.number > context.reader.bookmark(board).told.crash;
@@ -135,7 +135,7 @@ function lastOutput({ log }: Board, maxBytes: number): string[] {
 
 async function plainDelay(context: ToolContext, ms: number, wanted: number): Promise<Reply> {
   await delay(ms, context.signal);
-  const unread = (context.ownedBench ? context.boards : []).flatMap((board) => {
+  const unread = (context.ownedRegistry ? context.boards : []).flatMap((board) => {
     const count = board.log.last - context.reader.bookmark(board).position.line;
     return count > 0 ? [`${escapeControls(board.label)}  ${plural(count, "line")} to read`] : [];
   });

@@ -49,7 +49,7 @@ export const getSerialStatus: Tool = defineTool({
     }));
     const lines = boards.length > 0 ? sections.flat() : [
       "No port is being watched. See list_serial_ports, then call open_serial_port.",
-      ...[context.bench.scanner.problem ?? [], await context.workshop.host.diagnose()].flat()
+      ...[context.registry.scanner.problem ?? [], await context.workshop.driver.diagnose()].flat()
         .map(escapeControls),
     ];
     return {
@@ -84,7 +84,7 @@ async function statusOf(context: ToolContext, board: Board, detailed: boolean): 
   if (!detailed) return { facts, lines: savingProblems(log) };
   const findings = state === "open" ? diagnose(board, context.workshop.clock()) : [];
   const onHost = problem?.fault || findings.length > 0
-    ? await context.workshop.host.diagnose(board.path).catch(() => [])
+    ? await context.workshop.driver.diagnose(board.path).catch(() => [])
     : [];
   return {
     facts: [
@@ -112,7 +112,7 @@ async function signalsOf(board: Board): Promise<string> {
   const reading = async (): Promise<void> => {
     const { clearToSend, dataSetReady, dataCarrierDetect, ringIndicator } = await board.port
       .getSignals();
-    const { dataTerminalReady, requestToSend } = board.lines;
+    const { dataTerminalReady, requestToSend } = board.signals;
     text = `signals: DTR=${+dataTerminalReady} RTS=${+requestToSend} CTS=${+clearToSend} ` +
       `DSR=${+dataSetReady} DCD=${+dataCarrierDetect} RI=${+ringIndicator}`;
   };

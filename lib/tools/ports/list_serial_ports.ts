@@ -12,7 +12,7 @@ export const listSerialPorts: Tool = defineTool({
   annotations: READS,
   schema: z.strictObject({}),
   needs: () => "nothing",
-  run: async (_args, { workshop, ownedBench }) => ({
-    text: (await describePorts(workshop, verdict, ownedBench)).join("\n"),
+  run: async (_args, { workshop, ownedRegistry }) => ({
+    text: (await describePorts(workshop, verdict, ownedRegistry)).join("\n"),
   }),
 });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Bench } from "../../ports/port_registry.ts";
+import type { PortRegistry } from "../../ports/port_registry.ts";
 import type { Board } from "../../ports/board.ts";
 import { parseEol } from "../../console/command_plan.ts";
 import { detectBaud } from "../../operations/detect_baud.ts";
@@ -36,15 +36,15 @@ export const openSerialPort: Tool = defineTool({
   schema,
   needs: () => "opening",
   async run(args, context) {
-    const { bench } = context;
+    const { registry } = context;
     const eol = parseEol(args.eol);
     const name = parseAlias(args.name?.trim() ?? "");
     const { info, listing, board: known } = await admit(context, args.port?.trim() ?? "");
-    if (name) checkNameIsFree(bench, name, known);
+    if (name) checkNameIsFree(registry, name, known);
     const touches = await admitRate(context, info, known, args.baud);
 
-    const existing = known ?? bench.locator.boardAt(info, listing);
-    const board = existing ?? bench.add(info, listing);
+    const existing = known ?? registry.locator.boardAt(info, listing);
+    const board = existing ?? registry.add(info, listing);
     const notes: string[] = [];
     let operation: Operation | undefined;
     try {
@@ -64,7 +64,7 @@ export const openSerialPort: Tool = defineTool({
         );
       }
     } catch (error) {
-      if (!existing && board.gaps.count === 0 && board.state !== "open") bench.remove(board);
+      if (!existing && board.gaps.count === 0 && board.state !== "open") registry.remove(board);
       throw error;
     } finally {
       operation?.finish();
@@ -76,8 +76,8 @@ export const openSerialPort: Tool = defineTool({
   },
 });
 
-function checkNameIsFree(bench: Bench, name: string, board: Board | undefined): void {
-  const other = bench.find(name);
+function checkNameIsFree(registry: PortRegistry, name: string, board: Board | undefined): void {
+  const other = registry.find(name);
   if (!other || other === board || isAny([board?.alias], name)) return;
   throw new Error(`Another port is already called ${JSON.stringify(name)}. Choose another name.`);
 }

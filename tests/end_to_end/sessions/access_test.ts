@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { readSettings } from "../../../lib/config/settings.ts";
-import { OwnerClient } from "../../../lib/host/host_client.ts";
+import { HostClient } from "../../../lib/host/host_client.ts";
 import { isLockFree, isPortFree, linkIn, openDesk } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
@@ -106,7 +106,7 @@ test("the API cannot write to a board or read a file, whichever token it is give
   Deno.writeTextFileSync(file, "classified");
 
   const settings = readSettings(desk.env);
-  const owner = (await OwnerClient.find(settings))!;
+  const owner = (await HostClient.find(settings))!;
   const ask = (name: string, args: object) =>
     owner.read(name, args, settings, AbortSignal.timeout(20_000));
   const { tools } = await server.client.listTools();

@@ -13,23 +13,23 @@ contractTests({
   hasSettings: true,
   canStall: true,
   setUp() {
-    const { host, pty } = fakeDarwin();
-    return ptyRig(host.create({ path: DIAL_IN }), pty);
+    const { driver, pty } = fakeDarwin();
+    return ptyRig(driver.create({ path: DIAL_IN }), pty);
   },
 });
 
 testWith([], "on macOS tty.* and cu.* are one port, named cu.*", async () => {
   await using mac = fakeDarwin([{ path: DIAL_IN, vendorId: "2e8a", locationId: "14100000" }]);
-  const { host } = mac;
-  assert.deepEqual([host.normalize(DIAL_IN), host.resolve(DIAL_IN)], [NODE, NODE]);
-  assert.deepEqual(await host.expand("/dev/tty.usb*"), [NODE]);
-  const [{ path, usbVendorId, location }] = await host.list();
+  const { driver } = mac;
+  assert.deepEqual([driver.normalize(DIAL_IN), driver.resolve(DIAL_IN)], [NODE, NODE]);
+  assert.deepEqual(await driver.expand("/dev/tty.usb*"), [NODE]);
+  const [{ path, usbVendorId, location }] = await driver.list();
   assert.deepEqual([path, usbVendorId, location], [NODE, 0x2e8a, "14100000"]);
-  assert.deepEqual([DIAL_IN, "/dev/null"].map(host.isTerminal), [true, false]);
-  await using _port = await openPort(DIAL_IN, BAUD, host);
-  await assert.rejects(openPort(NODE, BAUD, host), { fault: "busy", message: /lsof/ });
-  await assert.rejects(openPort("/dev/cu.gone", BAUD, host), { fault: "missing" });
-  await assert.rejects(openPort("/dev/null", BAUD, host), { fault: "not_a_port" });
+  assert.deepEqual([DIAL_IN, "/dev/null"].map(driver.isTerminal), [true, false]);
+  await using _port = await openPort(DIAL_IN, BAUD, driver);
+  await assert.rejects(openPort(NODE, BAUD, driver), { fault: "busy", message: /lsof/ });
+  await assert.rejects(openPort("/dev/cu.gone", BAUD, driver), { fault: "missing" });
+  await assert.rejects(openPort("/dev/null", BAUD, driver), { fault: "not_a_port" });
 });
 
 testWith([], "macOS gets raw mode without HUPCL, and an odd rate through IOSSIOSPEED", async () => {
@@ -38,7 +38,7 @@ testWith([], "macOS gets raw mode without HUPCL, and an odd rate through IOSSIOS
   await using _port = await openPort(
     NODE,
     { baudRate: 74880, dataBits: 7, parity: "odd" },
-    mac.host,
+    mac.driver,
   );
   const flags = [...new BigUint64Array(mac.state.termios.buffer, 0, 4)].map(Number);
   assert.deepEqual(flags, [0x4, 0, 0x200 | 0x800 | 0x1000 | 0x2000 | 0x8000, 0]);
@@ -48,7 +48,7 @@ testWith([], "macOS gets raw mode without HUPCL, and an odd rate through IOSSIOS
 
 testWith([], "output that never leaves holds up neither a break nor a close", async () => {
   await using mac = fakeDarwin();
-  const port = await openPort(NODE, BAUD, mac.host);
+  const port = await openPort(NODE, BAUD, mac.driver);
   mac.state.unsent = 4096;
   await assert.rejects(port.drain(AbortSignal.timeout(20)), { name: "TimeoutError" });
   await port.setSignals({ break: true });

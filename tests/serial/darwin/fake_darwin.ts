@@ -4,7 +4,7 @@ import { createDarwinPorts } from "../../../lib/serial/darwin/darwin_ports.ts";
 import { LINUX } from "../../../lib/serial/linux/linux_dialect.ts";
 import type { Libc } from "../../../lib/serial/posix/libc.ts";
 import { openPty, sharedPosix } from "../../support/pty.ts";
-import { plainHost } from "../helpers.ts";
+import { plainDriver } from "../helpers.ts";
 
 export const NODE = "/dev/cu.usbmodem7";
 const [VOID, OUT, IN] = [0x20000000, 0x40000000, 0x80000000];
@@ -76,6 +76,6 @@ export function fakeDarwin(listing: Partial<AddonPortInfo>[] = []) {
       return Promise.resolve({ fd, close: () => Promise.resolve(void real.close(fd)) });
     },
   };
-  const host = plainHost(createDarwinPorts(() => libc, () => Promise.resolve(addon)));
-  return { host, pty, state, [Symbol.asyncDispose]: pty.close };
+  const driver = plainDriver(createDarwinPorts(() => libc, () => Promise.resolve(addon)));
+  return { driver, pty, state, [Symbol.asyncDispose]: pty.close };
 }

@@ -13,7 +13,7 @@ import {
   drivePort,
   openDescriptors,
   openPort,
-  plainHost,
+  plainDriver,
   send,
   stty,
   take,
@@ -51,7 +51,7 @@ contractTests({
   canStall: true,
   setUp() {
     const pty = openPty();
-    return ptyRig(plainHost().create({ path: pty.path }), pty);
+    return ptyRig(plainDriver().create({ path: pty.path }), pty);
   },
 });
 
@@ -109,7 +109,7 @@ testWith(["cat"], "a reader that took no lock is named and left running", async 
   await eventually(() =>
     assert.rejects(async () => (await openPort(pty.path)).close(), { fault: "busy", message })
   );
-  assert.match((await plainHost().diagnose(pty.path)).join(), message);
+  assert.match((await plainDriver().diagnose(pty.path)).join(), message);
 });
 
 testWith([], "TIOCEXCL stops root too, but not once its holder is gone", async () => {
@@ -117,7 +117,7 @@ testWith([], "TIOCEXCL stops root too, but not once its holder is gone", async (
   const { libc } = sharedPosix();
   const fd = libc.open(pty.path, LINUX.openFlags);
   const holder = spawn("sh", "-c", `exec sleep 60 0<${pty.path}`);
-  await eventually(async () => /sleep/.test((await plainHost().diagnose(pty.path)).join()));
+  await eventually(async () => /sleep/.test((await plainDriver().diagnose(pty.path)).join()));
   await (await openPort(pty.path)).close();
   libc.ioctl(fd, LINUX.requests.TIOCEXCL);
   await assert.rejects(openPort(pty.path), { fault: "busy", message: /sleep \(PID/ });
@@ -131,12 +131,12 @@ testWith(["socat"], "socat's own hold on a pseudo-terminal does not make it busy
   using folder = scratchFolder();
   const link = `${folder.path}/board`;
   await using _socat = spawn("socat", `PTY,link=${link},raw,echo=0`, "EXEC:cat");
-  const host = plainHost();
-  await eventually(() => host.isTerminal(link));
+  const driver = plainDriver();
+  await eventually(() => driver.isTerminal(link));
   await using port = await openPort(link);
   await send(port, bytesOf("ping"));
   assert.equal(textOf(await take(port, 4)), "ping");
-  assert.deepEqual(await host.diagnose(link), []);
+  assert.deepEqual(await driver.diagnose(link), []);
 });
 
 testWith(["gcc"], "opening, settings and closing never drop DTR", async () => {
@@ -184,7 +184,7 @@ testWith([], "missing, denied and not a port are told apart", async () => {
     await assert.rejects(openPort(path), { fault: "missing", message: /Check the cable/ });
   }
   for (const path of [folder.path, `${folder.path}/file`, "/dev/null"]) {
-    assert.equal(plainHost().isTerminal(path), false);
+    assert.equal(plainDriver().isTerminal(path), false);
     await assert.rejects(openPort(path), { fault: "not_a_port" });
   }
   Deno.chmodSync(pty.path, 0);
@@ -196,12 +196,12 @@ testWith([], "missing, denied and not a port are told apart", async () => {
 });
 
 testWith([], "opens, refusals and unplugs leak no descriptor", async () => {
-  const host = plainHost();
+  const driver = plainDriver();
   async function cycle() {
     await using pty = openPty();
-    await (await openPort(pty.path, BAUD, host)).close();
-    await using port = await openPort(pty.path, BAUD, host);
-    await assert.rejects(openPort(pty.path, BAUD, host), { fault: "busy" });
+    await (await openPort(pty.path, BAUD, driver)).close();
+    await using port = await openPort(pty.path, BAUD, driver);
+    await assert.rejects(openPort(pty.path, BAUD, driver), { fault: "busy" });
     await pty.close();
     await assert.rejects(take(port, 1), { fault: "lost" });
   }
@@ -212,12 +212,12 @@ testWith([], "opens, refusals and unplugs leak no descriptor", async () => {
 });
 
 testWith([], "64 ports are read at once, and one answers while the others flood", async () => {
-  const host = plainHost();
+  const driver = plainDriver();
   await using stack = new AsyncDisposableStack();
   const boards = [];
   for (let count = 0; count < 64; count++) {
     const pty = stack.use(openPty());
-    boards.push({ pty, port: stack.use(await openPort(pty.path, BAUD, host)) });
+    boards.push({ pty, port: stack.use(await openPort(pty.path, BAUD, driver)) });
   }
   const [quiet, ...loud] = boards;
   let answered = false;

@@ -6,7 +6,7 @@ import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
 import { freeTcpPort, startSer2net } from "../../support/ser2net.ts";
 import { contractTests } from "../contract.ts";
-import { bytesOf, openPort, plainHost, send, stty, take, textOf } from "../helpers.ts";
+import { bytesOf, openPort, plainDriver, send, stty, take, textOf } from "../helpers.ts";
 
 /** A server that greets, then answers each RFC 2217 command as told, if at all. */
 function scriptedServer(
@@ -50,7 +50,7 @@ for (const scheme of ["tcp", "rfc2217"] as const) {
       const pty = stack.use(openPty());
       const env = isRfc2217 ? stack.use(await modemLines()).env : {};
       const server = stack.use(await startSer2net(pty.path, scheme, env));
-      const port = plainHost().create({ path: server.url });
+      const port = plainDriver().create({ path: server.url });
       const dispose = () => stack.disposeAsync();
       return { port, board: pty, unplug: server.stop, stopReading: pty.stopReading, dispose };
     },

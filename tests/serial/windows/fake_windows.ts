@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers";
 import type { Addon, AddonPortInfo } from "../../../lib/serial/addon.ts";
 import type { Kernel32 } from "../../../lib/serial/windows/kernel32.ts";
 import { createWindowsPorts } from "../../../lib/serial/windows/windows_ports.ts";
-import { joined, plainHost, textOf } from "../helpers.ts";
+import { joined, plainDriver, textOf } from "../helpers.ts";
 
 export const NAME = "COM12";
 const [ACCESS_DENIED, OPERATION_ABORTED, IO_PENDING] = [5, 995, 997];
@@ -139,7 +139,7 @@ export function fakeWindows(listing: Partial<AddonPortInfo>[] = []) {
     () => Promise.resolve(addon),
   );
   return {
-    host: plainHost(local),
+    driver: plainDriver(local),
     state,
     steps,
     received: () => joined(sent),

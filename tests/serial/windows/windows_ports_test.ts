@@ -16,7 +16,7 @@ contractTests({
   setUp() {
     const board = fakeWindows();
     return {
-      port: board.host.create({ path: NAME }),
+      port: board.driver.create({ path: NAME }),
       board,
       stopReading: () => board.state.stalled = true,
       unplug() {
@@ -28,17 +28,17 @@ contractTests({
 });
 
 Deno.test("every spelling of a COM port is one port", async () => {
-  const { host } = fakeWindows([{ path: "COM12" }, { path: "COM3" }]);
+  const { driver } = fakeWindows([{ path: "COM12" }, { path: "COM3" }]);
   for (const spelling of ["com12", "COM12:", "\\\\.\\COM12", "//./com12", "\\\\?\\Com12"]) {
-    assert.deepEqual([host.normalize(spelling), host.resolve(spelling)], [NAME, NAME]);
-    await using _port = await openPort(spelling, BAUD, host);
-    await assert.rejects(openPort(NAME, BAUD, host), { fault: "busy" });
+    assert.deepEqual([driver.normalize(spelling), driver.resolve(spelling)], [NAME, NAME]);
+    await using _port = await openPort(spelling, BAUD, driver);
+    await assert.rejects(openPort(NAME, BAUD, driver), { fault: "busy" });
   }
-  assert.deepEqual(await host.expand("com1?"), [NAME]);
-  assert.deepEqual(["com12", "com0", "C:\\COM12"].map(host.isTerminal), [true, false, false]);
-  await assert.rejects(openPort("com0", BAUD, host), { fault: "missing", message: /^COM0 / });
-  await assert.rejects(openPort("C:\\notes.txt", BAUD, host), { fault: "not_a_port" });
-  await host.close();
+  assert.deepEqual(await driver.expand("com1?"), [NAME]);
+  assert.deepEqual(["com12", "com0", "C:\\COM12"].map(driver.isTerminal), [true, false, false]);
+  await assert.rejects(openPort("com0", BAUD, driver), { fault: "missing", message: /^COM0 / });
+  await assert.rejects(openPort("C:\\notes.txt", BAUD, driver), { fault: "not_a_port" });
+  await driver.close();
 });
 
 Deno.test("the Windows listing tells the ports of one device apart", async () => {
@@ -46,7 +46,7 @@ Deno.test("the Windows listing tells the ports of one device apart", async () =>
     { path: "COM12", pnpId: "USB\\VID_2E8A&PID_000A&MI_02\\7&1", friendlyName: "Pico (COM12)" },
     { path: "COM3", pnpId: "FTDIBUS\\VID_0403+PID_6010+FT5X2B\\0000", productId: "6010" },
   ];
-  const ports = await fakeWindows(listing).host.list();
+  const ports = await fakeWindows(listing).driver.list();
   assert.deepEqual(
     ports.map((port) => [port.path, port.usbInterface, port.product, port.usbProductId]),
     [["COM3", "B", undefined, 0x6010], ["COM12", "02", "Pico", undefined]],
@@ -54,8 +54,8 @@ Deno.test("the Windows listing tells the ports of one device apart", async () =>
 });
 
 Deno.test("on Windows no open, setting or joint change passes through reset", async () => {
-  const { host, steps, state } = fakeWindows();
-  await using port = await openPort(NAME, BAUD, host);
+  const { driver, steps, state } = fakeWindows();
+  await using port = await openPort(NAME, BAUD, driver);
   await port.setSignals({ dataTerminalReady: false, requestToSend: false });
   await port.reconfigure({ baudRate: 74880, dataBits: 7, parity: "even", stopBits: 2 });
   await port.setSignals({ dataTerminalReady: true, requestToSend: true });
@@ -65,8 +65,8 @@ Deno.test("on Windows no open, setting or joint change passes through reset", as
 });
 
 Deno.test("on Windows RTS alone reaches the board, with no break", async () => {
-  const { host, steps } = fakeWindows();
-  await using port = await openPort(NAME, BAUD, host);
+  const { driver, steps } = fakeWindows();
+  await using port = await openPort(NAME, BAUD, driver);
   steps.length = 0;
   await port.setSignals({ requestToSend: false });
   await port.setSignals({ dataTerminalReady: false });
@@ -76,7 +76,7 @@ Deno.test("on Windows RTS alone reaches the board, with no break", async () => {
 
 Deno.test("an idle timeout or a line error on Windows is no unplug", async () => {
   const windows = fakeWindows();
-  await using port = await openPort(NAME, BAUD, windows.host);
+  await using port = await openPort(NAME, BAUD, windows.driver);
   for (const endRead of [windows.timeOutRead, windows.abortRead]) {
     endRead();
     windows.write(bytesOf("ok"));

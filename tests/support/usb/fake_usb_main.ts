@@ -2,7 +2,7 @@
 import { dirname, join } from "node:path";
 import { run } from "../../../lib/cli/run.ts";
 import { delay } from "../../../lib/common/time.ts";
-import type { SerialHost } from "../../../lib/serial/serial_driver.ts";
+import type { SerialDriver } from "../../../lib/serial/serial_driver.ts";
 
 const folder = Deno.env.get("FAKE_USB")!;
 
@@ -16,13 +16,13 @@ function obeyFileModes() {
   capset(header, sets.map((bits, index) => index < 3 ? bits & ~0b110 : bits));
 }
 
-function wrapHost(host: SerialHost): SerialHost {
+function wrapDriver(driver: SerialDriver): SerialDriver {
   return {
-    ...host,
+    ...driver,
     list: () => Promise.resolve(JSON.parse(Deno.readTextFileSync(join(folder, "listing.json")))),
     // The links in this folder stand for device nodes.
     resolve(path) {
-      const node = host.resolve(path);
+      const node = driver.resolve(path);
       if (!path.startsWith("/")) return node;
       if (!node || dirname(path) === folder) return node && path;
       const target = Deno.lstatSync(path).isSymlink ? Deno.readLinkSync(path) : node;
@@ -30,7 +30,7 @@ function wrapHost(host: SerialHost): SerialHost {
     },
     create(info) {
       Deno.writeTextFileSync(join(folder, "tries.log"), `${info.path}\n`, { append: true });
-      return host.create(info);
+      return driver.create(info);
     },
   };
 }
@@ -48,4 +48,4 @@ async function reportMemory() {
 
 Deno.addSignalListener("SIGUSR2", reportMemory);
 if (Deno.uid() === 0) obeyFileModes();
-Deno.exit(await run(Deno.args, { wrapHost }));
+Deno.exit(await run(Deno.args, { wrapDriver }));
