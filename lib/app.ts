@@ -1,21 +1,18 @@
-import type { Workshop } from "./ports/port_registry.ts";
-import { FirmwareFiles } from "./firmware/firmware_files.ts";
-import { MeshWatch } from "./mesh/mesh_watch.ts";
 import { messageOf } from "./common/errors.ts";
+import { lazily } from "./common/lazily.ts";
 import type { Clock } from "./common/time.ts";
 import type { Settings } from "./config/settings.ts";
 import { TIME_LIMITS, type TimeLimits } from "./config/time_limits.ts";
-import type { Simulations } from "./demo/simulations.ts";
-import { createSystemDriver } from "./serial/system_driver.ts";
+import { Connection } from "./host/connection.ts";
 import type { SerialDriver } from "./serial/serial_driver.ts";
-import { ToolRunner } from "./host/tool_runner.ts";
-import { Ownership } from "./host/connection.ts";
+import { createSystemDriver } from "./serial/system_driver.ts";
+import { LocalClient } from "./session/local/local_client.ts";
 
-/** The parts of a running server, wired together. Nothing is opened yet. */
+/** The parts of a running process, wired together. Nothing is opened yet. */
 export interface App {
-  workshop: Workshop;
-  ownership: Ownership;
-  runner: ToolRunner;
+  settings: Settings;
+  driver: SerialDriver;
+  connection: Connection;
   close(): Promise<void>;
 }
 
@@ -27,37 +24,39 @@ export interface Overrides {
 }
 
 export async function createApp(
-  settings: Settings,
-  { clock = Date.now, limits, wrapDriver }: Overrides = {},
+  given: Settings,
+  { clock = Date.now, limits, wrapDriver = (driver) => driver }: Overrides = {},
 ): Promise<App> {
-  let simulations: Promise<Simulations> | undefined;
-  const simulated = (): Promise<Simulations> =>
-    simulations ??= import("./demo/simulations.ts").then((demo) => new demo.Simulations());
-  const machine = createSystemDriver(async (name) => (await simulated()).firmware(name));
-  const workshop: Workshop = {
-    settings,
-    clock,
-    limits: { ...TIME_LIMITS, ...limits },
-    driver: wrapDriver?.(machine) ?? machine,
-    firmwareFiles: new FirmwareFiles(),
-    mesh: await MeshWatch.create(settings.topology, clock).catch((error) => {
+  const demo = lazily(() => import("./demo/simulations.ts"));
+  const simulations = lazily(async () => new (await demo()).Simulations());
+  const settings = given.demo ? { ...given, demoPorts: (await demo()).DEMO_PORTS } : given;
+  if (settings.topology) {
+    // Bad rules stop the start, like any bad setting.
+    const { MeshWatch } = await import("./mesh/mesh_watch.ts");
+    await MeshWatch.create(settings.topology, clock).catch((error) => {
       throw new Error(`Bad value for SERIAL_TOPOLOGY: ${messageOf(error)}`);
-    }),
-    demoPorts: settings.demo ? (await import("./demo/simulations.ts")).DEMO_PORTS : [],
-    simulatedSymbols: async (path) =>
-      path.startsWith("sim://")
-        ? (await simulated()).symbols(path.slice("sim://".length))
-        : undefined,
-  };
-  const ownership: Ownership = new Ownership(workshop, () => runner);
-  const runner: ToolRunner = new ToolRunner(workshop, ownership);
+    });
+  }
+  const driver = wrapDriver(
+    createSystemDriver(async (name) => (await simulations()).firmware(name)),
+  );
+  const client = new LocalClient(
+    settings,
+    async (path) => (await simulations()).symbols(path.slice("sim://".length)),
+  );
+  const connection = new Connection(
+    settings,
+    { driver, clock, limits: { ...TIME_LIMITS, ...limits } },
+    client,
+    async (host, name) => new (await import("./web/routes.ts")).ViewerRoutes(host, name),
+  );
   return {
-    workshop,
-    ownership,
-    runner,
+    settings,
+    driver,
+    connection,
     async close(): Promise<void> {
-      await ownership.release();
-      await workshop.driver.close();
+      await connection.close();
+      await driver.close();
     },
   };
 }

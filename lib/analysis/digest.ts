@@ -71,7 +71,7 @@ export class Digest {
     if (first < this.firstLine) [this.firstLine, this.firstTime] = [first, time];
     this.lastLine = first + count - 1;
     if (marker) {
-      this.gaps += text.match(/^\[GAP\]/gm)?.length ?? 0;
+      if (marker === "GAP") this.gaps += count;
       return;
     }
     let number = first;

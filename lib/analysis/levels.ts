@@ -1,4 +1,4 @@
-import { hintFinder } from "./hint_finder.ts";
+import { isCrashHeadline } from "./crashes/headlines.ts";
 
 export type Level = "error" | "warning" | "info" | "debug";
 
@@ -45,16 +45,9 @@ const FORMATS: readonly RegExp[] = [
 
 const PLAIN_TAG = /^(?:\[[ \d:.,]+\] ?)?(?:\[([A-Za-z][\w.-]{0,31})\]|([A-Za-z][\w.-]{0,31}): )/;
 
-// deno-fmt-ignore
-const findCrashHeadline = hintFinder([
-  "Guru Meditation Error", "abort() was called", "CORRUPT HEAP", "Stack smashing", "Stack canary",
-  "Stack overflow", "Brownout detector was", "watchdog got triggered", "Soft WDT reset",
-  "Abort called", "Kernel panic", "Segmentation fault", "Synchronous Abort",
-  "Traceback (most recent", "panicked at", "= PANIC =", "MbedOS Fault Handler",
-  "ASSERTION FAIL", " FAULT ***", "Fault ***", "Oops: ",
-]);
+/** Trouble that begins no crash record. */
 const CRASH_WORDING =
-  /^(?:Exception \(\d+\)|(?:data|prefetch) abort)|\bBUG: |Error(?<=[A-Za-z]Error)(?::|$)|Exception:/;
+  /^(?:Exception \(\d+\)|(?:data|prefetch) abort)|\bBUG: |Error(?<=[A-Za-z]Error)(?::|$)|Exception:|Stack overflow|Segmentation fault/;
 
 const ERROR_WORDING =
   /\b(?:err(?:ors?)?|fail(?:s|ed|ures?)?|fatal|cannot|can't|could not|couldn't|unable to|timed out)\b/i;
@@ -103,7 +96,7 @@ export function statedLevelOf(text: string): Level | undefined {
 export function levelOf(text: string): Level | undefined {
   const stated = statedLevelOf(text);
   if (stated) return stated;
-  if (findCrashHeadline(text, 0) >= 0 || CRASH_WORDING.test(text)) return "error";
+  if (isCrashHeadline(text) || CRASH_WORDING.test(text)) return "error";
   if (!ANY_TROUBLE.test(text)) return undefined;
   const claims = text.replace(ALL_CLEAR, " ");
   const warningAt = claims.search(WARNING_WORDING);

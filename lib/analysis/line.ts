@@ -1,3 +1,8 @@
+const MARKER_KINDS = ["TX", "RST", "GAP", "XFER", "PORT"] as const;
+
+/** A write, a reset, a break in capture, a transfer's end, or a change of settings. */
+export type MarkerKind = (typeof MARKER_KINDS)[number];
+
 /** One finished line. Its text has no escape sequences, and control characters are escaped. */
 export interface Line {
   /** Only ever rises on its port. */
@@ -5,8 +10,8 @@ export interface Line {
   /** When it arrived, in milliseconds since 1970. */
   time: number;
   text: string;
-  /** Written by the server (`[TX] …`, `[RST] …`, `[GAP] …`), not by the device. */
-  marker: boolean;
+  /** Set for a line that the server wrote, whose text then begins `[KIND] `. */
+  marker: MarkerKind | false;
 }
 
 /** Lines that arrived together, in one string, so that one regex pass can look at them all. */
@@ -19,9 +24,23 @@ export interface LineBatch {
   text: string;
   /** The same lines with their colour (SGR) sequences, when they had any. */
   styled?: string;
-  marker: boolean;
+  marker: MarkerKind | false;
   /** Where its first line begins in the port's raw bytes. Stored lines have none. */
   rawStart?: number;
+}
+
+export function formatMarker(kind: MarkerKind, note: string): string {
+  return `[${kind}] ${note}`;
+}
+
+/** The kind of the stored marker at `offset`. One from a later release counts as a plain note. */
+export function markerKindAt(text: string, offset: number): MarkerKind {
+  return MARKER_KINDS.find((kind) => text.startsWith(`[${kind}]`, offset)) ?? "PORT";
+}
+
+/** What a marker says after its kind. */
+export function noteOf({ text }: Line): string {
+  return text.slice(text.indexOf("]") + 1).trim();
 }
 
 export function linesOf(batch: LineBatch): Line[] {

@@ -4,23 +4,59 @@ import { type BootEvent, BootTracker } from "./boots/boot_tracker.ts";
 import type { Crash } from "./crashes/crash.ts";
 import { CrashReader } from "./crashes/crash_reader.ts";
 import { ELF_HASH_HINT, elfHashIn } from "./crashes/elf_hash.ts";
-import { CRASH_FORMATS } from "./crashes/formats.ts";
+import { HEADLINE_HINTS } from "./crashes/headlines.ts";
 import { withoutTimestamp } from "./crashes/timestamps.ts";
-import { hintFinder } from "./hint_finder.ts";
-import { countLines, type Line, type LineBatch, linesOf } from "./line.ts";
+import { literalFinder } from "../common/literal_finder.ts";
+import { countLines, type Line, type LineBatch, linesOf, noteOf } from "./line.ts";
 
 export { describeBootLoop } from "./boots/boot_loop.ts";
 export type { Boot, Crash };
 
 export type TimelineEvent = BootEvent | { type: "crash"; crash: Crash };
 
+/** Boots and crashes, each oldest first. */
+export interface Events {
+  readonly boots: readonly Boot[];
+  readonly crashes: readonly Crash[];
+}
+
+/** A moment in a log's events: the line of the latest boot, and `reportedAt` of the latest crash. */
+export interface Checkpoint {
+  boot: number;
+  crash: number;
+}
+
+/** How a `[RST]` marker begins that takes back the one before it. */
+export const RESET_FAILED = "failed: ";
+/** After this much silence a crash record is whole. Halted boards print no end marker. */
+export const CRASH_SETTLE_MS = 300;
+
+export function checkpointOf({ boots, crashes }: Events): Checkpoint {
+  return { boot: boots.at(-1)?.line ?? 0, crash: crashes.at(-1)?.reportedAt ?? 0 };
+}
+
+export function eventsAfter({ boots, crashes }: Events, { boot, crash }: Checkpoint): Events {
+  return {
+    boots: boots.slice(boots.findLastIndex(({ line }) => line <= boot) + 1),
+    crashes: crashes.slice(crashes.findLastIndex(({ reportedAt }) => reportedAt <= crash) + 1),
+  };
+}
+
+/** The events that touch the lines after `since`, up to `to`. */
+export function eventsWithin({ boots, crashes }: Events, since: number, to: number): Events {
+  return {
+    boots: boots.filter(({ line }) => line > since && line <= to),
+    crashes: crashes.filter(({ firstLine, lastLine }) => lastLine > since && firstLine <= to),
+  };
+}
+
 /** How much of the text before a banner or a headline is at hand. A register dump fits. */
 const LOOK_BACK = 4096;
 
-const findHint = hintFinder([
+const findHint = literalFinder([
   ELF_HASH_HINT,
   ...BANNERS.flatMap((banner) => banner.hints),
-  ...CRASH_FORMATS.flatMap((format) => format.headlines.flatMap((headline) => headline.hints)),
+  ...HEADLINE_HINTS,
 ]);
 
 function bannerIn(text: string): [Banner, RegExpExecArray] | undefined {
@@ -32,10 +68,10 @@ function bannerIn(text: string): [Banner, RegExpExecArray] | undefined {
 }
 
 /** The boots and crashes of one port. It is fed every batch, and reads only the lines that matter. */
-export class Timeline {
+export class Timeline implements Events {
   readonly #boots = new BootTracker();
   readonly #crashes = new CrashReader({
-    origin: () => ({ boot: this.#boots.current?.number ?? 0, elfHash: this.#elfHash }),
+    origin: () => ({ boot: this.#boots.count, elfHash: this.#elfHash }),
     onCrash: (crash) => this.#events.push({ type: "crash", crash }),
     onEnd: (fatal) => this.#boots.noteCrash(fatal),
   });
@@ -48,12 +84,11 @@ export class Timeline {
   /** A command that itself looks like a banner or a crash, until its echo has passed. */
   #misleadingEcho: string | undefined;
 
-  /** The newest thousand, oldest first. */
   get boots(): readonly Boot[] {
     return this.#boots.boots;
   }
 
-  /** The newest thousand complete records, oldest first. */
+  /** The complete records. */
   get crashes(): readonly Crash[] {
     return this.#crashes.crashes;
   }
@@ -66,6 +101,45 @@ export class Timeline {
   /** Whether a record is still arriving. */
   get isReadingCrash(): boolean {
     return this.#crashes.isArriving;
+  }
+
+  /** The numbers of the latest boot and crash. */
+  get counts(): { boots: number; crashes: number } {
+    return { boots: this.#boots.count, crashes: this.#crashes.count };
+  }
+
+  /** Numbers everything on from this many earlier boots and crashes. */
+  continueFrom({ boots, crashes }: Timeline["counts"]): void {
+    for (const boot of this.boots) boot.number += boots;
+    for (const crash of this.crashes) {
+      crash.number += crashes;
+      crash.boot += boots;
+    }
+    this.#boots.count += boots;
+    this.#crashes.count += crashes;
+    this.#crashes.shiftBoot(boots);
+  }
+
+  /** Drops the events whose lines all lie before this one. The latest of each stays. */
+  forgetBefore(line: number): void {
+    const { boots } = this.#boots;
+    const { crashes } = this.#crashes;
+    boots.splice(0, boots.findIndex((boot, at) => boot.line >= line || at === boots.length - 1));
+    crashes.splice(
+      0,
+      crashes.findIndex(({ lastLine }, at) => lastLine >= line || at === crashes.length - 1),
+    );
+  }
+
+  /** Whether a reset by the host may still show as a boot. */
+  awaitsReset(time: number): boolean {
+    return this.#boots.awaitsReset(time);
+  }
+
+  /** For stored lines, whose silences no timer has marked. */
+  replay(batch: LineBatch): void {
+    if (batch.time - this.#lastTime >= CRASH_SETTLE_MS) this.settle();
+    this.feed(batch);
   }
 
   feed(batch: LineBatch): TimelineEvent[] {
@@ -83,7 +157,7 @@ export class Timeline {
   settle(unfinished: string = "", time: number = this.#lastTime): TimelineEvent[] {
     const text = withoutTimestamp(unfinished);
     if (text !== "" && !this.#isEcho(text)) {
-      const line = { number: this.#nextLine, time, text, marker: false };
+      const line = { number: this.#nextLine, time, text, marker: false } as const;
       this.#crashes.readUnfinished(line, findHint(text, 0) >= 0);
     }
     this.#crashes.settle();
@@ -96,21 +170,27 @@ export class Timeline {
     return events;
   }
 
-  #readMarker({ text, time }: Line): void {
+  #readMarker(line: Line): void {
+    const { marker, time } = line;
     // A marker takes a line number too, so the text before it stays where its numbers say.
     this.#tail = `${this.#tail.slice(-LOOK_BACK)}\n`;
-    if (text.startsWith("[TX]")) {
-      const sent = text.slice("[TX]".length).trim();
+    if (marker === "TX") {
+      const sent = noteOf(line);
       this.#crashes.closeIfSettled();
       this.#boots.noteSent(sent, time);
       const command = sent.replace(/(?:\\[rn])+$/, "");
       this.#misleadingEcho = findHint(command, 0) >= 0 ? command : undefined;
-    } else if (text.startsWith("[RST]")) {
+    } else if (marker === "RST") {
       this.#crashes.close();
-      this.#boots.noteReset();
-    } else if (text.startsWith("[GAP]")) {
+      if (noteOf(line).startsWith(RESET_FAILED)) return this.#boots.noteFailedReset();
+      const sinceBoot = line.number - (this.#boots.current?.line ?? 0);
+      this.#boots.noteReset(
+        time,
+        this.#tail.split("\n").slice(-sinceBoot - 2).map(withoutTimestamp),
+      );
+    } else if (marker === "GAP") {
       this.#crashes.close();
-      this.#boots.noteGap();
+      this.#boots.noteGap(time);
       // The board may have been flashed meanwhile.
       this.#elfHash = undefined;
     }
@@ -120,7 +200,7 @@ export class Timeline {
     let number = first;
     let hintAt = findHint(text, 0);
     for (let from = 0; from < text.length; number++) {
-      if (!this.#crashes.isReading && !this.#boots.resetPending) {
+      if (!this.#crashes.isReading && !this.#boots.awaitsReset(time)) {
         if (hintAt < 0) break;
         const lineStart = text.lastIndexOf("\n", hintAt) + 1;
         number += countLines(text, from, lineStart);
@@ -129,7 +209,12 @@ export class Timeline {
       const end = text.indexOf("\n", from);
       if (end < 0) break;
       const hinted = hintAt >= 0 && hintAt < end;
-      const line = { number, time, text: withoutTimestamp(text.slice(from, end)), marker: false };
+      const line = {
+        number,
+        time,
+        text: withoutTimestamp(text.slice(from, end)),
+        marker: false,
+      } as const;
       this.#readLine(line, hinted, () => this.#textBefore(text, from));
       from = end + 1;
       if (hinted) hintAt = findHint(text, from);
@@ -149,9 +234,8 @@ export class Timeline {
     }
     const banner = hinted ? bannerIn(line.text) : undefined;
     if (!banner) {
-      if (this.#boots.resetPending && line.text !== "") {
-        this.#noteBoot(this.#boots.beginAfterReset(line));
-      }
+      const boot = this.#boots.readText(line);
+      if (boot) this.#noteBoot(boot);
       if (hinted && !this.#crashes.isReading) this.#elfHash = elfHashIn(line.text) ?? this.#elfHash;
       return this.#crashes.read(line, hinted, textBefore);
     }

@@ -1,9 +1,8 @@
 import { Buffer } from "node:buffer";
 import type { App } from "../app.ts";
-import type { Workshop } from "../ports/port_registry.ts";
 import { PortPolicy } from "../ports/port_policy.ts";
 import { transmit } from "../serial/transmit.ts";
-import { settlesWithin } from "../common/deadline.ts";
+import { settlesWithin } from "../common/waiting.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls, plural } from "../common/text.ts";
 import { delay } from "../common/time.ts";
@@ -19,7 +18,7 @@ const LOOPBACK_ROUNDS = 4;
 const STALE_INPUT_MS = 50;
 
 /** Each check says what it found, with any warnings, or throws what is wrong and what to do. */
-type Check = (workshop: Workshop) => Finding | Promise<Finding>;
+type Check = (app: App) => Finding | Promise<Finding>;
 type Finding = string | { text: string; warnings: string[] };
 
 const CHECKS: Record<string, Check> = {
@@ -56,20 +55,20 @@ const CHECKS: Record<string, Check> = {
     return `${logDir} can be written`;
   },
   lock: async ({ settings }) => {
-    const owner = await HostClient.find(settings);
-    return `port ${settings.web.port} is ${owner ? `held by ${owner.name}` : "free"}`;
+    const host = await HostClient.find(settings);
+    return `port ${settings.web.port} is ${host ? `held by ${host.name}` : "free"}`;
   },
 };
 
-export async function doctor({ workshop }: App, { flags }: CommandLine): Promise<number> {
+export async function doctor(app: App, { flags }: CommandLine): Promise<number> {
   const checks = { ...CHECKS };
-  if (flags.loopback) checks.loopback = () => loopback(workshop, String(flags.loopback));
+  if (flags.loopback) checks.loopback = () => loopback(app, String(flags.loopback));
   let failed = false;
   for (const [name, check] of Object.entries(checks)) {
     const report = (verdict: string, text: string): void =>
       console.log(`${verdict} ${name}: ${text.split("\n").map(escapeControls).join("\n     ")}`);
     try {
-      const found = await check(workshop);
+      const found = await check(app);
       const { text, warnings } = typeof found === "string" ? { text: found, warnings: [] } : found;
       report(warnings.length > 0 ? "warn" : "ok  ", [text, ...warnings].join("\n"));
     } catch (error) {
@@ -81,7 +80,7 @@ export async function doctor({ workshop }: App, { flags }: CommandLine): Promise
 }
 
 /** Sends every byte value, and expects the same bytes back. */
-async function loopback({ driver, settings }: Workshop, name: string): Promise<string> {
+async function loopback({ driver, settings }: App, name: string): Promise<string> {
   if (!settings.write) throw new Error("it has to write, and SERIAL_WRITE is off.");
   const { path, baud: baudRate = settings.baud } = parsePortSpec(name);
   const sent = Uint8Array.from({ length: 256 * LOOPBACK_ROUNDS }, (_, index) => index);

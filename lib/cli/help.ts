@@ -4,10 +4,10 @@ const COMMANDS = `Usage: uartlens [COMMAND] [FLAGS]
 
   (none)                    The MCP server, on stdin and stdout
   ports                     List the serial ports
-  view                      Capture and serve the viewer, or print the owner's link
+  view                      Capture and serve the viewer, or print the host's link
   tail [PORT]               Follow a port, or all of them
   lend PORT -- COMMAND...   Free the port while a flasher runs; {port} is replaced
-  release                   Ask the owner to let go of the ports
+  release                   Ask the host to let go of the ports
   doctor [--loopback PORT]  Check the set-up; with TX wired to RX, the whole byte path
 
   --demo                    Add simulated boards

@@ -5,14 +5,19 @@
 import { dirname } from "node:path";
 import { readSettings } from "../config/settings.ts";
 import { pathsReadByLoader } from "../serial/addon.ts";
+import { pathsReadByWorker } from "../serial/reader/reader_thread.ts";
 
 function labFolders(access: string): string[] {
   const { stateFolder, logDir, tee, fileRoots, elf, topology } = readSettings(Deno.env.toObject());
   const both = [stateFolder, logDir, ...fileRoots];
   const rulesFile = topology && /[./\\]/.test(topology) ? topology : undefined;
-  const paths = access === "write"
-    ? [...both, tee && dirname(tee)]
-    : [...both, ...elf.map(({ path }) => path), rulesFile, ...pathsReadByLoader()];
+  const paths = access === "write" ? [...both, tee && dirname(tee)] : [
+    ...both,
+    ...elf.map(({ path }) => path),
+    rulesFile,
+    ...pathsReadByLoader(),
+    ...pathsReadByWorker(),
+  ];
   // Deno would split a path at its comma, and allow the wrong folders.
   return [...new Set(paths)].flatMap((path) => path && !path.includes(",") ? [path] : []);
 }

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { App } from "../app.ts";
-import type { Workshop } from "../ports/port_registry.ts";
-import { spawn, withPort } from "../session/flasher.ts";
+import { withPort } from "../operations/flash.ts";
+import { spawn } from "../session/local/flasher.ts";
 import { PortPolicy } from "../ports/port_policy.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import type { HostClient } from "../host/host_client.ts";
@@ -19,14 +19,14 @@ export async function lend(
   if (!name || rest.length === 0) {
     throw new Error("Name a port and a command: uartlens lend PORT -- COMMAND...");
   }
-  // The owner has another working folder.
+  // The host has another working folder.
   const port = /^\.\.?\//.test(name) ? resolve(name) : name;
-  // With no owner this process holds the lock, so that no server opens the port meanwhile.
-  const owner = await app.ownership.takeLock();
+  // With no host this process holds the lock, so that no server opens the port meanwhile.
+  const host = await app.connection.holdLock();
   // Another lender holds only the lock, and no port.
-  const loan = owner && !owner.info.lending ? await borrow(owner, port, app) : undefined;
+  const loan = host && !host.info.lending ? await borrow(host, port, app) : undefined;
   try {
-    const command = withPort(rest, loan?.path ?? await pathOf(port, app.workshop));
+    const command = withPort(rest, loan?.path ?? await pathOf(port, app));
     stopped.throwIfAborted();
     const child = spawn(command, { stdin: "inherit", stdout: "inherit", stderr: "inherit" });
     const stop = (): void => child.kill("SIGTERM");
@@ -39,16 +39,16 @@ export async function lend(
   }
 }
 
-async function borrow(owner: HostClient, port: string, app: App): Promise<Loan> {
+async function borrow(host: HostClient, port: string, app: App): Promise<Loan> {
   const query = new URLSearchParams({ port });
-  // A device that the owner does not watch can be lent too. A mistyped alias cannot.
-  if (app.workshop.driver.resolve(port) !== undefined) query.set("device", "");
-  const response = await owner.request("POST", `/api/lend?${query}`);
+  // A device that the host does not watch can be lent too. A mistyped alias cannot.
+  if (app.driver.resolve(port) !== undefined) query.set("device", "");
+  const response = await host.request("POST", `/api/lend?${query}`);
   const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
   const { value: path = port } = await reader.read();
   let ended = false;
-  // If the owner goes in mid-flash, the lock keeps the next server off the port.
-  const takeOver = (): unknown => ended || app.ownership.takeLock();
+  // If the host goes in mid-flash, the lock keeps the next server off the port.
+  const takeOver = (): unknown => ended || app.connection.holdLock();
   reader.read().then(takeOver, takeOver).catch(() => {});
   return {
     path: path.trim(),
@@ -59,7 +59,7 @@ async function borrow(owner: HostClient, port: string, app: App): Promise<Loan> 
   };
 }
 
-async function pathOf(port: string, { settings, driver }: Workshop): Promise<string> {
+async function pathOf(port: string, { settings, driver }: App): Promise<string> {
   const listing = await driver.list().catch(() => []);
   return (await new PortPolicy(settings, driver).lookUp(port, listing))?.path ?? port;
 }

@@ -1,9 +1,11 @@
 import type { App } from "../app.ts";
 import { describePorts, type Verdict } from "../ports/port_list.ts";
+import { PortUser } from "../ports/port_user.ts";
 
 /** This process monitors nothing, so only the reasons to leave a port alone are of use. */
 const verdict: Verdict = (_monitored, obstacle) => obstacle && `left alone (${obstacle})`;
 
-export async function ports({ workshop }: App): Promise<void> {
-  console.log((await describePorts(workshop, verdict)).join("\n"));
+export async function ports({ settings, driver }: App): Promise<void> {
+  const user = new PortUser("uartlens ports", settings, driver);
+  console.log((await describePorts(user, driver, verdict)).join("\n"));
 }

@@ -1,11 +1,11 @@
 import type { App } from "../app.ts";
 import { HostClient } from "../host/host_client.ts";
 
-export async function release({ workshop: { settings } }: App): Promise<void> {
-  const owner = await HostClient.find(settings);
-  if (!owner) return console.log("No server holds the ports.");
-  await (await owner.request("POST", "/api/release")).text();
+export async function release({ settings }: App): Promise<void> {
+  const host = await HostClient.find(settings);
+  if (!host) return console.log("No server holds the ports.");
+  await (await host.request("POST", "/api/release")).text();
   // The ports are free by now. This waits for the lock to follow.
   await HostClient.find(settings).catch(() => {});
-  console.log(`${owner.name} has released the ports.`);
+  console.log(`${host.name} has released the ports.`);
 }

@@ -1,5 +1,5 @@
 import type { App, Overrides } from "../app.ts";
-import { settlesWithin } from "../common/deadline.ts";
+import { settlesWithin } from "../common/waiting.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls } from "../common/text.ts";
 import { type CommandLine, readCommandLine, usageError } from "../config/command_line.ts";
@@ -42,7 +42,7 @@ export async function run(args: string[], overrides: Overrides = {}): Promise<nu
       import("../app.ts"),
     ]);
     app = await createApp(settings, overrides);
-    if (name !== "") app.ownership.client = `uartlens ${name}`;
+    if (name !== "") app.connection.name = `uartlens ${name}`;
     surviveStrayErrors();
     return await command(app, line, stopSignal()) ?? 0;
   } catch (error) {

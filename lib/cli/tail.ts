@@ -1,74 +1,41 @@
 import type { App } from "../app.ts";
-import type { PortRegistry } from "../ports/port_registry.ts";
-import { followBoards } from "../ports/follow.ts";
-import { settlesWithin, untilCalled } from "../common/deadline.ts";
-import { escapeControls } from "../common/text.ts";
+import { NO_CONTEXT } from "../common/rpc.ts";
+import { settlesWithin } from "../common/waiting.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import { parsePortSpec } from "../config/values.ts";
-import type { HostClient } from "../host/host_client.ts";
 
+/** How many earlier lines it begins with, where the ports were open before it. */
+const RECENT_LINES = 10;
 /** A reader that has stopped must not keep this process. */
 const LAST_OUTPUT_MS = 200;
 
 export async function tail(
-  { ownership }: App,
+  { connection }: App,
   { words: [, operand] }: CommandLine,
   stopped: AbortSignal,
 ): Promise<void> {
   const port = operand ? parsePortSpec(operand).path : "";
-  const claim = await ownership.claim(true);
-  const released = new AbortController();
-  ownership.onRelease(() => released.abort());
-  const text = "owner" in claim
-    ? await throughOwner(claim.owner, port)
-    : ownText(claim.registry, port, released.signal);
-  const copying = copyToStdout(text);
-  const over = untilCalled(stopped, (done) => {
-    ownership.onRelease(done);
-    copying.then(done);
-  });
-  await over.catch(() => {});
-  if (!("registry" in claim)) return;
-  // Closing a port completes its last line.
-  await ownership.release();
-  await settlesWithin(LAST_OUTPUT_MS, copying);
-}
-
-async function throughOwner(owner: HostClient, port: string): Promise<ReadableStream<Uint8Array>> {
-  const { body } = await owner.request("GET", `/api/tail?${new URLSearchParams({ port })}`);
-  console.error(`Following through ${owner.name}.`);
-  return body!;
-}
-
-function ownText(
-  registry: PortRegistry,
-  port: string,
-  ended: AbortSignal,
-): ReadableStream<Uint8Array> {
-  const only = port ? registry.find(port) : undefined;
-  if (port && !only) {
-    const among = registry.policy.restricted ? " among those of SERIAL_PORT" : "";
-    throw new Error(`No port is called ${JSON.stringify(port)}${among}. See uartlens ports.`);
-  }
-  const text = followBoards(registry, ended, { only, recentLines: Infinity });
-  if (registry.boards.length === 0) console.error("Waiting for a port to be plugged in.");
-  for (const board of only ? [only] : registry.boards) {
-    board.settled.then(() => {
-      if (board.problem) console.error(`${escapeControls(board.problem.message)} Waiting for it.`);
-    });
-  }
-  return text;
-}
-
-/** Ends without a word when the pipe is closed, as `head` closes it. */
-async function copyToStdout(text: ReadableStream<Uint8Array>): Promise<void> {
+  const over = new AbortController();
   const stdout = Deno.stdout.writable.getWriter();
-  try {
-    for await (const chunk of text) {
-      if (!await stdout.write(chunk).then(() => true, () => false)) return;
+  // It ends without a word when the pipe is closed, as `head` closes it.
+  connection.client.print = (text) =>
+    stdout.write(new TextEncoder().encode(text)).catch(() => over.abort());
+  const { link, other } = await connection.join({ passive: true });
+  if (other) console.error(`Following through ${other.name}.`);
+  connection.onHostEnd(({ released }) => {
+    if (released || other) {
+      console.error(released ? "The ports were released." : "The host has gone.");
     }
-  } catch {
-    return console.error("The owner has gone.");
+    over.abort();
+  });
+  const following = link.follow(
+    { port, recentLines: other ? RECENT_LINES : Infinity },
+    { ...NO_CONTEXT, emit: console.error },
+  );
+  if (await settlesWithin(Infinity, following, stopped, over.signal) && !over.signal.aborted) {
+    return await following;
   }
-  console.error("The ports were released.");
+  // Closing a port completes its last line.
+  if (!other) await connection.close();
+  await settlesWithin(other && !stopped.aborted ? 10 * LAST_OUTPUT_MS : LAST_OUTPUT_MS, following);
 }

@@ -1,24 +1,26 @@
 import type { App } from "../app.ts";
-import { untilCalled } from "../common/deadline.ts";
+import { nextEvent } from "../common/waiting.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import type { HostClient } from "../host/host_client.ts";
 
-export async function view(app: App, _line: CommandLine, stopped: AbortSignal): Promise<void> {
-  const { ownership, workshop: { settings } } = app;
+export async function view(
+  { connection, settings }: App,
+  _line: CommandLine,
+  stopped: AbortSignal,
+): Promise<void> {
   if (!settings.web.page) {
     throw new Error("SERIAL_WEB is off, so there is no viewer. Set it to a port.");
   }
-  const claim = await ownership.claim(true);
-  if ("owner" in claim) return printOwnersLink(claim.owner, settings.demo);
-  console.log(ownership.viewerUrl);
+  const { other } = await connection.join({ passive: true });
+  if (other) return printHostsLink(other, settings.demo);
+  console.log(connection.viewerUrl);
   console.error("Capturing. Ctrl-C or Release frees the ports.");
-  await untilCalled(stopped, (done) => ownership.onRelease(done)).catch(() => {});
+  await nextEvent((wake) => connection.onHostEnd(wake), { signals: [stopped] });
 }
 
-function printOwnersLink({ name, busyMessage, info }: HostClient, demo: boolean): void {
-  if (info.lending) throw new Error(busyMessage);
+function printHostsLink({ name, info }: HostClient, demo: boolean): void {
   if (!info.viewerUrl) {
-    throw new Error(`The owner, ${name}, runs with SERIAL_WEB off. Use uartlens tail.`);
+    throw new Error(`The host, ${name}, runs with SERIAL_WEB off. Use uartlens tail.`);
   }
   if (demo) console.error("For demo boards beside it, give --web a free port.");
   console.error(`The ports belong to ${name}. Its viewer:`);

@@ -17,7 +17,7 @@ export function delay(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
-/** Lets long work share the event loop with capture, and notice that it was cancelled. */
+/** Lets long work share the event loop with other calls, and notice that it was cancelled. */
 export class TimeSlicer {
   #since = performance.now();
 

@@ -6,7 +6,11 @@ import { flagOf, type Setting, SETTINGS } from "./settings_table.ts";
 export type Settings =
   & { [Key in keyof typeof SETTINGS]: ReturnType<(typeof SETTINGS)[Key]["parse"]> }
   & Places
-  & { demo: boolean };
+  & {
+    demo: boolean;
+    /** The simulated boards that `--demo` adds, once they have been loaded. */
+    demoPorts: readonly { path: string; alias: string }[];
+  };
 
 /** A flag wins over a variable. A bad value throws a message that names it. */
 export function readSettings(variables: Variables, flags: Record<string, unknown> = {}): Settings {
@@ -28,5 +32,5 @@ export function readSettings(variables: Variables, flags: Record<string, unknown
       throw new Error(`Bad value ${value} for ${source}: ${messageOf(error)}`);
     }
   });
-  return { ...Object.fromEntries(values), ...places, demo: flags.demo === true };
+  return { ...Object.fromEntries(values), ...places, demo: flags.demo === true, demoPorts: [] };
 }

@@ -1,6 +1,6 @@
 import { escapePattern } from "../common/pattern.ts";
 import { byteLength, escapeControls, plural } from "../common/text.ts";
-import type { Board } from "../ports/board.ts";
+import type { ConsolePort } from "./console_port.ts";
 import { PYTHON_PROMPT } from "./prompts.ts";
 import { checkWriteSize } from "../serial/transmit.ts";
 
@@ -52,7 +52,7 @@ export function parseEol(eol: string | undefined): string | undefined {
 }
 
 /** `tag` keeps a plan that is made again to the bytes that were approved. */
-export function planCommand(board: Board, request: CommandText, tag?: string): CommandPlan {
+export function planCommand(board: ConsolePort, request: CommandText, tag?: string): CommandPlan {
   const { command } = request;
   checkWriteSize(byteLength(command));
   const secret = secretOf(request);

@@ -1,7 +1,9 @@
 import { statedLevelOf } from "../analysis/levels.ts";
 import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
-import type { LogUpdate, PortLog } from "../log/port_log.ts";
+import type { LogUpdate } from "../log/log.ts";
+import type { PortLog } from "../log/port_log.ts";
 import { Echo, reprintAfter, sharedLength } from "./echo.ts";
+import { MIN_TELLING_PROMPT, nextPhase, type Phase, type PhaseEvent } from "./phase.ts";
 import { looksLikePrompt, Prompts } from "./prompts.ts";
 
 /** How much of a line's start is old text or echo: not to be matched, and not to be shown. */
@@ -16,48 +18,51 @@ const MAX_OVERLAPS = 4096;
 const ECHO_PATIENCE = { ms: 10_000, lines: 5000 };
 /** An unfinished line that has stood this long is no log line caught on its way. */
 const STANDING_MS = 100;
-/** A shorter prompt, such as `# `, also starts lines of ordinary output. */
-const MIN_TELLING_PROMPT = 3;
-/** How long such a prompt must stand, if it came byte by byte and so more may be on its way. */
-const DOUBT_MS = 8;
 
 /**
  * Tells what a board answered from what was there before and from its echo, and knows when its
  * prompt is back. It outlives each command, since an echo may come after the call has returned.
+ * `nextPhase` holds its states; all its times come from the log's `uptime`.
  */
 export class Dialogue {
   readonly prompts: Prompts = new Prompts();
   /** What the board was seen to do with LF. */
   lineFeed: "unknown" | "works" | "ignored" = "unknown";
-  /** The prompt has come back since the last line end was sent. */
-  promptIsBack = false;
   /** The number of the newest line that has an overlap. */
   lastOverlap = 0;
   readonly #log: PortLog;
   readonly #overlaps = new Map<number, Overlap>();
   #pending: Echo[] = [];
   #echoes = false;
-  /** The unfinished line as it stood at the last write or clear. */
+  /** The unfinished line as it stood at the last write. */
   #stale = "";
   /** The row that readline may add after the latest echo. */
   #reprint: string | undefined;
   #patience = { until: 0, line: 0 };
-  /** A prompt counts only after this line; undefined while none is awaited. */
-  #answerAfter: number | undefined;
-  /** A prompt that may yet prove to be the start of a line, and the `#answerAfter` that it ended. */
-  #doubt: { prompt: string; answerAfter: number; until: number } | undefined;
+  #phase: Phase = { name: "idle" };
 
   constructor(log: PortLog) {
     this.#log = log;
     log.subscribe((update) => this.#follow(update));
   }
 
-  /** How much longer `promptIsBack` may be taken back. */
-  get doubtMs(): number {
-    return Math.max(0, (this.#doubt?.until ?? 0) - performance.now());
+  get phase(): Phase["name"] {
+    return this.#phase.name;
   }
 
-  /** The part of the unfinished line that came after the last write or clear. */
+  /** The prompt has come back since the last line end was sent. */
+  get promptIsBack(): boolean {
+    return this.phase === "prompted" || this.phase === "doubting";
+  }
+
+  /** How much longer `promptIsBack` may be taken back. */
+  get doubtMs(): number {
+    return this.#phase.name === "doubting"
+      ? Math.max(0, this.#phase.until - this.#log.uptime())
+      : 0;
+  }
+
+  /** The part of the unfinished line that came after the last write. */
   get arrived(): string {
     const { unfinished } = this.#log;
     return unfinished.slice(this.#staleLength(unfinished));
@@ -72,7 +77,7 @@ export class Dialogue {
   /** A key that is sent with no line end is often read without an echo, as a password is. */
   get #echoIsDue(): boolean {
     return this.#pending.some((echo) =>
-      !echo.differs && (echo.sent || this.#answerAfter === undefined) &&
+      !echo.differs && (echo.sent || this.phase !== "answering") &&
       (echo.started || (this.#echoes && (echo.prompt === "" || !/[:?] *$/.test(echo.prompt))))
     );
   }
@@ -89,19 +94,12 @@ export class Dialogue {
     return unshown < line.text.length ? { ...line, text: line.text.slice(unshown) } : undefined;
   }
 
-  /** Makes the unfinished line old text. */
-  markStale(): void {
-    this.#doubt = undefined;
-    this.#stale = this.#log.unfinished;
-  }
-
   /** Called before a line, or a part of one, is typed. */
   expectEcho(text: string, followsLine: boolean = false): Echo {
     const { unfinished, quietMs } = this.#log;
-    this.promptIsBack = false;
-    this.#answerAfter = undefined;
+    this.#step({ type: "typing" });
     this.#patience = { until: Infinity, line: Infinity };
-    this.markStale();
+    this.#stale = unfinished;
     const open = this.#pending.at(-1);
     if (open && !open.sent && open.progressIn(unfinished, []) >= 0) {
       open.text += text;
@@ -127,11 +125,10 @@ export class Dialogue {
 
   /** Called just before the last byte of a write goes out. */
   awaitAnswer(): void {
-    this.markStale();
-    this.promptIsBack = false;
-    this.#answerAfter = this.#log.last + 1;
+    this.#stale = this.#log.unfinished;
+    this.#step({ type: "sent", nextLine: this.#log.last + 1 });
     this.#patience = {
-      until: performance.now() + ECHO_PATIENCE.ms,
+      until: this.#log.uptime() + ECHO_PATIENCE.ms,
       line: this.#log.last + ECHO_PATIENCE.lines,
     };
   }
@@ -142,9 +139,13 @@ export class Dialogue {
     this.#echoes = false;
   }
 
+  #step(event: PhaseEvent): void {
+    this.#phase = nextPhase(this.#phase, event, this.#log.uptime());
+  }
+
   #follow(update: LogUpdate): void {
     const { batch, events, erased, bytes } = update;
-    if (performance.now() > this.#patience.until || this.#log.last > this.#patience.line) {
+    if (this.#log.uptime() > this.#patience.until || this.#log.last > this.#patience.line) {
       this.#patience = { until: Infinity, line: Infinity };
       this.#pending = [];
     }
@@ -162,7 +163,10 @@ export class Dialogue {
       this.abandonEcho();
       if (this.lineFeed === "works") this.lineFeed = "unknown";
     }
-    if (bytes) this.#resolveDoubt(batch);
+    if (bytes && this.phase === "doubting") {
+      const row = batch ? batch.text.slice(0, batch.text.indexOf("\n")) : this.#log.unfinished;
+      this.#step({ type: "output", row });
+    }
     this.#lookForPrompt(update);
   }
 
@@ -170,29 +174,15 @@ export class Dialogue {
     return this.#stale !== "" || this.#pending.length > 0 || this.#reprint !== undefined;
   }
 
-  #resolveDoubt(batch: LineBatch | undefined): void {
-    const doubt = this.#doubt;
-    if (!doubt || this.doubtMs === 0) return;
-    const row = batch ? batch.text.slice(0, batch.text.indexOf("\n")) : this.#log.unfinished;
-    if (row === doubt.prompt || !row.startsWith(doubt.prompt)) return;
-    this.#doubt = undefined;
-    this.promptIsBack = false;
-    this.#answerAfter = doubt.answerAfter;
-  }
-
   #lookForPrompt({ erased, batch, bytes }: LogUpdate): void {
-    const answerAfter = this.#answerAfter;
-    if (answerAfter === undefined || this.#echoIsDue) return;
+    if (this.#phase.name !== "answering" || this.#echoIsDue) return;
+    const answerAfter = this.#phase.after;
     const prompt = [...erased.filter(({ after }) => after >= answerAfter), { text: this.arrived }]
       .find(({ text }) => this.prompts.has(text))?.text ??
       (batch && this.#promptBeforeLog(batch, answerAfter));
     if (!prompt) return;
-    if (prompt.trim().length < MIN_TELLING_PROMPT && bytes && bytes.length < prompt.length) {
-      this.#doubt = { prompt, answerAfter, until: performance.now() + DOUBT_MS };
-    }
     this.prompts.learn(prompt);
-    this.promptIsBack = true;
-    this.#answerAfter = undefined;
+    this.#step({ type: "prompt", prompt, trickled: (bytes?.length ?? Infinity) < prompt.length });
     this.#pending = [];
   }
 
@@ -235,7 +225,7 @@ export class Dialogue {
 
   /** From here on, only a line that follows a prompt can be the echo of what was sent. */
   #answeredWithoutEcho(): void {
-    this.#pending = this.#pending.filter((echo) => echo.sent || this.#answerAfter === undefined);
+    this.#pending = this.#pending.filter((echo) => echo.sent || this.phase !== "answering");
     for (const echo of this.#pending) if (echo.sent && echo.pieces.length === 0) echo.bare = false;
     this.#pending = this.#pending.filter((echo) => echo.bare || echo.prompt !== "");
   }
@@ -249,7 +239,7 @@ export class Dialogue {
       this.#setOverlap(piece, ECHO);
     }
     this.#echoes ||= echo.text !== "";
-    if (this.#answerAfter !== undefined) this.#answerAfter = number;
+    this.#step({ type: "echoed", line: number });
   }
 
   #setOverlap(number: number, overlap: Overlap): void {

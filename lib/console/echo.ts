@@ -1,7 +1,8 @@
+import { isShellPrompt } from "./prompts.ts";
+
 /** No terminal wraps a line that is shorter. */
 const MIN_WIDTH = 16;
-/** Prompts that a shell prints before a line, when the one at hand was never seen. */
-const SHELL_PROMPT = /^(?:.{0,80}[#$>] ?|\.\.\. +|=== )$/;
+const MAX_UNSEEN_PROMPT = 82;
 
 /**
  * `part` is a piece of a wrapped echo, or of what will prove to be a near miss. `cut` is its start,
@@ -93,7 +94,8 @@ export class Echo {
     const before = line.slice(0, line.length - text.length);
     if (before === "") return this.bare;
     return [this.prompt, ...prompts].some((prompt) => prompt.trimEnd() === before.trimEnd()) ||
-      (this.anyPrompt && text !== "" && SHELL_PROMPT.test(before));
+      (this.anyPrompt && text !== "" && before.length <= MAX_UNSEEN_PROMPT &&
+        isShellPrompt(before));
   }
 
   /** Line editors force a wrap with a blank, or with a character that they then print again. */

@@ -9,7 +9,7 @@ export interface Position {
   seen?: string;
 }
 
-/** How much of the unfinished line counts: past `seen`, since the last write or clear, or all. */
+/** How much of the unfinished line counts: past `seen`, since the last write, or all. */
 export type UnfinishedReach = "unseen" | "fresh" | "whole";
 
 export interface Match {

@@ -3,13 +3,25 @@ const MAX_LEARNED = 8;
 const MAX_PROMPT_LENGTH = 200;
 
 export const PYTHON_PROMPT = ">>> ";
+/** MicroPython's prompt in paste mode. */
+export const PASTE_PROMPT = "=== ";
 
 /** Python's prompt inside a block, with the indent that MicroPython adds. */
 export const PYTHON_CONTINUATION = /^\.\.\. +$/;
 
+/** How a shell's prompt ends. */
+export const SHELL_PROMPT_END = /[#$>] $/;
+
+/** Whether a whole text could be a prompt that a shell or Python prints before a line. */
+export function isShellPrompt(text: string): boolean {
+  return SHELL_PROMPT_END.test(text.endsWith(" ") ? text : `${text} `) ||
+    PYTHON_CONTINUATION.test(text) || text === PASTE_PROMPT;
+}
+
 /** Whether an unfinished line seems to ask for input. */
 export function looksLikePrompt(text: string): boolean {
-  return /[#$>:?]$/.test(text.trimEnd()) || PYTHON_CONTINUATION.test(text);
+  return SHELL_PROMPT_END.test(`${text.trimEnd()} `) || /[:?]\s*$/.test(text) ||
+    PYTHON_CONTINUATION.test(text);
 }
 
 /** The prompts of one board. None is ever probed for: an empty line repeats a U-Boot command. */
@@ -42,7 +54,7 @@ export class Prompts {
 
   propose(text: string): void {
     // A command that is typed ahead finds no prompt, but the shell's last one is still to come.
-    if (text === "" && /[#$>] ?$/.test(this.#candidate ?? "")) return;
+    if (text === "" && isShellPrompt(this.#candidate ?? "")) return;
     this.#candidate = text.trim() !== "" && text.length <= MAX_PROMPT_LENGTH ? text : undefined;
   }
 

@@ -1,6 +1,6 @@
-import type { Board } from "../ports/board.ts";
+import type { ConsolePort } from "./console_port.ts";
 import { AT_RESULT, type CommandPlan } from "./command_plan.ts";
-import { looksLikePrompt, PYTHON_CONTINUATION } from "./prompts.ts";
+import { looksLikePrompt, PYTHON_CONTINUATION, SHELL_PROMPT_END } from "./prompts.ts";
 import type { Sent } from "./send.ts";
 import { waitOn, type WaitResult } from "./wait.ts";
 
@@ -30,13 +30,13 @@ export interface Response extends WaitResult {
 
 /** Waits for the end of a command that has been sent. */
 export async function awaitResponse(
-  board: Board,
+  board: ConsolePort,
   plan: CommandPlan,
   sent: Sent,
   end: CommandEnd,
   signal: AbortSignal,
 ): Promise<Response> {
-  const { until, idleMs, fail, limitMs = Infinity } = end;
+  const { until, idleMs, fail, limitMs } = end;
   const { dialogue } = board;
   const natural = until === undefined && idleMs === undefined;
   const exitPattern = plan.exitTag ? new RegExp(`${plan.exitTag}(\\d\\d?\\d?)$`) : undefined;
@@ -48,16 +48,17 @@ export async function awaitResponse(
   let result = await waitOn(board, {
     // Each of several AT commands has a result code, and only the last one's is the end.
     from: { line: closing === AT_RESULT ? sent.lastLineAfter ?? sent.marker : sent.marker },
-    known: until ? { ...sent.known, boot: sent.known.boot + 1 } : sent.known,
-    timeoutMs: Math.min(waitMs - (performance.now() - sent.time), limitMs),
+    known: sent.known,
+    allowsBoot: until !== undefined,
+    timeoutMs: waitMs - (performance.now() - sent.time),
+    limitMs,
     signal,
     patterns: [fail, closing].filter((pattern) => pattern !== undefined),
     atPrompt: natural,
     idleMs: until ? undefined : idleMs,
     acrossGap: until !== undefined,
   });
-  if (result.ended === "timeout" && waitMs > limitMs) result.ended = "running";
-  else if (result.ended === "timeout" && !until) result.ended = "idle";
+  if (result.ended === "timeout" && !until) result.ended = "idle";
   const atPrompt = result.ended === "prompt" ||
     (!result.match && dialogue.promptIsBack && dialogue.prompts.has(result.unfinished));
   // That Python is still inside a block is news.
@@ -77,7 +78,7 @@ export async function awaitResponse(
 }
 
 function exitCodeIn(
-  { log }: Board,
+  { log }: ConsolePort,
   sent: Sent,
   { match }: WaitResult,
   pattern: RegExp,
@@ -89,7 +90,7 @@ function exitCodeIn(
 
 /** The next command would otherwise start before the shell is ready for it. */
 async function passTrailingPrompt(
-  board: Board,
+  board: ConsolePort,
   sent: Sent,
   line: number,
   signal: AbortSignal,
@@ -100,7 +101,7 @@ async function passTrailingPrompt(
     timeoutMs: TRAILING_PROMPT_MS,
     signal,
     atPrompt: true,
-    patterns: [/[#$>] $/],
+    patterns: [SHELL_PROMPT_END],
     eager: true,
   });
   const prompted = looksLikePrompt(trailing.unfinished);

@@ -1,13 +1,14 @@
 import type { TypedSecret } from "../log/capture/secret_mask.ts";
 import { byteLength, escapeControls, shorten } from "../common/text.ts";
+import { delay } from "../common/time.ts";
 import { formatHex } from "../protocol/hex.ts";
-import type { Board } from "../ports/board.ts";
+import type { ConsolePort } from "./console_port.ts";
 import { AT_RESULT, type CommandPlan, masked, PASTE_MODE, textOf } from "./command_plan.ts";
 import type { Echo } from "./echo.ts";
-import { looksLikePrompt, PYTHON_CONTINUATION, PYTHON_PROMPT } from "./prompts.ts";
+import { looksLikePrompt, PASTE_PROMPT, PYTHON_CONTINUATION, PYTHON_PROMPT } from "./prompts.ts";
 import { describeShortWrite, ShortWriteError } from "../serial/transmit.ts";
 import { Typist } from "./typist.ts";
-import { type Checkpoint, checkpointOf } from "./wait.ts";
+import { type Checkpoint, checkpointOf } from "../analysis/timeline.ts";
 
 /**
  * A board that has echoed the text and then stays this silent has ignored the LF. A shell that is
@@ -22,7 +23,6 @@ const NEXT_LINE_MS = 2000;
 /** How often the echo of a secret is looked for, how much silence ends it, and when it is given up. */
 const SECRET_ECHO = { checkMs: 1000, quietMs: 1900, checks: 60 };
 const PASTE_BANNER = "paste mode; Ctrl-C to cancel, Ctrl-D to finish";
-const PASTE_PROMPT = "=== ";
 const MAX_MARKER_BYTES = 4096;
 
 export interface Sent {
@@ -39,12 +39,12 @@ export interface Sent {
 
 /** Marks and writes bytes in one piece. */
 export async function sendBytes(
-  board: Board,
+  board: ConsolePort,
   bytes: Uint8Array,
   signal: AbortSignal,
 ): Promise<Sent> {
   board.connection.throwIfAborted();
-  const known = checkpointOf(board.log);
+  const known = checkpointOf(board.log.timeline);
   const marker = board.log.mark("TX", shorten(`hex ${formatHex(bytes)}`, MAX_MARKER_BYTES));
   board.dialogue.expectNoEcho();
   await board.write(bytes, signal);
@@ -53,14 +53,14 @@ export async function sendBytes(
 
 /** Marks and types a command. With a `waitMs` of 0 it does not wait on the board between lines. */
 export async function sendCommand(
-  board: Board,
+  board: ConsolePort,
   plan: CommandPlan,
   signal: AbortSignal,
   waitMs: number = Infinity,
 ): Promise<Sent> {
   board.connection.throwIfAborted();
   const { log } = board;
-  const known = checkpointOf(log);
+  const known = checkpointOf(log.timeline);
   const secret = plan.secret ? log.secrets.add(plan.secret) : undefined;
   const text = masked(plan.lines.map((line) => line.text).join("\n"), plan.secrets);
   const marker = log.mark("TX", shorten(text, MAX_MARKER_BYTES));
@@ -82,15 +82,18 @@ export async function sendCommand(
 }
 
 /** Keeps the mask at its strictest for as long as a slow board may still be echoing the secret. */
-function followEcho({ log, dialogue }: Board, secret: TypedSecret, echo: Echo | undefined): void {
+async function followEcho(
+  { log, dialogue, connection }: ConsolePort,
+  secret: TypedSecret,
+  echo: Echo | undefined,
+): Promise<void> {
   secret.sent();
-  let checks = 0;
-  const timer = setInterval(() => {
-    const silent = ++checks > 1 && log.quietMs > SECRET_ECHO.quietMs;
-    if (!silent && !echo?.seen && !dialogue.promptIsBack && checks < SECRET_ECHO.checks) return;
-    clearInterval(timer);
-    secret.echoed();
-  }, SECRET_ECHO.checkMs);
+  for (let checks = 1; checks <= SECRET_ECHO.checks && !connection.aborted; checks++) {
+    await delay(SECRET_ECHO.checkMs, connection).catch(() => {});
+    const silent = checks > 1 && log.quietMs > SECRET_ECHO.quietMs;
+    if (silent || echo?.seen || dialogue.promptIsBack) break;
+  }
+  secret.echoed();
 }
 
 /** Enters a command's lines as a person at a terminal would. */
@@ -101,7 +104,7 @@ class CommandEntry {
   #lineAtEnd = 0;
 
   constructor(
-    private readonly board: Board,
+    private readonly board: ConsolePort,
     private readonly plan: CommandPlan,
     private readonly typist: Typist,
     private readonly secret: TypedSecret | undefined,

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { delay } from "../common/time.ts";
-import type { Board } from "../ports/board.ts";
+import { nextEvent } from "../common/waiting.ts";
+import type { ConsolePort } from "./console_port.ts";
 
 /** Slow firmware drops characters, so this is the gap unless the echo shows that it keeps up. */
 const CHARACTER_GAP_MS = 10;
@@ -13,7 +14,7 @@ export class Typist implements Disposable {
   #cameBack: Uint8Array = new Uint8Array(0);
   #wake: (() => void) | undefined;
 
-  constructor(private readonly board: Board, private readonly signal: AbortSignal) {
+  constructor(private readonly board: ConsolePort, private readonly signal: AbortSignal) {
     this.#unsubscribe = board.log.subscribe(({ bytes }) => {
       if (!bytes) return;
       if (this.#cameBack.length < 8) {
@@ -45,14 +46,10 @@ export class Typist implements Disposable {
   /** Resolves, with whether it holds, once `condition` does or the time is up. */
   async until(condition: () => boolean, ms: number): Promise<boolean> {
     if (condition() || ms <= 0) return condition();
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const wake = (): void => resolve();
-    this.#wake = () => condition() && wake();
-    const timer = setTimeout(wake, ms);
-    this.signal.addEventListener("abort", wake);
-    await promise;
-    this.signal.removeEventListener("abort", wake);
-    clearTimeout(timer);
+    await nextEvent((wake) => void (this.#wake = () => condition() && wake()), {
+      ms,
+      signals: [this.signal],
+    });
     this.#wake = undefined;
     this.signal.throwIfAborted();
     return condition();

@@ -1,7 +1,9 @@
-import type { Crash } from "../analysis/timeline.ts";
+import { type Checkpoint, type Crash, eventsAfter } from "../analysis/timeline.ts";
+import { TimeSlicer } from "../common/time.ts";
+import { afterInput, boundedWait, UNBOUNDED } from "../common/waiting.ts";
 import { blockOf } from "../log/line_block.ts";
-import type { LogUpdate, PortLog } from "../log/port_log.ts";
-import type { Board } from "../ports/board.ts";
+import type { LogUpdate } from "../log/log.ts";
+import type { ConsolePort } from "./console_port.ts";
 import { type Match, PatternScan, type Position, type UnfinishedReach } from "./pattern_scan.ts";
 import { looksLikePrompt } from "./prompts.ts";
 
@@ -16,17 +18,15 @@ export type Ending =
   | "cancelled"
   | "running";
 
-/** The numbers of a port's latest boot and crash at some moment. */
-export interface Checkpoint {
-  boot: number;
-  crash: number;
-}
-
 export interface WaitRequest {
   from: Position;
   /** Later boots and fatal crashes end the wait. */
   known: Checkpoint;
+  /** The first boot after `known` is expected, and does not end it. */
+  allowsBoot?: boolean;
   timeoutMs: number;
+  /** The time that its call has left. A wait that is cut short by it ends as `running`. */
+  limitMs?: number;
   signal: AbortSignal;
   patterns?: readonly RegExp[];
   /** A match in the unfinished line ends it at once, because an answer has to go out. */
@@ -54,13 +54,11 @@ const REST_OF_LINE_MS = 50;
 /** How long a reboot waits for the line of its banner that gives the cause. */
 const REST_OF_BANNER = { ms: 30, lines: 3 };
 const PROMPT_LIKE_QUIET_MS = 500;
-
-export function checkpointOf({ timeline }: PortLog): Checkpoint {
-  return { boot: timeline.boots.at(-1)?.number ?? 0, crash: timeline.crashes.at(-1)?.number ?? 0 };
-}
+/** How long past its timeout a wait may go on reading the lines that came before it. */
+const CATCH_UP_MS = 10_000;
 
 /** The one way to wait on a board's text. Rejects only for a regex that runs away. */
-export function waitOn(board: Board, request: WaitRequest): Promise<WaitResult> {
+export function waitOn(board: ConsolePort, request: WaitRequest): Promise<WaitResult> {
   return new Wait(board, request).run();
 }
 
@@ -69,14 +67,14 @@ type TimerName = "deadline" | "quiet" | "line" | "prompt" | "banner";
 class Wait {
   readonly #scan: PatternScan | undefined;
   readonly #outcome = Promise.withResolvers<WaitResult>();
-  readonly #timers = new Map<TimerName, ReturnType<typeof setTimeout>>();
+  readonly #timers = new Map<TimerName, () => void>();
   readonly #started = performance.now();
   readonly #stageLines: number[] = [];
   #match: Match | undefined;
   #unfinishedMatch: Match | undefined;
   #done = false;
 
-  constructor(private readonly board: Board, private readonly request: WaitRequest) {
+  constructor(private readonly board: ConsolePort, private readonly request: WaitRequest) {
     const { patterns, from, unfinished } = request;
     if (patterns?.length) {
       this.#scan = new PatternScan(patterns, board.dialogue, from.seen, unfinished);
@@ -85,19 +83,22 @@ class Wait {
 
   async run(): Promise<WaitResult> {
     const { board, request } = this;
-    const deadline = this.#started + request.timeoutMs;
+    const { signal, limitMs = Infinity } = request;
+    const { ms, ended } = boundedWait(request.timeoutMs, limitMs);
     const connection = board.connection;
-    let scanned = request.from.line;
-    while (this.#scan && !this.#match && scanned < board.log.last) {
+    for (let scanned = request.from.line; this.#scan && !this.#match && scanned < board.log.last;) {
       const to = board.log.last;
+      const slicer = new TimeSlicer(UNBOUNDED.signal);
       for await (const block of board.log.blocks(scanned + 1, to)) {
-        if (request.signal.aborted || (this.#match = this.#scan.inBlock(block))) break;
+        if (signal.aborted) return { ended: "cancelled", line: request.from.line, unfinished: "" };
+        // What is left unread may hold the match, so this is no timeout.
+        if (performance.now() - this.#started > Math.min(ms + CATCH_UP_MS, limitMs + 100)) {
+          return { ended: "running", line: block.first - 1, unfinished: "" };
+        }
+        if ((this.#match = this.#scan.inBlock(block))) break;
+        if (block.first < board.log.buffer.oldest) await slicer.yieldIfDue();
       }
       scanned = to;
-      if (!this.#match && (request.signal.aborted || performance.now() > deadline + 1000)) {
-        const line = request.signal.aborted ? request.from.line : scanned;
-        return { ended: request.signal.aborted ? "cancelled" : "timeout", line, unfinished: "" };
-      }
     }
 
     const check = (update?: LogUpdate): void =>
@@ -107,12 +108,12 @@ class Wait {
     request.signal.addEventListener("abort", recheck);
     try {
       check();
-      this.#after("deadline", deadline - performance.now(), () => this.#timeOut());
+      this.#after("deadline", this.#started + ms - performance.now(), () => this.#timeOut(ended));
       if (request.atPrompt || request.idleMs !== undefined) this.#checkQuiet();
       return await this.#outcome.promise;
     } finally {
       for (const unsubscribe of subscriptions) unsubscribe();
-      for (const timer of this.#timers.values()) clearTimeout(timer);
+      for (const cancel of this.#timers.values()) cancel();
       request.signal.removeEventListener("abort", recheck);
     }
   }
@@ -146,15 +147,10 @@ class Wait {
 
   /** The first crash or reboot that the caller did not reckon with. */
   #interruption(): WaitResult | undefined {
-    const { known } = this.request;
     const { timeline, last } = this.board.log;
-    const latest = checkpointOf(this.board.log);
-    const crash = latest.crash > known.crash
-      ? timeline.crashes.find(({ number, fatal }) => fatal && number > known.crash)
-      : undefined;
-    const boot = latest.boot > known.boot
-      ? timeline.boots.find(({ number }) => number > known.boot)
-      : undefined;
+    const { boots, crashes } = eventsAfter(timeline, this.request.known);
+    const crash = crashes.find(({ fatal }) => fatal);
+    const boot = boots.at(this.request.allowsBoot ? 1 : 0);
     if (crash && !(boot && boot.line < crash.firstLine)) {
       const unfinished = crash.lastLine > last ? this.board.dialogue.fresh : "";
       return { ended: "crash", line: Math.min(crash.lastLine, last), unfinished, crash };
@@ -185,7 +181,7 @@ class Wait {
       text: log.unfinished,
       time: log.lastByteTime ?? 0,
       marker: false,
-    };
+    } as const;
     const match = this.#unfinishedMatch = this.#scan?.inUnfinished(line);
     if (!match) return this.#cancel("line");
     const standing = log.quietMs >= REST_OF_LINE_MS;
@@ -209,11 +205,11 @@ class Wait {
     this.#after("quiet", quietMs < needed ? needed - quietMs : 50, () => this.#checkQuiet());
   }
 
-  #timeOut(): void {
+  #timeOut(ended: Ending): void {
     const interruption = this.#interruption();
     if (interruption) this.#finish(interruption);
     else if (this.#unfinishedMatch) this.#finishHere("match");
-    else this.#finishHere(this.board.state === "open" ? "timeout" : "disconnect");
+    else this.#finishHere(this.board.state === "open" ? ended : "disconnect");
   }
 
   #finishHere(ended: Ending): void {
@@ -247,11 +243,11 @@ class Wait {
       this.#timers.delete(name);
       this.#guarded(work);
     };
-    this.#timers.set(name, setTimeout(fire, Math.max(0, ms)));
+    this.#timers.set(name, afterInput(ms, fire));
   }
 
   #cancel(name: TimerName): void {
-    clearTimeout(this.#timers.get(name));
+    this.#timers.get(name)?.();
     this.#timers.delete(name);
   }
 }

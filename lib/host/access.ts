@@ -7,7 +7,7 @@ import { derivedToken, isSameToken, LastingToken, randomToken } from "./tokens.t
 /** `process` can read the token file. `viewer` has a link, which the model sees too. */
 export type Caller = "process" | "viewer";
 
-/** Decides who may use the owner's API. */
+/** Decides who may use the host's API. */
 export class Access {
   /** The viewer's address, with a token that lasts for this run. */
   readonly link: string;

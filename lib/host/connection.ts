@@ -1,124 +1,244 @@
-import type { PortRegistry, Workshop } from "../ports/port_registry.ts";
-import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
+import { lazily } from "../common/lazily.ts";
 import { Listeners } from "../common/listeners.ts";
+import { NO_CONTEXT, type RpcContext, withMethods } from "../common/rpc.ts";
+import { escapeControls } from "../common/text.ts";
 import { delay } from "../common/time.ts";
-import type { Custodian, Holding, ToolRunner } from "./tool_runner.ts";
-import { requireLockPermission } from "./lock_address.ts";
+import type { Settings } from "../config/settings.ts";
+import type { LocalClient } from "../session/local/local_client.ts";
+import type { Reply } from "../session/result.ts";
+import type { SavedPort } from "../session/saved_state.ts";
+import type { Environment } from "../session/session.ts";
+import type { Tool } from "../tools/tool.ts";
 import type { HostClient } from "./host_client.ts";
-import type { HostServer, Owned } from "./host_server.ts";
+import type { HostOptions, HostServer } from "./host_server.ts";
+import type { Hello, HostEnd, Link, SessionEnd } from "./link.ts";
+import { takeOrFind } from "./lock.ts";
 
 const RELEASED = "The person released the ports, and may be using them. Ask before you take " +
   "them back with open_serial_port.";
-/** The lock can be bound and yet not listen, for a moment or by another program. */
-const BIND_TRIES = 5;
-const BIND_RETRY_MS = 50;
-/** A port that will not close must not keep the lock. */
-const CLOSE_PORTS_MS = 1400;
+const CHANGED_HANDS = "gap: nothing was captured while the ports changed hands.";
+/** Between tries to take over. It also lets a lender, whose flasher has a port, go first. */
+const TAKE_OVER_RETRY_MS = 400;
 
-/** One process at a time holds the ports: the one that has bound the port of `SERIAL_WEB`. */
-export class Ownership implements Custodian {
-  /** The name that other servers and the viewer are given. */
-  client = "uartlens";
-  readonly #guestId = crypto.randomUUID();
-  readonly #releases = new Listeners();
-  #held: { server: HostServer; owned: Owned; leaving: AbortController } | undefined;
+/** A link, and how it was made. */
+interface Joined {
+  link: Link;
+  passive: boolean;
+  /** The host's process, unless it is this one. */
+  other?: HostClient;
+}
+
+/**
+ * This process's session. It joins the host at the first call that needs a port, becomes the host
+ * if there is none, and takes over when the host ends.
+ */
+export class Connection {
+  /** What other processes and the viewer call it. */
+  name = "uartlens";
+  readonly #ends = new Listeners<{ released: boolean }>();
+  readonly #closed = new AbortController();
+  #server: HostServer | undefined;
+  #joined: Joined | undefined;
+  /** Joins follow one another, so that calls which come together make one link. */
+  #joining: Promise<unknown> = Promise.resolve();
   #released = false;
-  /** The latest release: first of the ports, then of the lock. */
-  #lettingGo: { ports: Promise<unknown>; lock: Promise<unknown> } | undefined;
+  #saved: SavedPort[] = [];
+  #lostAt: number | undefined;
+  #notes: string[] = [];
 
-  constructor(private readonly workshop: Workshop, private readonly runner: () => ToolRunner) {}
+  constructor(
+    readonly settings: Settings,
+    readonly environment: Environment,
+    readonly client: LocalClient,
+    private readonly loadViewer: HostOptions["loadViewer"],
+  ) {}
 
-  get registry(): PortRegistry | undefined {
-    return this.#held?.owned.registry;
-  }
-
+  /** The link to the viewer, if this process is the host. */
   get viewerUrl(): string | undefined {
-    return this.#held?.server.viewerUrl;
+    return this.#server?.host?.viewerUrl;
   }
 
-  onRelease(listener: () => void): void {
-    this.#releases.add(listener);
+  /** Called when the host that it has joined lets go of the ports, or is gone. */
+  onHostEnd(listener: (how: { released: boolean }) => void): () => void {
+    return this.#ends.add(listener);
   }
 
-  async claim(insist: boolean): Promise<Holding | { owner: HostClient }> {
-    if (!this.#held?.owned.registry) {
-      const { PortRegistry } = await import("../ports/port_registry.ts");
-      const owner = await this.takeLock(insist);
-      if (owner) return { owner };
-      if (this.#held) this.#held.owned.registry ??= new PortRegistry(this.workshop);
+  /** Runs a tool wherever the ports are. Every failure becomes a reply. */
+  async call(
+    name: string,
+    given: Record<string, unknown> | undefined,
+    context: RpcContext<string>,
+  ): Promise<Reply> {
+    const deadline = performance.now() + this.environment.limits.callMs;
+    try {
+      const { tool, args } = await checkedCall(name, given);
+      const { host, notes } = await this.#hostFor(tool.ports?.(args));
+      const remainingMs = deadline - performance.now();
+      const reply = await host.call({ name, args, remainingMs, notes }, context);
+      if (notes === this.#notes && !reply.isError && !context.signal.aborted) this.#notes = [];
+      return reply;
+    } catch (error) {
+      return (await import("../render/reply.ts")).errorReply(error, this.settings.replyBytes);
     }
-    const { registry, leaving } = this.#held?.owned ?? {};
-    await registry?.ready;
-    if (!registry || !leaving || leaving.aborted) throw new Error(RELEASED);
-    return { registry, leaving };
   }
 
   /**
-   * Takes the lock and opens nothing. Returns the owner instead, if there is one. After a release
-   * the lock is taken only if `insist` is set.
+   * Joins the host, or becomes it. One that is `passive` opens no port under another's host.
+   * After a release it only looks on, unless it `reopens`.
    */
-  async takeLock(insist: boolean = true): Promise<HostClient | undefined> {
-    const { settings } = this.workshop;
-    requireLockPermission(settings.web.port);
-    const { HostServer } = await import("./host_server.ts");
-    for (let tries = 1; tries <= BIND_TRIES; tries++) {
-      await this.#lettingGo?.lock;
-      const mayBind = insist || !this.#released;
-      if (this.#held || (mayBind && this.#bind(HostServer))) return undefined;
-      const { HostClient } = await import("./host_client.ts");
-      const owner = await HostClient.find(settings, this.#guestId);
-      // Another call of this process may have won the lock meanwhile.
-      if (this.#held) return undefined;
-      if (owner || !mayBind) return owner;
-      if (tries > 1) await delay(BIND_RETRY_MS);
-    }
-    throw cannotBind(settings.web.port, "it is in use");
+  join({ reopens = false, passive = false } = {}): Promise<Joined> {
+    const joining = this.#joining.then(async () => {
+      this.#closed.signal.throwIfAborted();
+      if (reopens && this.#released) {
+        this.#released = false;
+        this.#joined?.link.leave();
+        this.#joined = undefined;
+      }
+      while (!this.#joined) await this.#link(passive);
+      return this.#joined;
+    });
+    this.#joining = joining.catch(() => {});
+    return joining;
   }
 
-  /** Frees every port, the page and the lock. */
-  async release(): Promise<void> {
-    this.#beginRelease();
-    await this.#lettingGo?.lock;
+  /** Takes the lock if it is free, and opens nothing. Else it returns the process that has it. */
+  async holdLock(): Promise<HostClient | undefined> {
+    const holder = await takeOrFind(this.#hostOptions(true));
+    if ("other" in holder) return holder.other;
+    this.#server = holder.own;
   }
 
-  /** Resolves when the ports are free. */
-  #beginRelease(): Promise<unknown> {
-    const held = this.#held;
-    this.#held = undefined;
-    this.#released = true;
-    if (held) {
-      held.leaving.abort(new Error(RELEASED));
-      const ports = settlesWithin(CLOSE_PORTS_MS, Promise.resolve(held.owned.registry?.close()));
-      const lock = ports.then(() => held.server.close()).finally(() => this.#releases.emit());
-      this.#lettingGo = { ports, lock };
-    }
-    return Promise.resolve(this.#lettingGo?.ports);
+  /** Ends the session. If this process is the host, another session's process takes over. */
+  async close(): Promise<void> {
+    this.#closed.abort(new Error("The session has ended."));
+    if (this.#joined?.other) this.#joined.link.leave();
+    await this.#server?.close(false);
+    await this.client.closeAll();
   }
 
-  #bind(Server: typeof HostServer): boolean {
-    const { settings } = this.workshop;
-    const leaving = new AbortController();
-    const owned: Owned = {
-      client: this.client,
-      registry: undefined,
-      runner: this.runner(),
-      leaving: leaving.signal,
-      release: () => this.#beginRelease(),
-    };
+  async #hostFor(
+    need: ReturnType<NonNullable<Tool["ports"]>>,
+  ): Promise<{ host: Pick<HostEnd, "call">; notes: string[] }> {
+    if (need === "unneeded") return { host: this.#joined?.link ?? this.#portless, notes: [] };
     try {
-      this.#held = { server: new Server(settings, owned), owned, leaving };
+      const { link } = await this.join({ reopens: need === "reopens" });
+      return { host: link, notes: this.#notes };
     } catch (error) {
-      if (error instanceof Deno.errors.AddrInUse) return false;
-      throw cannotBind(settings.web.port, messageOf(error));
+      if (need !== "optional") throw error;
+      const note = `No port was read. ${escapeControls(messageOf(error))}`;
+      return { host: this.#portless, notes: [note] };
     }
-    this.#released = false;
-    return true;
+  }
+
+  /** Stands in for the host in a call that can do without ports. */
+  readonly #portless: Pick<HostEnd, "call"> = {
+    call: async (request, context) => {
+      const [{ Session }, { runTool }] = await Promise.all([
+        import("../session/session.ts"),
+        import("./run_tool.ts"),
+      ]);
+      return await runTool(new Session(this, this.client, this.environment), request, context);
+    },
+  };
+
+  /** One try. It leaves no link if the host ended meanwhile. */
+  async #link(passive: boolean): Promise<void> {
+    await this.#server?.close(this.#released);
+    this.#server = undefined;
+    const holder = this.#released
+      ? await this.#findOther()
+      : await takeOrFind(this.#hostOptions(false));
+    const other = "other" in holder ? holder.other : undefined;
+    if ("own" in holder) this.#server = holder.own;
+    // The process may have been told to end while the lock was being taken.
+    if (this.#closed.signal.aborted) await this.close();
+    this.#closed.signal.throwIfAborted();
+
+    let hasEnded = false;
+    const onEnd = (released: boolean): void => {
+      if (hasEnded) return;
+      hasEnded = true;
+      if (released) this.#released = true;
+      if (this.#joined?.link === link) this.#afterHostEnd(released);
+    };
+    const end = this.#sessionEnd(onEnd);
+    const link: Link | undefined = other
+      ? await other.link(end, () => {
+        onEnd(false);
+        this.client.closeAll();
+      })
+      : this.#server!.host!.accept(end, false);
+    if (!link) return await delay(TAKE_OVER_RETRY_MS / 10);
+    const since = this.#lostAt;
+    const hello: Hello = {
+      name: this.name,
+      settings: this.settings,
+      passive: this.#released || (passive && other !== undefined),
+      saved: since === undefined ? undefined : { ports: this.#saved, since },
+    };
+    await link.join(hello, NO_CONTEXT).catch((error) => {
+      if (!hasEnded) throw error;
+    });
+    if (hasEnded) return;
+    this.#joined = { link, other, passive: hello.passive! };
+    this.#lostAt = undefined;
+  }
+
+  async #findOther(): Promise<{ other: HostClient }> {
+    const other = await (await import("./host_client.ts")).HostClient.find(this.settings);
+    if (!other) throw new Error(RELEASED);
+    return { other };
+  }
+
+  #sessionEnd(onEnd: (released: boolean) => void): SessionEnd {
+    const own: Pick<SessionEnd, "remember" | "hostEnds"> = {
+      remember: (ports) => Promise.resolve(void (this.#saved = ports)),
+      hostEnds: ({ released }) => Promise.resolve(onEnd(released)),
+    };
+    return withMethods(this.client, own);
+  }
+
+  #afterHostEnd(released: boolean): void {
+    const { passive } = this.#joined!;
+    this.#joined = undefined;
+    this.#ends.emit({ released });
+    if (released || passive) {
+      const earlier = this.settings.logDir ? " Search earlier lines with history." : "";
+      this.#notes = [CHANGED_HANDS + earlier];
+    } else {
+      this.#lostAt = this.environment.clock();
+      this.#takeOver();
+    }
+  }
+
+  async #takeOver(): Promise<void> {
+    const { signal } = this.#closed;
+    const pause = (): Promise<void> => delay(TAKE_OVER_RETRY_MS, signal).catch(() => {});
+    if (this.#saved.some(({ state }) => state === "lent")) {
+      this.#joining = this.#joining.then(pause);
+    }
+    while (!signal.aborted && !this.#released) {
+      if (await this.join().catch(pause)) return;
+    }
+  }
+
+  #hostOptions(lending: boolean): HostOptions {
+    const { name, settings, environment, loadViewer } = this;
+    return { name, settings, environment, loadViewer, lending };
   }
 }
 
-function cannotBind(port: number, cause: string): Error {
-  return new Error(
-    `Port ${port}, the ownership lock, cannot be bound: ${cause}. Set SERIAL_WEB to a free port.`,
-  );
+/** The tools load at the first call, which most subcommands never make. */
+async function checkedCall(
+  name: string,
+  given: Record<string, unknown> | undefined,
+): Promise<{ tool: Tool; args: Record<string, unknown> }> {
+  const [{ toolNamed }, { parseArguments }] = await loadTools();
+  const tool = toolNamed(name);
+  return { tool, args: parseArguments(tool, given) };
 }
+
+const loadTools = lazily(() =>
+  Promise.all([import("../tools/all_tools.ts"), import("../tools/arguments.ts")])
+);

@@ -1,41 +1,41 @@
 import { escapeControls } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Reply } from "../tools/tool.ts";
-import type { Owner, ViewSettings } from "./tool_runner.ts";
 import {
+  ANSWER_MS,
   callerToken,
-  HEARTBEAT_MS,
   type HostInfo,
   LEAVING,
+  lendingMessage,
+  LINK_VERSION,
   PROOF_HEADER,
   PROOF_PATH,
   proofOf,
   RUN_HEADER,
 } from "./handshake.ts";
+import type { Link, SessionEnd } from "./link.ts";
+import { linkOver, notAnswering } from "./socket_link.ts";
+import { nextEvent } from "../common/waiting.ts";
 import { HOSTNAME, requireLockPermission } from "./lock_address.ts";
 import { randomToken, readLastingToken } from "./tokens.ts";
 
-/** A suspended owner still accepts connections, and never answers. */
-const ANSWER_MS = 6 * HEARTBEAT_MS;
 const RETRY_MS = 20;
-/** An owner that dies in mid-request looks foreign once or twice, and is then gone. */
+/** A host that dies in mid-request looks foreign once or twice, and is then gone. */
 const TRIES_AT_A_STRANGER = 3;
 
 /** The process that holds the lock, as another process reaches it. */
-export class HostClient implements Owner {
+export class HostClient {
   private constructor(
     private readonly port: number,
     private readonly token: string,
-    private readonly guest: string,
     readonly info: HostInfo,
   ) {}
 
   /**
-   * Undefined when nothing listens; an owner that is letting go is waited for. Throws when the
-   * listener is no owner that can be used.
+   * Undefined when nothing listens; a host that is letting go is waited for. Throws when the
+   * listener is no host that can be used.
    */
-  static async find(settings: Settings, guest: string = ""): Promise<HostClient | undefined> {
+  static async find(settings: Settings): Promise<HostClient | undefined> {
     const { port } = settings.web;
     requireLockPermission(port);
     const signal = AbortSignal.timeout(ANSWER_MS);
@@ -46,7 +46,7 @@ export class HostClient implements Owner {
         ? undefined
         : await send(port, "/api/owner", { headers, signal }).catch(() => undefined);
       const info = await answer?.json().catch(() => undefined);
-      if (token && info) return new HostClient(port, token, guest, info);
+      if (token && info) return new HostClient(port, token, info);
       if (signal.aborted) {
         throw heldBy(port, "a program that does not answer; it may be a suspended uartlens");
       }
@@ -61,85 +61,44 @@ export class HostClient implements Owner {
     return `${escapeControls(this.info.client)} (PID ${this.info.pid})`;
   }
 
-  get busyMessage(): string {
-    if (this.info.lending) {
-      return `busy: ${this.name} has lent the ports to a flasher. Wait until it ends.`;
-    }
-    const button = this.info.viewerUrl ? "to press Release in the viewer or " : "";
-    return `busy: the ports belong to ${this.name}, so this server can only read. Ask the person ` +
-      `${button}to run \`uartlens release\`, then call again.`;
-  }
-
-  async read(
-    name: string,
-    args: unknown,
-    view: ViewSettings,
-    cancelled: AbortSignal,
-  ): Promise<Reply> {
-    const { encodeGuestCall } = await import("./guest_calls.ts");
-    const body = encodeGuestCall(this.guest, name, args, view);
-    const response = await this.request("POST", "/api/read", { body, signal: cancelled });
-    const silence = new Silence();
-    let text = "";
-    const sink = new WritableStream<string>({
-      write(part): void {
-        text += part;
-        silence.restart();
-      },
-    });
-    try {
-      await response.body!.pipeThrough(new TextDecoderStream()).pipeTo(sink, silence);
-      return JSON.parse(text);
-    } catch {
-      throw this.#failure(silence);
-    } finally {
-      silence.stop();
-    }
-  }
-
-  /** Throws the owner's own words if it refuses. The deadline covers the wait for the headers. */
-  async request(
-    method: string,
-    path: string,
-    init: { body?: string; signal?: AbortSignal } = {},
-  ): Promise<Response> {
-    const silence = new Silence();
-    const signal = AbortSignal.any([silence.signal, init.signal ?? []].flat());
-    const headers = { authorization: `Bearer ${this.token}` };
-    const response = await send(this.port, path, { ...init, method, headers, signal })
-      .catch(() => Promise.reject(this.#failure(silence)))
-      .finally(() => silence.stop());
-    if (response.ok) return response;
-    throw new Error(await response.text());
-  }
-
-  #failure({ signal }: Silence): Error {
-    return new Error(
-      signal.aborted
-        ? `The owner, ${this.name}, does not answer; it may be suspended. Resume or stop it, ` +
-          "or set SERIAL_WEB to a free port."
-        : `The owner, ${this.name}, has gone. Try again to take over.`,
+  /** Throws unless it can take sessions of this version. */
+  checkUsable(): void {
+    if (this.info.lending) throw new Error(lendingMessage(this.name));
+    if (this.info.version === LINK_VERSION) return;
+    throw new Error(
+      `The ports belong to ${this.name}, which is another version of uartlens. Ask the person ` +
+        "to restart it with this version, or to run `uartlens release`.",
     );
   }
-}
 
-/** Aborts its signal when the owner has said nothing for too long. */
-class Silence {
-  readonly #late = new AbortController();
-  readonly signal: AbortSignal = this.#late.signal;
-  #timer: ReturnType<typeof setTimeout> | undefined;
-
-  constructor() {
-    this.restart();
+  /** Undefined if it has gone meanwhile. `onClose` is called when the link ends for any reason. */
+  async link(end: SessionEnd, onClose: () => void): Promise<Link | undefined> {
+    this.checkUsable();
+    using client = directClient(this.port);
+    const socket = new WebSocket(`ws://${HOSTNAME}:${this.port}/api/link`, {
+      headers: { authorization: `Bearer ${this.token}` },
+      client,
+    });
+    await nextEvent((wake) => void (socket.onopen = socket.onclose = wake), { ms: ANSWER_MS });
+    if (socket.readyState !== WebSocket.OPEN) return void socket.close();
+    socket.onclose = onClose;
+    return linkOver(socket, end, this.name);
   }
 
-  restart(): void {
-    this.stop();
-    this.#timer = setTimeout(() => this.#late.abort(), ANSWER_MS);
-  }
-
-  stop(): void {
-    clearTimeout(this.#timer);
+  /** Throws the host's own words if it refuses. The deadline covers the wait for the headers. */
+  async request(method: string, path: string): Promise<Response> {
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), ANSWER_MS);
+    const headers = { authorization: `Bearer ${this.token}` };
+    const response = await send(this.port, path, { method, headers, signal: late.signal })
+      .catch(() => {
+        throw late.signal.aborted
+          ? notAnswering(this.name)
+          : new Error(`The host, ${this.name}, has gone.`);
+      })
+      .finally(() => clearTimeout(timer));
+    if (response.ok) return response;
+    throw new Error(await response.text());
   }
 }
 
@@ -168,8 +127,12 @@ function heldBy(port: number, holder: string): Error {
 }
 
 /** Names the socket outright, or a proxy from the environment would be sent the token. */
+function directClient(port: number): Deno.HttpClient {
+  return Deno.createHttpClient({ proxy: { transport: "tcp", hostname: HOSTNAME, port } });
+}
+
 async function send(port: number, path: string, init: RequestInit): Promise<Response> {
-  using client = Deno.createHttpClient({ proxy: { transport: "tcp", hostname: HOSTNAME, port } });
+  using client = directClient(port);
   return await fetch(`http://${HOSTNAME}:${port}${path}`, { ...init, client, redirect: "manual" });
 }
 

@@ -1,50 +1,51 @@
-import type { PortRegistry } from "../ports/port_registry.ts";
-import type { Board } from "../ports/board.ts";
-import { followBoards } from "../ports/follow.ts";
-import { lend } from "../ports/loan.ts";
-import { settlesWithin } from "../common/deadline.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
-import type { ToolRunner } from "./tool_runner.ts";
+import { lend } from "../ports/loan.ts";
+import type { Environment } from "../session/session.ts";
 import { Access, type Caller } from "./access.ts";
-import { GuestCalls } from "./guest_calls.ts";
-import { type HostInfo, LEAVING, PROOF_PATH } from "./handshake.ts";
+import { type HostInfo, LEAVING, lendingMessage, LINK_VERSION, PROOF_PATH } from "./handshake.ts";
+import { Host } from "./host.ts";
 import { HOSTNAME } from "./lock_address.ts";
-import { refusal, slowReply, textStream } from "./responses.ts";
-import type { ViewerRoutes } from "../web/routes.ts";
+import { refusal, textStream } from "./responses.ts";
+import { serveSession } from "./socket_link.ts";
 
-const MAX_BODY_BYTES = 2 * 1024 * 1024;
-const TAIL_RECENT_LINES = 10;
-/** How long second servers' calls get to end, once the ports are closed. */
-const LAST_CALLS_MS = 150;
 /** Lets the last replies leave before the connections are cut. */
 const FAREWELL_MS = 30;
 
-export interface Owned {
-  client: string;
-  /** Undefined while a lender holds only the lock. */
-  registry: PortRegistry | undefined;
-  runner: ToolRunner;
-  /** Aborts when a release begins. */
-  leaving: AbortSignal;
-  /** Resolves when the ports are free. This server is closed after that. */
-  release(): Promise<unknown>;
+/** The viewer's page and its API. */
+export interface Viewer {
+  asset(path: string): Response | undefined;
+  api(request: Request): Promise<Response | undefined>;
+  close(): void;
 }
 
-/** The listening socket that is the ownership lock, and what it serves. */
+export interface HostOptions {
+  /** The name that other processes and the viewer are given. */
+  name: string;
+  settings: Settings;
+  environment: Environment;
+  /** It holds only the lock, while a flasher has the ports. */
+  lending: boolean;
+  loadViewer(host: Host, name: string): Promise<Viewer>;
+}
+
+/** The listening socket that is the lock, and what it serves. */
 export class HostServer {
-  readonly viewerUrl: string | undefined;
+  /** Undefined while it is lending. */
+  readonly host: Host | undefined;
+  readonly #options: HostOptions;
   readonly #access: Access;
-  readonly #guests: GuestCalls;
-  readonly #closing = new AbortController();
+  readonly #sockets = new Set<WebSocket>();
   readonly #stop = new AbortController();
   readonly #server: Deno.HttpServer;
-  #viewer: Promise<ViewerRoutes> | undefined;
+  #viewer: Promise<Viewer> | undefined;
+  #closing: { ports: Promise<unknown>; lock: Promise<void> } | undefined;
 
   /** Throws `AddrInUse` when the lock is taken. */
-  constructor(settings: Settings, private readonly owned: Owned) {
+  constructor(options: HostOptions) {
+    const { settings, environment, lending } = this.#options = options;
     this.#server = Deno.serve({
       hostname: HOSTNAME,
       port: settings.web.port,
@@ -53,14 +54,23 @@ export class HostServer {
       onError: (error) => refusal(500, messageOf(error)),
     }, (request) => this.#admit(request));
     this.#access = new Access(settings);
-    this.#guests = new GuestCalls(owned.runner);
-    if (settings.web.page) this.viewerUrl = this.#access.link;
+    if (!lending) {
+      this.host = new Host(environment, settings.web.page ? this.#access.link : undefined);
+    }
   }
 
-  async close(): Promise<void> {
-    this.#closing.abort();
+  /** Frees every port, and then the page and the lock. After a release no session takes over. */
+  close(released: boolean): Promise<void> {
+    if (this.#closing) return this.#closing.lock;
+    const ports = Promise.resolve().then(() => this.host?.closePorts(released));
+    this.#closing = { ports, lock: ports.then(() => this.#freeLock()) };
+    return this.#closing.lock;
+  }
+
+  async #freeLock(): Promise<void> {
     await this.#viewer?.then((viewer) => viewer.close(), () => {});
-    await settlesWithin(LAST_CALLS_MS, this.#guests.idle());
+    await this.host?.finishCalls();
+    for (const socket of this.#sockets) socket.close();
     await delay(FAREWELL_MS);
     this.#stop.abort();
     await this.#server.finished;
@@ -76,81 +86,70 @@ export class HostServer {
     }
     const caller = this.#access.identify(request);
     if (!caller) return refusal(401, "A token is needed. `uartlens view` prints a link with one.");
-    if (this.owned.leaving.aborted) return refusal(LEAVING, "The owner has let go of the ports.");
+    if (this.#closing) return refusal(LEAVING, "The host has let go of the ports.");
     return await this.#answer(request, url, caller);
   }
 
   async #answer(request: Request, url: URL, caller: Caller): Promise<Response> {
-    const { registry, client } = this.owned;
+    const { host } = this;
+    const { name } = this.#options;
     const route = `${request.method} ${url.pathname}`;
     if (route === "POST /api/session") return Response.json({ token: this.#access.browserToken() });
     if (route === "GET /api/owner") {
-      const { viewerUrl } = this;
       const { run } = this.#access;
-      const info: HostInfo = { client, pid: Deno.pid, run, viewerUrl, lending: !registry };
-      return Response.json(info);
+      const about = { client: name, pid: Deno.pid, version: LINK_VERSION, run, lending: !host };
+      return Response.json({ ...about, viewerUrl: host?.viewerUrl } satisfies HostInfo);
     }
-    if (!registry) {
-      return refusal(409, `busy: ${client} has lent the ports to a flasher. Wait until it ends.`);
-    }
-    if (route === "POST /api/release") {
-      await this.owned.release();
-      return Response.json({ released: true });
-    }
-    await registry.ready;
-    const port = url.searchParams.get("port") ?? "";
+    if (!host) return refusal(409, lendingMessage(name));
     switch (route) {
-      case "POST /api/read":
-        return caller === "process" ? await this.#read(request) : refusal(403, "Not for a viewer.");
-      case "GET /api/tail": {
-        const only = port ? registry.find(port) : undefined;
-        if (port && !only) return unknownPort(registry, port);
-        const options = { only, recentLines: TAIL_RECENT_LINES };
-        return textStream(followBoards(registry, this.#closing.signal, options));
-      }
-      case "POST /api/lend": {
-        const board = registry.find(port);
-        if (board) return await lendBoard(registry, board);
-        // A device that is not watched yet may have just been plugged in.
-        const isDevice = url.searchParams.has("device");
-        return isDevice
-          ? loanResponse(port, registry.scanner.pause())
-          : unknownPort(registry, port);
-      }
+      case "POST /api/release":
+        this.close(true);
+        await this.#closing?.ports;
+        return Response.json({ released: true });
+      case "GET /api/link":
+        return caller === "process" ? this.#link(request, host) : refusal(403, "Not for a viewer.");
+      case "POST /api/lend":
+        return await lendPort(host, url.searchParams);
     }
-    return await (await this.#viewerRoutes())?.api(request) ?? refusal(404, "Not found.");
+    return await (await this.#viewerRoutes())?.api(request) ??
+      refusal(404, `The host, ${name}, has no such route. It may be another version of uartlens.`);
   }
 
-  async #read(request: Request): Promise<Response> {
-    if (Number(request.headers.get("content-length") ?? Infinity) > MAX_BODY_BYTES) {
-      return refusal(413, "A call through the owner is limited to 2 MiB.");
-    }
-    const body = await request.text();
-    return slowReply((signal) => this.#guests.answer(body, signal));
+  #link(request: Request, host: Host): Response {
+    // A session that is suspended answers no ping, and must not lose its ports for that.
+    const { socket, response } = Deno.upgradeWebSocket(request, { idleTimeout: 0 });
+    this.#sockets.add(socket);
+    socket.addEventListener("close", () => this.#sockets.delete(socket));
+    serveSession(socket, host);
+    return response;
   }
 
   /** Loaded on first use, so a fault in the viewer fails only its own requests. */
-  #viewerRoutes(): Promise<ViewerRoutes> | undefined {
-    const { registry, client } = this.owned;
-    if (!this.viewerUrl || !registry) return undefined;
-    return this.#viewer ??= import("../web/routes.ts")
-      .then(({ ViewerRoutes }) => new ViewerRoutes(registry, { client, pid: Deno.pid }));
+  #viewerRoutes(): Promise<Viewer> | undefined {
+    const { host } = this;
+    if (!host?.viewerUrl) return undefined;
+    return this.#viewer ??= this.#options.loadViewer(host, this.#options.name);
   }
 }
 
-function unknownPort({ boards }: PortRegistry, port: string): Response {
-  const labels = boards.map(({ label }) => label).join(", ") || "none";
-  const text = `The owner watches no port called ${JSON.stringify(port)}. It watches: ${labels}.`;
-  return refusal(404, escapeControls(text));
-}
-
-async function lendBoard(registry: PortRegistry, board: Board): Promise<Response> {
+async function lendPort(host: Host, query: URLSearchParams): Promise<Response> {
+  const { registry } = host;
+  const port = query.get("port") ?? "";
+  await registry.scanner.scan();
+  const board = host.find(port);
   try {
-    const takeBack = await lend(registry, board, "uartlens lend");
-    return loanResponse(board.path, takeBack);
+    if (board) {
+      const takeBack = await lend(registry, board, "uartlens lend");
+      return loanResponse(board.path, takeBack);
+    }
   } catch (error) {
     return refusal(409, messageOf(error));
   }
+  // A device that is not watched yet may have just been plugged in.
+  if (query.has("device")) return loanResponse(port, registry.scanner.pause());
+  const labels = registry.boards.map(({ label }) => label).join(", ") || "none";
+  const text = `The host watches no port called ${JSON.stringify(port)}. It watches: ${labels}.`;
+  return refusal(404, escapeControls(text));
 }
 
 /** The loan lasts as long as the connection, so it ends even if the lender is killed. */

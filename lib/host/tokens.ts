@@ -21,7 +21,7 @@ export function isSameToken(given: string, wanted: string): boolean {
 
 /** The user's lasting token, if there is one. Throws if it cannot be read. */
 export function readLastingToken(stateFolder: string): string | undefined {
-  requireFileAccess("Reading the owner's token", stateFolder, "read");
+  requireFileAccess("Reading the host's token", stateFolder, "read");
   try {
     return Deno.readTextFileSync(join(stateFolder, "token")).trim() || undefined;
   } catch (error) {
@@ -29,9 +29,9 @@ export function readLastingToken(stateFolder: string): string | undefined {
   }
 }
 
-/** The owner's hold on the lasting token. Deleting the file makes a new one at once. */
+/** The host's hold on the lasting token. Deleting the file makes a new one at once. */
 export class LastingToken {
-  /** Where no file can be kept the owner still works, and only other processes cannot reach it. */
+  /** Where no file can be kept the host still works, and only other processes cannot reach it. */
   #unstored: string | undefined;
 
   constructor(private readonly stateFolder: string) {
@@ -42,7 +42,7 @@ export class LastingToken {
     }
   }
 
-  /** Read each time, since an owner on another port shares the file and may have made it anew. */
+  /** Read each time, since a host on another port shares the file and may have made it anew. */
   current(): string {
     try {
       return this.#unstored ?? readLastingToken(this.stateFolder) ?? this.#create();

@@ -1,4 +1,4 @@
-import { countLines, type Line, type LineBatch } from "../analysis/line.ts";
+import { countLines, type Line, type LineBatch, type MarkerKind } from "../analysis/line.ts";
 
 /** Consecutive lines as they are stored, so that a search need not take them apart. */
 export interface LineBlock {
@@ -10,7 +10,7 @@ export interface LineBlock {
   readonly margin: number;
   /** When the line that starts at `offset` arrived. */
   timeAt(offset: number): number;
-  isMarkerAt(offset: number): boolean;
+  markerAt(offset: number): MarkerKind | false;
   batches(): Iterable<LineBatch>;
 }
 
@@ -21,7 +21,7 @@ export function blockOf(batch: LineBatch): LineBlock {
     text: batch.text,
     margin: 0,
     timeAt: () => batch.time,
-    isMarkerAt: () => batch.marker,
+    markerAt: () => batch.marker,
     batches: () => [batch],
   };
 }
@@ -34,7 +34,7 @@ export function linesAt(block: LineBlock, offsets: readonly number[]): Line[] {
     number += countLines(block.text, counted, offset);
     counted = offset;
     const text = block.text.slice(offset + block.margin, block.text.indexOf("\n", offset));
-    return { number, text, time: block.timeAt(offset), marker: block.isMarkerAt(offset) };
+    return { number, text, time: block.timeAt(offset), marker: block.markerAt(offset) };
   });
 }
 

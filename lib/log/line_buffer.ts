@@ -8,7 +8,7 @@ export class LineBuffer {
   #head = 0;
   #count = 0;
 
-  constructor(readonly capacity: number) {}
+  constructor(public capacity: number) {}
 
   get size(): number {
     return Math.min(this.#count, this.capacity);

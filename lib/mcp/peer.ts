@@ -12,7 +12,7 @@ import {
   type ServerResult,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Approval } from "../session/call.ts";
+import type { Approval } from "../session/client.ts";
 import { VERSION } from "../common/version.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 

@@ -9,37 +9,29 @@ import {
 import process from "node:process";
 import { Writable } from "node:stream";
 import type { App } from "../app.ts";
-import { settlesWithin } from "../common/deadline.ts";
-import type { Call } from "../session/call.ts";
+import { settlesWithin } from "../common/waiting.ts";
 import { Peer } from "./peer.ts";
 
-const PROGRESS_EVERY_MS = 1000;
 /** A script that pipes its requests in closes stdin before they are answered. */
 const LAST_ANSWERS_MS = 150;
 
 /** The server's end of an MCP connection, for any transport. `idle` follows its latest request. */
-export function createPeer({ runner, ownership }: App): { peer: Peer; idle(): Promise<unknown> } {
+export function createPeer({ connection }: App): { peer: Peer; idle(): Promise<unknown> } {
   const peer = new Peer();
+  connection.client.ask = (question, { signal }) => peer.ask(question, signal);
   let latest: Promise<unknown> = Promise.resolve();
   peer.setRequestHandler(ListToolsRequestSchema, () => latest = listTools());
   peer.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
-    ownership.client = peer.client?.clientInfo.name ?? ownership.client;
-    const call: Call = {
-      signal: extra.signal,
-      ask: (message, signal) => peer.ask(message, signal),
-    };
+    connection.name = peer.client?.clientInfo.name ?? connection.name;
     const progressToken = params._meta?.progressToken;
     let progress = 0;
-    const ticker = progressToken === undefined ? undefined : setInterval(() => {
-      const update = {
-        progressToken,
-        progress: ++progress,
-        message: call.progress?.() ?? "waiting",
-      };
+    const emit = (message: string): void => {
+      if (progressToken === undefined) return;
+      const update = { progressToken, progress: ++progress, message };
       extra.sendNotification({ method: "notifications/progress", params: update }).catch(() => {});
-    }, PROGRESS_EVERY_MS);
-    const { text, isError } = await (latest = runner.call(params.name, params.arguments, call));
-    clearInterval(ticker);
+    };
+    const calling = connection.call(params.name, params.arguments, { signal: extra.signal, emit });
+    const { text, isError } = await (latest = calling);
     return { content: [{ type: "text", text }], ...(isError && { isError }) };
   });
   return { peer, idle: () => latest };

@@ -4,7 +4,7 @@ import { BUILT_IN_PROFILES, type BuiltInProfile } from "./rules/built_in.ts";
 import { Correlator } from "./correlator.ts";
 import type { parseRules } from "./rules/rules_file.ts";
 import type { Span } from "./spans.ts";
-import { compileSieve } from "./rules/sieve.ts";
+import { type LiteralFinder, literalFinder } from "../common/literal_finder.ts";
 
 /** A profile whose traffic ended this long before another's has been replaced on the bench. */
 const STALE_MS = 60_000;
@@ -12,7 +12,7 @@ const MAX_HELD_CHARACTERS = 32 * 1024 * 1024;
 
 interface Candidate {
   builtIn: BuiltInProfile;
-  sieve: RegExp;
+  findSign: LiteralFinder;
   correlator?: Correlator;
 }
 
@@ -22,10 +22,10 @@ interface Candidate {
  */
 export class Detector {
   readonly origin = "detected";
-  readonly #sieve = compileSieve(BUILT_IN_PROFILES.flatMap(({ signs }) => signs));
+  readonly #findSign = literalFinder(BUILT_IN_PROFILES.flatMap(({ signs }) => signs));
   readonly #candidates: Candidate[] = BUILT_IN_PROFILES.map((builtIn) => ({
     builtIn,
-    sieve: compileSieve(builtIn.signs),
+    findSign: literalFinder(builtIn.signs),
   }));
   #parse: typeof parseRules | undefined;
   #loading: Promise<void> | undefined;
@@ -36,11 +36,11 @@ export class Detector {
   #droppedTime = -Infinity;
 
   feed(span: Span, batch: LineBatch): void {
-    const hasSign = batch.text.search(this.#sieve) >= 0;
+    const hasSign = this.#findSign(batch.text, 0) >= 0;
     if (!this.#parse) return this.#hold(span, batch, hasSign);
     for (const candidate of this.#candidates) {
       const isFollowing = candidate.correlator?.isFollowing(span);
-      if (!isFollowing && !(hasSign && batch.text.search(candidate.sieve) >= 0)) continue;
+      if (!isFollowing && !(hasSign && candidate.findSign(batch.text, 0) >= 0)) continue;
       candidate.correlator ??= this.#start(candidate.builtIn, this.#parse);
       candidate.correlator.feed(span, batch);
     }

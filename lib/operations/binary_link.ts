@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
 import type { ByteLink } from "../protocol/byte_link.ts";
 import type { Board } from "../ports/board.ts";
-import { nextArrival, RawReader } from "../ports/raw_reader.ts";
+import { nextEvent } from "../common/waiting.ts";
+import { RawReader } from "../ports/raw_reader.ts";
 
 const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 
@@ -40,10 +41,8 @@ export class BinaryLink implements ByteLink {
   async read(timeoutMs: number, signal: AbortSignal): Promise<Uint8Array> {
     if (this.#listener) return await this.#listener.read(timeoutMs, signal);
     if (this.#unreadBytes === 0 && timeoutMs > 0) {
-      await nextArrival(timeoutMs, [signal, this.#connection], (wake) => {
-        this.#wake = wake;
-        return () => this.#wake = undefined;
-      });
+      const signals = [signal, this.#connection];
+      await nextEvent((wake) => void (this.#wake = wake), { ms: timeoutMs, signals });
     }
     signal.throwIfAborted();
     if (this.#unreadBytes === 0) this.#connection.throwIfAborted();
@@ -53,18 +52,18 @@ export class BinaryLink implements ByteLink {
 
   /** Gives the port back to the log. Returns what was taken from it and never read. */
   release(): Uint8Array {
-    this.#board.divert = undefined;
+    this.#board.capture.divertTo(undefined);
     return this.#takeUnread();
   }
 
   #divert(): void {
     this.#listener = undefined;
     this.#board.log.endStream();
-    this.#board.divert = (chunk) => {
+    this.#board.capture.divertTo((chunk) => {
       this.bytesTaken += chunk.length;
       if ((this.#unreadBytes += chunk.length) <= MAX_UNREAD_BYTES) this.#chunks.push(chunk);
       this.#wake?.();
-    };
+    });
   }
 
   #takeUnread(): Uint8Array {

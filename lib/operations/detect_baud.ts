@@ -57,11 +57,11 @@ export async function detectBaud(
       board.log.ingest(best.sample);
     }
   } finally {
-    board.divert = undefined;
+    board.capture.divertTo(undefined);
     await board.reconfigure({ ...original, baudRate: best?.baud ?? original.baudRate });
   }
   if (best) {
-    board.openedAtByte = Math.max(0, board.log.raw.end - best.sample.length);
+    board.capture.startSample(best.sample.length);
     return { baud: best.baud };
   }
   return {
@@ -86,7 +86,7 @@ async function* trials(board: Board, signal: AbortSignal): AsyncGenerator<Trial>
   log.endStream();
   log.mark("PORT", "trying other baud rates; what comes at a wrong one is not logged");
   const chunks: Uint8Array[] = [];
-  board.divert = (chunk) => chunks.push(chunk);
+  board.capture.divertTo((chunk) => chunks.push(chunk));
   for (const baud of RATES.filter((rate) => rate !== options.baudRate)) {
     try {
       await board.reconfigure({ ...options, baudRate: baud });

@@ -1,5 +1,11 @@
 import { indexOfBytes } from "../protocol/bytes.ts";
 import type { Frame, Framing } from "../protocol/framing.ts";
+import { plural } from "../common/text.ts";
+import { boundedWait, type TimeBound } from "../common/waiting.ts";
+import { sendBytes } from "../console/send.ts";
+import { formatHex } from "../protocol/hex.ts";
+import { byteMsOf } from "../serial/wire_time.ts";
+import { type Intent, limitOf } from "./intent.ts";
 import type { Board } from "../ports/board.ts";
 import { RawReader } from "../ports/raw_reader.ts";
 import type { Ending } from "../console/wait.ts";
@@ -9,8 +15,6 @@ export const MAX_ANSWER_BYTES = 64 * 1024;
 const FRAME_QUIET_MS = 150;
 
 export interface ReceiveRequest {
-  /** The raw offset to read from. */
-  from: number;
   /** What was written just before, if anything. */
   sent: Uint8Array;
   until?: Uint8Array;
@@ -19,7 +23,7 @@ export interface ReceiveRequest {
   /** Silence counts only once a byte has come. */
   idleMs?: number;
   timeoutMs: number;
-  signal: AbortSignal;
+  time: TimeBound;
 }
 
 export interface Received {
@@ -33,6 +37,7 @@ export interface Received {
   frame?: Frame;
   /** Bytes before `start` that left the ring unread. */
   lost: number;
+  ms: number;
 }
 
 interface End {
@@ -53,11 +58,37 @@ function findEnd(bytes: Uint8Array, request: ReceiveRequest, quiet: boolean): En
   return ends.sort((left, right) => left.end - right.end)[0];
 }
 
-/** Collects raw bytes until one of the request's ends. It never rejects. */
-export async function receive(board: Board, request: ReceiveRequest): Promise<Received> {
-  const { idleMs = Infinity, signal } = request;
-  const reader = new RawReader(board, request.from);
-  const deadline = performance.now() + request.timeoutMs;
+/** Writes `sent`. Without an answer to wait for, the outcome is where that answer will begin. */
+export function exchangeIntent(
+  board: Board,
+  request: ReceiveRequest,
+  waits: boolean,
+): Intent<Received | { start: number }> {
+  const { sent } = request;
+  return {
+    question: `send ${plural(sent.length, "byte")}: ${formatHex(sent)}?`,
+    risk: "binary data cannot be judged",
+    async commit({ signal }): Promise<Received | { start: number }> {
+      const start = board.log.raw.end;
+      await sendBytes(board, sent, signal);
+      return waits ? await receive(board, start, request, signal) : { start };
+    },
+  };
+}
+
+/** Collects raw bytes from the offset `from` until one of the request's ends. It never rejects. */
+export async function receive(
+  board: Board,
+  from: number,
+  request: ReceiveRequest,
+  signal: AbortSignal,
+): Promise<Received> {
+  const { idleMs = Infinity } = request;
+  const reader = new RawReader(board, from);
+  // A write returns when the driver has the bytes, which is before the board does.
+  const sendingMs = Math.min(request.sent.length, 4096) * byteMsOf(board.options);
+  const bound = boundedWait(request.timeoutMs + sendingMs, limitOf(request.time));
+  const started = performance.now();
   const buffer = new Uint8Array(MAX_ANSWER_BYTES);
   let size = 0;
   for (let waitMs = 0;;) {
@@ -73,10 +104,10 @@ export async function receive(board: Board, request: ReceiveRequest): Promise<Re
       ended = signal.aborted ? "cancelled" : "disconnect";
     }
     const quietMs = size > 0 ? board.log.quietMs : 0;
-    const leftMs = deadline - performance.now();
+    const leftMs = started + bound.ms - performance.now();
     if (size === buffer.length) ended ??= "running";
     if (size > 0 && quietMs >= idleMs) ended ??= "idle";
-    if (leftMs <= 0) ended ??= "timeout";
+    if (leftMs <= 0) ended ??= bound.ended;
 
     const quiet = quietMs >= FRAME_QUIET_MS || ended !== undefined;
     const found = findEnd(buffer.subarray(0, size), request, quiet);
@@ -90,7 +121,8 @@ export async function receive(board: Board, request: ReceiveRequest): Promise<Re
         frame,
         start,
         bytes,
-        lost: start - request.from,
+        lost: start - from,
+        ms: performance.now() - started,
       };
     }
     const nextQuietMs = Math.min(idleMs, quiet ? Infinity : FRAME_QUIET_MS);

@@ -1,4 +1,4 @@
-import { settlesWithin } from "../common/deadline.ts";
+import { nextEvent } from "../common/waiting.ts";
 import { messageOf } from "../common/errors.ts";
 import { delay } from "../common/time.ts";
 import { SerialError, type SerialFault, type SerialOutputSignals } from "../serial/serial_like.ts";
@@ -6,7 +6,9 @@ import type { Board } from "../ports/board.ts";
 import type { ControlSignals } from "../ports/control_signals.ts";
 import type { Sent } from "../console/send.ts";
 import { usbIdOf } from "../ports/usb_devices.ts";
-import { checkpointOf } from "../console/wait.ts";
+import { checkpointOf, RESET_FAILED } from "../analysis/timeline.ts";
+import { awaitBoot, type BootLog, type BootWait } from "./boot.ts";
+import type { Intent } from "./intent.ts";
 
 export const RESET_METHODS = ["auto", "rts", "dtr", "esp_bootloader", "touch_1200"] as const;
 export type ResetMethod = (typeof RESET_METHODS)[number];
@@ -52,6 +54,14 @@ export function describeReset(board: Board, method: ResetMethod): string {
   return `${sequence.method}: ${sequence.steps.replace(/\b\d+/g, "$& ms")} (D is DTR, R is RTS)`;
 }
 
+export function resetIntent(board: Board, method: ResetMethod, wait: BootWait): Intent<BootLog> {
+  return {
+    question: `reset the board by ${describeReset(board, method)}?`,
+    risk: entersBootloader(method) ? "it enters the bootloader" : undefined,
+    commit: async ({ signal }) => awaitBoot(board, await resetBoard(board, method), wait, signal),
+  };
+}
+
 /** Once begun it is not cancelled, since that could leave the board held in reset. */
 export async function resetBoard(board: Board, method: ResetMethod): Promise<Sent> {
   const { connection, signals: before } = board;
@@ -60,18 +70,16 @@ export async function resetBoard(board: Board, method: ResetMethod): Promise<Sen
     throw faultOf(error) === "unsupported" ? nothingWasReset(board) : error;
   });
   board.log.endStream();
-  const known = checkpointOf(board.log);
+  const known = checkpointOf(board.log.timeline);
   const rawStart = board.log.raw.end;
   const marker = board.log.mark("RST", describeReset(board, method));
-  board.expectedBoot = known.boot + 1;
   try {
     if (method === "touch_1200") await touch(board);
     else await runSteps(board, sequenceFor(board, method).steps);
   } catch (error) {
     // Native USB leaves the bus in the middle of its own reset.
     if (faultOf(error) !== "lost" && !connection.aborted) {
-      board.expectedBoot = known.boot;
-      board.log.mark("RST", `failed: ${messageOf(error)}`);
+      board.log.mark("RST", RESET_FAILED + messageOf(error));
       throw faultOf(error) === "unsupported" && board.signals === before
         ? nothingWasReset(board)
         : error;
@@ -127,10 +135,8 @@ async function touch(board: Board): Promise<void> {
   await delay(TOUCH_QUIET_MS);
   await takeBack();
   // A script's next step needs the port, if the bootloader keeps it.
-  const changed = Promise.withResolvers<void>();
-  const unsubscribe = board.onChange(changed.resolve);
-  if (board.state === "waiting") await settlesWithin(TOUCH_RETURN_MS, changed.promise);
-  unsubscribe();
+  if (board.state !== "waiting") return;
+  await nextEvent((wake) => board.onChange(wake), { ms: TOUCH_RETURN_MS });
 }
 
 /**

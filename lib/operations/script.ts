@@ -6,7 +6,8 @@ import type { Position } from "../console/pattern_scan.ts";
 import { resetBoard, type ResetMethod } from "./reset.ts";
 import { sendBytes, sendCommand, type Sent } from "../console/send.ts";
 import type { Operation } from "../ports/turns.ts";
-import { type Checkpoint, checkpointOf, waitOn } from "../console/wait.ts";
+import { waitOn, type WaitRequest } from "../console/wait.ts";
+import { type Checkpoint, checkpointOf } from "../analysis/timeline.ts";
 
 export interface Step {
   reset?: ResetMethod;
@@ -54,7 +55,7 @@ class ScriptRun {
 
   constructor(private readonly board: Board, private readonly signal: AbortSignal) {
     this.#position = { line: board.log.last };
-    this.#known = checkpointOf(board.log);
+    this.#known = checkpointOf(board.log.timeline);
   }
 
   async step(
@@ -155,9 +156,13 @@ class ScriptRun {
   }
 
   /** The start and each write allow one boot, since scripts are how a boot is caught. */
-  #allowances(): { known: Checkpoint; signal: AbortSignal; acrossGap: boolean } {
-    const known = { ...this.#known, boot: this.#known.boot + 1 };
-    return { known, signal: this.signal, acrossGap: this.#hasWritten };
+  #allowances(): Pick<WaitRequest, "known" | "allowsBoot" | "signal" | "acrossGap"> {
+    return {
+      known: this.#known,
+      allowsBoot: true,
+      signal: this.signal,
+      acrossGap: this.#hasWritten,
+    };
   }
 }
 
@@ -166,6 +171,6 @@ function failureOf(step: Step, { ended, match, waited }: StepResult): string | u
   if (ended === "match") {
     return step.fail && match?.pattern === 0 ? `${step.fail} matched` : undefined;
   }
-  if (ended === "timeout") return `${step.expect} did not come`;
+  if (ended === "timeout" || ended === "running") return `${step.expect} did not come`;
   return ended === "prompt" || ended === "idle" ? undefined : ended;
 }

@@ -7,7 +7,8 @@ import type { Board } from "../ports/board.ts";
 import type { CommandPlan } from "../console/command_plan.ts";
 import { looksLikePrompt } from "../console/prompts.ts";
 import { sendCommand } from "../console/send.ts";
-import { checkpointOf, waitOn, type WaitResult } from "../console/wait.ts";
+import { checkpointOf } from "../analysis/timeline.ts";
+import { waitOn, type WaitResult } from "../console/wait.ts";
 import { byteMsOf } from "../serial/wire_time.ts";
 
 /** A program that was just started asks at once. One that has been waiting asks only now and then. */
@@ -29,6 +30,8 @@ export interface TransferJob extends Omit<Transfer, "session" | "startMs"> {
 export interface TransferOutcome {
   /** The number of the marker at its start. */
   marker: number;
+  /** And of the one at its end. */
+  endMarker: number;
   ms: number;
   result?: TransferResult;
   failure?: unknown;
@@ -63,7 +66,7 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
   }
   const ms = performance.now() - started;
 
-  const known = checkpointOf(log);
+  const known = checkpointOf(log.timeline);
   const unread = link.release();
   const said = link.bytesTaken > 0 ? session.remarks(unread) : unread;
   const verdict = outcome.result ? "done" : `failed: ${messageOf(outcome.failure)}`;
@@ -84,7 +87,7 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
     timeoutMs: job.blind || outcome.failure ? 0 : promptMs,
     atPrompt: true,
   });
-  return { ...outcome, marker, ms, after };
+  return { ...outcome, marker, endMarker: line, ms, after };
 }
 
 function lastLinesOf(bytes: Uint8Array): string[] {

@@ -27,7 +27,7 @@ export function autoname(
           }))
         )
         .sort((a, b) => a.number - b.number);
-      if (first) board.rename(first.name);
+      if (first) board.prefer({ alias: first.name });
     } catch (error) {
       unsubscribe();
       console.error(`uartlens: SERIAL_AUTONAME is off for ${board.label}: ${messageOf(error)}`);

@@ -1,7 +1,9 @@
-import type { PortLog } from "../log/port_log.ts";
+import type { ConsolePort, PortState } from "../console/console_port.ts";
+import { Dialogue } from "../console/dialogue.ts";
+import { SentText } from "../console/sent_text.ts";
 import { messageOf } from "../common/errors.ts";
 import { Listeners } from "../common/listeners.ts";
-import { formatDuration } from "../common/time.ts";
+import type { PortLog } from "../log/port_log.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
 import {
   SerialError,
@@ -11,14 +13,10 @@ import {
   type SerialOutputSignals,
   type SerialPortInfo,
 } from "../serial/serial_like.ts";
-import { Dialogue } from "../console/dialogue.ts";
-import { ASSERTED, type ControlSignals, restoreSignals } from "./control_signals.ts";
-import { SentText } from "../console/sent_text.ts";
 import { ShortWriteError, transmit } from "../serial/transmit.ts";
+import { Capture } from "./capture.ts";
+import { ASSERTED, type ControlSignals, restoreSignals } from "./control_signals.ts";
 import { Turns } from "./turns.ts";
-
-/** `waiting` is a port that is wanted and cannot be had now. It is tried again by itself. */
-export type BoardState = "opening" | "open" | "waiting" | "closed" | "lent";
 
 export interface BoardSetup {
   id: string;
@@ -28,65 +26,122 @@ export interface BoardSetup {
   log: PortLog;
 }
 
+/** What the user has said about a board. Each part is learned or left at its default otherwise. */
+export interface Preferences {
+  alias?: string;
+  eol?: string;
+  charDelayMs?: number;
+  prompt?: string;
+}
+
+export interface Problem {
+  fault?: SerialFault;
+  message: string;
+}
+
 /** One port through its whole life: opened, lost, back under another path, lent, closed. */
-export class Board {
+export class Board implements ConsolePort {
   /** Stays the same when the path or the alias changes. */
   readonly id: string;
   readonly log: PortLog;
+  readonly capture: Capture;
   readonly dialogue: Dialogue;
   readonly turns: Turns = new Turns();
   readonly sentText: SentText = new SentText();
-  info: SerialPortInfo;
-  /** What its path led to when it last opened. */
-  node: string | undefined;
-  /** It is away, and another device has its path. */
-  displaced = false;
-  options: Required<SerialOptions>;
-  alias: string | undefined;
-  /** The line end and the gap between characters, where the user has set them. */
-  eol: string | undefined;
-  charDelayMs: number | undefined;
-  state: BoardState = "opening";
-  /** When the state last changed, by `performance.now`. */
-  stateSince: number = performance.now();
-  /** Why it is not open. */
-  problem: { fault?: SerialFault; message: string } | undefined;
-  /** Why it last failed to open or was lost. It stays when the port is back. */
-  lastError: string | undefined;
-  /** The output lines as they were last set. */
-  signals: ControlSignals = ASSERTED;
-  /** The lines as the user wants them to stay, also after a reconnect. */
-  chosenSignals: ControlSignals | undefined;
-  /** How many gaps its log has, and the latest in words. */
-  gaps = { count: 0, latest: "" };
-  /** The raw offset at which this connection, or its present settings, began. */
-  openedAtByte = 0;
-  /** The number of a boot that a reset has asked for. It surprises no wait. */
-  expectedBoot = 0;
-  /** While set, it gets the incoming bytes and the log does not. */
-  divert: ((chunk: Uint8Array) => void) | undefined;
   readonly #driver: SerialDriver;
   readonly #changes = new Listeners();
-  #session: { port: SerialLike; ended: AbortController; reading: Promise<void> } | undefined;
+  #info: SerialPortInfo;
+  #node: string | undefined;
+  #displaced = false;
+  #options: Required<SerialOptions>;
+  /** The settings for its next connection, where those differ from the present ones. */
+  #nextOptions: Required<SerialOptions> | undefined;
+  #preferences: Preferences = {};
+  #state: PortState = "opening";
+  #stateSince = performance.now();
+  #problem: Problem | undefined;
+  #lastError: string | undefined;
+  #signals = ASSERTED;
+  /** The signals as the user wants them to stay, also after a reconnect. */
+  #keptSignals: ControlSignals | undefined;
+  #open: { port: SerialLike; ended: AbortController; reading: Promise<void> } | undefined;
   #transition: Promise<unknown> = Promise.resolve();
   #writing: Promise<unknown> = Promise.resolve();
-  #gapSince: number | undefined;
   /** Why it stays closed, which outlasts a loan. */
   #closedBecause: string | undefined;
   #retired = false;
 
   constructor({ id, info, options, driver, log }: BoardSetup) {
     this.id = id;
-    this.node = driver.resolve(info.path);
-    this.info = info;
-    this.options = options;
+    this.#node = driver.resolve(info.path);
+    this.#info = info;
+    this.#options = options;
     this.#driver = driver;
     this.log = log;
+    this.capture = new Capture(log);
     this.dialogue = new Dialogue(log);
   }
 
+  get info(): SerialPortInfo {
+    return this.#info;
+  }
+
   get path(): string {
-    return this.info.path;
+    return this.#info.path;
+  }
+
+  /** What its path led to when it last opened. */
+  get node(): string | undefined {
+    return this.#node;
+  }
+
+  /** It is away, and another device has its path. */
+  get displaced(): boolean {
+    return this.#displaced;
+  }
+
+  get options(): Readonly<Required<SerialOptions>> {
+    return this.#options;
+  }
+
+  get preferences(): Readonly<Preferences> {
+    return this.#preferences;
+  }
+
+  get alias(): string | undefined {
+    return this.#preferences.alias;
+  }
+
+  get eol(): string | undefined {
+    return this.#preferences.eol;
+  }
+
+  get charDelayMs(): number | undefined {
+    return this.#preferences.charDelayMs;
+  }
+
+  get state(): PortState {
+    return this.#state;
+  }
+
+  /** When the state last changed, by `performance.now`. */
+  get stateSince(): number {
+    return this.#stateSince;
+  }
+
+  /** Why it is not open. */
+  get problem(): Readonly<Problem> | undefined {
+    return this.#problem;
+  }
+
+  /** Why it last failed to open or was lost. It stays when the port is back. */
+  get lastError(): string | undefined {
+    return this.#lastError;
+  }
+
+  /** DTR and RTS as they were last set. */
+  get signals(): ControlSignals {
+    return this.#signals;
   }
 
   get label(): string {
@@ -97,18 +152,18 @@ export class Board {
   /** Its device was there, and went. */
   get vanished(): boolean {
     const fault = this.problem?.fault;
-    return this.gaps.count > 0 && (fault === "lost" || fault === "missing");
+    return this.capture.breaks > 0 && (fault === "lost" || fault === "missing");
   }
 
   /** Aborts when the present connection ends; already aborted when there is none. */
   get connection(): AbortSignal {
-    return this.#session?.ended.signal ?? AbortSignal.abort(this.#notOpen());
+    return this.#open?.ended.signal ?? AbortSignal.abort(this.#notOpen());
   }
 
   /** Throws, with the cause and the next step, unless the board is open. */
   get port(): SerialLike {
-    if (!this.#session) throw this.#notOpen();
-    return this.#session.port;
+    if (!this.#open) throw this.#notOpen();
+    return this.#open.port;
   }
 
   /** Resolves once no open or close is under way. */
@@ -120,15 +175,37 @@ export class Board {
     return this.#changes.add(listener);
   }
 
-  rename(alias: string): void {
-    this.alias = alias;
+  /** Changes the preferences that are given. An empty `prompt` takes back an earlier one. */
+  prefer(changes: Preferences): void {
+    const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+    this.#preferences = { ...this.#preferences, ...Object.fromEntries(given) };
+    this.dialogue.prompts.given = this.#preferences.prompt || undefined;
     this.#changes.emit();
   }
 
   moveTo(info: SerialPortInfo, node: string | undefined = this.#driver.resolve(info.path)): void {
-    this.info = info;
-    this.node = node;
-    this.displaced = false;
+    this.#info = info;
+    this.#node = node;
+    this.#displaced = false;
+  }
+
+  markDisplaced(): void {
+    this.#displaced = true;
+  }
+
+  /** Says why a board that is waiting cannot be found. */
+  markMissing(message: string): void {
+    this.#problem = { fault: "missing", message };
+  }
+
+  /** Makes the present signals those that it gets after a reconnect. */
+  keepSignals(): void {
+    this.#keptSignals = this.#signals;
+  }
+
+  /** Its present settings hold for this connection only, and these for the next. */
+  revertAfterGap(options: Required<SerialOptions>): void {
+    this.#nextOptions = options;
   }
 
   /** Opens it, or reconfigures it if it is open. A failure leaves its settings as they were. */
@@ -136,8 +213,8 @@ export class Board {
     return this.#inOrder(async () => {
       if (this.state === "lent" || this.#retired) throw this.#notOpen();
       const options = { ...this.options, ...changes };
-      if (this.#session) return await this.#reconfigure(options);
-      this.chosenSignals = undefined;
+      if (this.#open) return await this.#reconfigure(options);
+      this.#keptSignals = undefined;
       await this.#connect(info, options);
     });
   }
@@ -175,7 +252,7 @@ export class Board {
       }
       if (this.#retired) throw this.#notOpen();
       // A port that never opened has yet to learn its line numbers, and a flash leaves a marker.
-      if (!this.#session) await this.log.resume();
+      if (!this.#open) await this.log.resume();
       await this.#disconnect("lent", reason);
     });
     let ended: Promise<void> | undefined;
@@ -211,7 +288,7 @@ export class Board {
 
   async setSignals(signals: SerialOutputSignals): Promise<void> {
     await this.port.setSignals(signals);
-    this.signals = {
+    this.#signals = {
       dataTerminalReady: signals.dataTerminalReady ?? this.signals.dataTerminalReady,
       requestToSend: signals.requestToSend ?? this.signals.requestToSend,
     };
@@ -225,9 +302,11 @@ export class Board {
 
   async #reconfigure(options: Required<SerialOptions>): Promise<void> {
     if (JSON.stringify(options) === JSON.stringify(this.options)) return;
-    await this.#session?.port.reconfigure(options);
-    this.options = options;
-    this.openedAtByte = this.log.raw.end;
+    await this.#open?.port.reconfigure(options);
+    if (options.baudRate !== this.options.baudRate) this.#nextOptions = undefined;
+    this.#options = options;
+    this.capture.startSample();
+    this.#changes.emit();
   }
 
   async #connect(info: SerialPortInfo, options: Required<SerialOptions>): Promise<void> {
@@ -235,77 +314,58 @@ export class Board {
     const node = this.#driver.resolve(info.path);
     try {
       await port.open(options);
-      // Only the holder of the port may touch its files.
+      // Another server may have added to its files until this moment.
       await this.log.resume();
     } catch (error) {
       await port.close();
       if (this.state === "closed") throw error;
-      this.lastError = messageOf(error);
+      // What earlier runs stored can be read without the port.
+      if (this.state === "opening") await this.log.resume();
+      this.#lastError = messageOf(error);
       const fault = error instanceof SerialError ? error.fault : undefined;
-      this.problem = { fault, message: this.lastError };
+      this.#problem = { fault, message: this.#lastError };
       if (this.state !== "waiting") this.#enter("waiting");
       throw error;
     }
-    this.signals = await restoreSignals(port, this.chosenSignals);
+    this.#signals = await restoreSignals(port, this.#keptSignals);
     this.moveTo(info, node);
-    this.options = options;
-    this.problem = this.#closedBecause = undefined;
-    this.openedAtByte = this.log.raw.end;
-    if (this.#gapSince !== undefined) {
-      const away = formatDuration(performance.now() - this.#gapSince);
-      this.#noteGap(`back on ${info.path} after ${away}; what it sent meanwhile may be missing`);
-    }
-    this.#session = { port, ended: new AbortController(), reading: this.#capture(port) };
+    this.#options = options;
+    this.#problem = this.#closedBecause = undefined;
+    const reading = this.capture.read(port).then((reason) => {
+      this.#inOrder(async () => {
+        if (this.#open?.port === port) await this.#disconnect("waiting", reason, "lost");
+      });
+    });
+    this.#open = { port, ended: new AbortController(), reading };
     this.#enter("open");
   }
 
-  async #capture(port: SerialLike): Promise<void> {
-    let reason = `${this.path} ended.`;
-    try {
-      for await (const chunk of port.readable!) {
-        if (this.divert) this.divert(chunk);
-        else this.log.ingest(chunk);
-      }
-    } catch (error) {
-      reason = messageOf(error);
+  async #disconnect(state: PortState, reason: string, fault?: SerialFault): Promise<void> {
+    const open = this.#open;
+    this.#problem = { fault, message: reason };
+    if (fault) this.#lastError = reason;
+    if (open) {
+      await open.port.close().catch(() => {});
+      await open.reading;
+      this.capture.noteBreak(reason);
     }
-    this.#inOrder(async () => {
-      if (this.#session?.port === port) await this.#disconnect("waiting", reason, "lost");
-    });
-  }
-
-  async #disconnect(state: BoardState, reason: string, fault?: SerialFault): Promise<void> {
-    const session = this.#session;
-    this.problem = { fault, message: reason };
-    if (fault) this.lastError = reason;
-    if (session) {
-      await session.port.close().catch(() => {});
-      await session.reading;
-      this.log.endStream();
-      this.#gapSince = performance.now();
-      this.gaps.count++;
-      this.#noteGap(reason);
-    }
-    this.#session = undefined;
-    this.state = state;
-    session?.ended.abort(this.#notOpen());
+    this.#open = undefined;
+    this.#options = this.#nextOptions ?? this.#options;
+    this.#nextOptions = undefined;
+    this.#state = state;
+    open?.ended.abort(this.#notOpen());
     this.#enter(state);
     await this.log.flush();
   }
 
-  #noteGap(text: string): void {
-    this.gaps.latest = text;
-    this.log.mark("GAP", text);
-  }
-
-  #enter(state: BoardState): void {
-    this.state = state;
-    this.stateSince = performance.now();
+  #enter(state: PortState): void {
+    this.#state = state;
+    this.#stateSince = performance.now();
     this.#changes.emit();
   }
 
   #notOpen(): Error {
-    const nextSteps: Partial<Record<BoardState, string>> = {
+    const nextSteps: Partial<Record<PortState, string>> = {
       waiting: " It reopens by itself when it can.",
       closed: " Call open_serial_port to use it again.",
       lent: " It comes back when the borrower ends.",

@@ -12,8 +12,8 @@ const SILENT_MS = 2000;
 type Check = (board: Board, now: number) => string | false | undefined;
 
 const CHECKS: readonly Check[] = [
-  ({ log, openedAtByte, options }) => {
-    const sample = log.raw.slice(Math.max(openedAtByte, log.raw.end - SAMPLE_BYTES));
+  ({ log, capture, options }) => {
+    const sample = log.raw.slice(Math.max(capture.sampleStart, log.raw.end - SAMPLE_BYTES));
     const hex = formatHex(sample.subarray(-SHOWN_BYTES));
     return sample.length >= MIN_SAMPLE_BYTES && legibilityOf(sample) < 0.7 &&
       `garbled (${hex}): the baud rate may not be ${options.baudRate}, or the protocol is ` +
@@ -41,7 +41,7 @@ export function diagnose(board: Board, now: number): string[] {
 }
 
 function isSilent(board: Board): boolean {
-  return board.log.raw.end === board.openedAtByte;
+  return board.log.raw.end === board.capture.sampleStart;
 }
 
 /** Behind a USB bridge a reset leaves DTR low, and a board that has printed does not mind. */

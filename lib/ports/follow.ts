@@ -1,106 +1,132 @@
-import type { LineBatch } from "../analysis/line.ts";
+import { formatMarker, type LineBatch } from "../analysis/line.ts";
 import { escapeControls, plural } from "../common/text.ts";
-import type { PortRegistry } from "./port_registry.ts";
+import { nextEvent } from "../common/waiting.ts";
+import { BatchQueue } from "../log/batch_queue.ts";
 import type { Board } from "./board.ts";
 
-const MAX_QUEUED_BYTES = 8 * 1024 * 1024;
-const CATCH_UP_EVERY_MS = 100;
+const QUEUE_CHARACTERS = 8 * 1024 * 1024;
+const PIECE_CHARACTERS = 64 * 1024;
+/** How long an unfinished line stands before it is shown, so that most lines come whole. */
+const UNFINISHED_MS = 100;
 
 export interface FollowOptions {
-  /** Without it every board is followed, those that join later too. */
-  only?: Board;
+  /** The boards to follow now. It is asked again after each change. */
+  boards(): readonly Board[];
+  onChange(listener: () => void): () => void;
   /** How many lines from before the start are shown. */
   recentLines: number;
+  /** Ends the text, behind the lines that are waiting. */
+  ended: AbortSignal;
 }
 
-/** The logs as plain text, until `ended` aborts. A slow reader loses lines, and is told so. */
-export function followBoards(
-  registry: PortRegistry,
-  ended: AbortSignal,
-  { only, recentLines }: FollowOptions,
-): ReadableStream<Uint8Array> {
-  const cleanUps: (() => void)[] = [];
-  const cancel = (): void => cleanUps.splice(0).forEach((cleanUp) => cleanUp());
-  const start = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
-    const output = new Output(controller);
-    const followed = new Set<Board>();
-    const show = ({ alias, path }: Board, { text, count }: LineBatch): void => {
-      const name = `${escapeControls(alias ?? path)} | `;
-      output.addLines(followed.size > 1 ? text.replace(/^(?=[^])/gm, () => name) : text, count);
-    };
-    const followNew = (): void => {
-      const added = (only ? [only] : registry.boards).filter((board) => !followed.has(board));
-      for (const board of added) followed.add(board);
-      for (const board of added) {
-        const { log } = board;
-        const from = Math.max(1, log.last - recentLines + 1);
-        for (const batch of log.buffer.batches(from)) show(board, batch);
-        cleanUps.push(log.subscribe(({ batch }) => batch && show(board, batch)));
-      }
-    };
-    const timer = setInterval(() => {
-      const [board] = followed;
-      output.catchUp(followed.size === 1 ? board.log.unfinished : "");
-    }, CATCH_UP_EVERY_MS);
-    const end = (): void => {
-      cancel();
-      output.close();
-    };
-    ended.addEventListener("abort", end);
-    cleanUps.push(
-      registry.onChange(followNew),
-      () => clearInterval(timer),
-      () => ended.removeEventListener("abort", end),
-    );
-    followNew();
-    if (ended.aborted) end();
-  };
-  return new ReadableStream(
-    { start, cancel },
-    new ByteLengthQueuingStrategy({ highWaterMark: MAX_QUEUED_BYTES }),
-  );
+interface Followed {
+  queue: BatchQueue;
+  /** The number that its next line should have. */
+  next?: number;
+  unsubscribe(): void;
 }
 
-/** Text for a terminal, where an unfinished line is shown once and completed in place. */
-class Output {
-  #dropped = 0;
-  /** The unfinished line that the output ends in. */
+/** The logs as plain text. A slow reader loses lines, and is told so. */
+export async function* followBoards(options: FollowOptions): AsyncGenerator<string> {
+  using follower = new Follower(options);
+  for (let text; (text = await follower.next()) !== undefined;) yield text;
+}
+
+class Follower implements Disposable {
+  readonly #followed = new Map<Board, Followed>();
+  readonly #stopWatching: () => void;
+  /** The unfinished line that the text ends in. It is shown once, and completed in place. */
   #open = "";
+  #wake: (() => void) | undefined;
 
-  constructor(private readonly controller: ReadableStreamDefaultController<Uint8Array>) {}
-
-  addLines(text: string, count: number): void {
-    if (this.controller.desiredSize! <= 0) return void (this.#dropped += count);
-    this.#tellOfGap();
-    this.#printLines(text);
+  constructor(private readonly options: FollowOptions) {
+    this.#stopWatching = options.onChange(() => this.#update());
+    this.#update();
   }
 
-  /** Shows what no new line would bring out: a gap at the end of a flood, a prompt. */
-  catchUp(unfinished: string): void {
-    if (this.controller.desiredSize! <= 0) return;
-    this.#tellOfGap();
-    if (unfinished.length <= this.#open.length || !unfinished.startsWith(this.#open)) return;
-    this.#print(unfinished.slice(this.#open.length));
-    this.#open = unfinished;
+  /** Undefined at the end. */
+  async next(): Promise<string | undefined> {
+    const { ended } = this.options;
+    for (let stood = false;;) {
+      const text = this.#takeLines() || (stood ? this.#takeUnfinished() : "");
+      if (text !== "") return text;
+      if (ended.aborted) return undefined;
+      const listen = (wake: () => void): void => void (this.#wake = wake);
+      stood = !await nextEvent(listen, { ms: UNFINISHED_MS, signals: [ended] });
+    }
   }
 
-  close(): void {
-    this.#tellOfGap();
-    this.controller.close();
+  [Symbol.dispose](): void {
+    this.#stopWatching();
+    for (const { unsubscribe } of this.#followed.values()) unsubscribe();
   }
 
-  #tellOfGap(): void {
-    if (this.#dropped === 0) return;
-    this.#printLines(`[GAP] ${plural(this.#dropped, "line")} skipped: this reader is too slow\n`);
-    this.#dropped = 0;
+  #update(): void {
+    const boards = this.options.boards();
+    for (const [board, { unsubscribe }] of this.#followed) {
+      if (boards.includes(board)) continue;
+      unsubscribe();
+      this.#followed.delete(board);
+    }
+    for (const board of boards.filter((board) => !this.#followed.has(board))) {
+      const { log } = board;
+      const queue = new BatchQueue(Infinity);
+      const push = (batch: LineBatch): void => {
+        followed.next ??= batch.first;
+        // A pipe has no way to go back, so it keeps the oldest lines and loses the newest.
+        if (queue.size < QUEUE_CHARACTERS) queue.push(batch);
+        this.#wake?.();
+      };
+      const followed: Followed = {
+        queue,
+        unsubscribe: log.subscribe(({ batch }) => batch && push(batch)),
+      };
+      this.#followed.set(board, followed);
+      log.buffer.batches(log.last - this.options.recentLines + 1).forEach(push);
+    }
   }
 
-  #printLines(text: string): void {
-    this.#print(text.startsWith(this.#open) ? text.slice(this.#open.length) : `\n${text}`);
+  #takeLines(): string {
+    let lines = "";
+    while (lines.length < PIECE_CHARACTERS) {
+      const [oldest] = [...this.#followed].filter(([, { queue }]) => queue.head)
+        .sort(([, a], [, b]) => a.queue.head!.time - b.queue.head!.time);
+      if (!oldest) break;
+      const [board, followed] = oldest;
+      const batch = followed.queue.take(PIECE_CHARACTERS);
+      lines += this.#skipTo(board, batch.first) + this.#named(board, batch.text);
+      followed.next = batch.first + batch.count;
+    }
+    for (const [board, { queue }] of this.#followed) {
+      if (!queue.head) lines += this.#skipTo(board, board.log.last + 1);
+    }
+    if (lines === "") return "";
+    const open = this.#open;
     this.#open = "";
+    return lines.startsWith(open) ? lines.slice(open.length) : `\n${lines}`;
   }
 
-  #print(text: string): void {
-    this.controller.enqueue(new TextEncoder().encode(text));
+  /** The line that counts what was dropped before the line `number`, if anything was. */
+  #skipTo(board: Board, number: number): string {
+    const followed = this.#followed.get(board)!;
+    const skipped = number - (followed.next ?? number);
+    if (skipped <= 0) return "";
+    followed.next = number;
+    const note = `${plural(skipped, "line")} skipped: this reader is too slow`;
+    return this.#named(board, `${formatMarker("GAP", note)}\n`);
+  }
+
+  #named({ alias, path }: Board, lines: string): string {
+    if (this.#followed.size === 1) return lines;
+    return lines.replace(/^(?=[^])/gm, () => `${escapeControls(alias ?? path)} | `);
+  }
+
+  #takeUnfinished(): string {
+    const [board, other] = this.#followed.keys();
+    const unfinished = board && !other ? board.log.unfinished : "";
+    if (!unfinished.startsWith(this.#open)) return "";
+    const rest = unfinished.slice(this.#open.length);
+    this.#open = unfinished;
+    return rest;
   }
 }

@@ -1,7 +1,6 @@
 import type { PortRegistry } from "./port_registry.ts";
 import type { Board } from "./board.ts";
 import { isKnownByPath } from "./port_locator.ts";
-import { checkpointOf } from "../console/wait.ts";
 
 /**
  * A flasher gets the board's path, which may be stale while the board is not open. Throws if that
@@ -30,8 +29,7 @@ export async function lend(
   await updatePath(registry, board);
   const endLoan = await board.lend(`It is lent to ${borrower}.`);
   return async () => {
-    // A flasher's last act is a reset, so its boot surprises nobody.
-    board.expectedBoot = checkpointOf(board.log).boot + 1;
+    board.capture.noteFlashed();
     await endLoan();
     await registry.scanner.bringBack(board);
   };

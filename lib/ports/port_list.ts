@@ -1,8 +1,9 @@
 import { messageOf } from "../common/errors.ts";
 import { escapeControls, shorten } from "../common/text.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
-import type { PortRegistry, Workshop } from "./port_registry.ts";
-import { PortPolicy } from "./port_policy.ts";
+import type { SerialDriver } from "../serial/serial_driver.ts";
+import type { PortRegistry } from "./port_registry.ts";
+import type { PortUser } from "./port_user.ts";
 import { usbIdOf } from "./usb_devices.ts";
 
 const NONE_FOUND = "No serial port was found. Check the cable (some only charge) and the driver.";
@@ -12,34 +13,34 @@ export type Verdict = (monitored: boolean, obstacle: string | undefined) => stri
 
 /** One line for each port that is listed, configured or watched. Opens nothing. */
 export async function describePorts(
-  workshop: Workshop,
+  user: PortUser,
+  driver: SerialDriver,
   verdict: Verdict,
   registry?: PortRegistry,
 ): Promise<string[]> {
-  const { settings, driver, demoPorts } = workshop;
-  const policy = new PortPolicy(settings, driver);
+  const { policy } = user;
+  const boards = registry?.boardsOf(user) ?? [];
   const notes: string[] = [];
   const listing = await driver.list().catch((error) => {
     notes.push(`The listing failed: ${messageOf(error)}`);
     return [];
   });
   const wanted = await policy.wanted(listing);
-  const watched = registry?.boards.map(({ info }) => info) ?? [];
+  const watched = boards.map(({ info }) => info);
   // A listed port that is wanted through a link is shown once, under that link.
   const linked = wanted.map(({ path }) => driver.resolve(path));
   const unwanted = listing.filter(({ path }) => !linked.includes(path));
   const ports = new Map<string, SerialPortInfo>(
-    [...watched, ...demoPorts, ...wanted, ...unwanted].map((info) => [info.path, info]),
+    [...watched, ...wanted, ...unwanted].map((info) => [info.path, info]),
   );
 
   const lines = await Promise.all([...ports.values()].map(async (info) => {
-    const board = registry?.locator.boardAt(info, listing) ??
-      registry?.boards.find((board) => board.info === info);
-    const demo = demoPorts.find(({ path }) => path === info.path);
-    const obstacle = board || demo
-      ? board?.problem?.message
-      : await obstacleFor(info, wanted.includes(info), policy, workshop, registry);
-    const alias = board?.alias ?? policy.aliasFor(info) ?? demo?.alias;
+    const atPath = registry?.locator.boardAt(info, listing);
+    const board = boards.find((board) => board === atPath || board.info === info);
+    const obstacle = board
+      ? board.problem?.message
+      : await obstacleFor(info, wanted.includes(info), user, driver, registry);
+    const alias = board?.alias ?? policy.aliasFor(info);
     return [...factsOf(info, alias), verdict(board?.state === "open", obstacle)]
       .filter(Boolean).join("  ");
   }));
@@ -51,8 +52,8 @@ export async function describePorts(
 async function obstacleFor(
   info: SerialPortInfo,
   isWanted: boolean,
-  policy: PortPolicy,
-  { driver, settings }: Workshop,
+  { policy, settings }: PortUser,
+  driver: SerialDriver,
   registry: PortRegistry | undefined,
 ): Promise<string | undefined> {
   if (!isWanted) {

@@ -2,7 +2,7 @@ import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { Board } from "./board.ts";
 import { findAgain, isSameDevice } from "./identity.ts";
-import type { PortPolicy } from "./port_policy.ts";
+import { listedAs } from "./port_policy.ts";
 
 /** A link stands for whatever it leads to. An address or a plain UART has nothing else to go by. */
 export function isKnownByPath({ info, node }: Board): boolean {
@@ -13,7 +13,6 @@ export function isKnownByPath({ info, node }: Board): boolean {
 export class PortLocator {
   constructor(
     private readonly boards: readonly Board[],
-    private readonly policy: PortPolicy,
     private readonly driver: SerialDriver,
   ) {}
 
@@ -37,7 +36,7 @@ export class PortLocator {
     const { path } = board;
     if (isKnownByPath(board)) {
       if (this.driver.resolve(path) === undefined) return undefined;
-      return this.policy.describe(path, listing) ?? board.info;
+      return listedAs(this.driver, path, listing) ?? board.info;
     }
     const others = this.boards.filter((other) => other !== board);
     const open = others.filter(({ state }) => state === "open");

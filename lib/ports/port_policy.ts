@@ -36,10 +36,21 @@ function usbIdIn(text: string): string | undefined {
     ?.slice(1).map((part) => part.padStart(4, "0")).join(":");
 }
 
+/** What the listing knows of a path, also when that is a link to a listed port. */
+export function listedAs(
+  driver: SerialDriver,
+  path: string,
+  listing: readonly SerialPortInfo[],
+): SerialPortInfo | undefined {
+  const node = driver.resolve(path) ?? path;
+  const listed = listing.find((port) => port.path === path || port.path === node);
+  return listed && { ...listed, path };
+}
+
 /** Which ports may be opened, which open by themselves, and what they are called. */
 export class PortPolicy {
   constructor(
-    private readonly settings: Pick<Settings, "ports" | "ignore" | "names">,
+    private readonly settings: Pick<Settings, "ports" | "ignore" | "names" | "demoPorts">,
     private readonly driver: SerialDriver,
   ) {}
 
@@ -65,25 +76,22 @@ export class PortPolicy {
     return node !== undefined && node === this.driver.resolve(path);
   }
 
-  /** What the listing knows of a path, also when that is a link to a listed port. */
-  describe(path: string, listing: readonly SerialPortInfo[]): SerialPortInfo | undefined {
-    const node = this.driver.resolve(path) ?? path;
-    const listed = listing.find((port) => port.path === path || port.path === node);
-    return listed && { ...listed, path };
-  }
-
   /** The ports that the settings ask for now, whether or not they are left alone. */
   async wanted(listing: readonly SerialPortInfo[]): Promise<SerialPortInfo[]> {
-    if (!this.restricted) return listing.filter((port) => port.usbVendorId !== undefined);
+    const demos = this.settings.demoPorts.map(({ path }) => ({ path }));
+    if (!this.restricted) return [...demos, ...listing.filter(usbIdOf)];
     const paths = await Promise.all(this.settings.ports.map(({ path }) => {
       const name = this.driver.normalize(path);
       return isGlob(name) ? this.driver.expand(name) : [name];
     }));
-    return [...new Set(paths.flat())].map((path) => this.describe(path, listing) ?? { path });
+    return [...new Set([...demos.map(({ path }) => path), ...paths.flat()])].map((path) =>
+      listedAs(this.driver, path, listing) ?? { path }
+    );
   }
 
   /** Why a port is not opened automatically, since opening can reset a device. */
   reasonToLeave(info: SerialPortInfo): string | undefined {
+    if (this.#demoAt(info.path)) return undefined;
     const id = usbIdOf(info);
     const ignored = this.settings.ignore.some((item) =>
       usbIdIn(item) === (id ?? "") || this.names(item, info.path) ||
@@ -100,7 +108,11 @@ export class PortPolicy {
     const entry = names.find(([key]) => isAny([info.serialNumber], key)) ??
       names.find(([key]) => isAny(spellingsOf(info), key)) ??
       names.find(([key]) => this.names(key, info.path));
-    return entry?.[1];
+    return entry?.[1] ?? this.#demoAt(info.path)?.alias;
+  }
+
+  #demoAt(path: string): { alias: string } | undefined {
+    return this.settings.demoPorts.find((demo) => demo.path === path);
   }
 
   /** The listed or configured port that an alias or a path means, in any letter case. */

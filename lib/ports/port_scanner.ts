@@ -6,10 +6,17 @@ import type { PortRegistry } from "./port_registry.ts";
 import type { Board } from "./board.ts";
 import { looksAlike } from "./identity.ts";
 import { isKnownByPath } from "./port_locator.ts";
+import type { PortUser } from "./port_user.ts";
 import { Reconnector } from "./reconnector.ts";
 
 /** A node may come and go, or lack its permissions, until its driver has settled. */
 const SETTLE_MS = 250;
+
+/** A port that a user's settings ask for. */
+interface Wish {
+  user: PortUser;
+  info: SerialPortInfo;
+}
 
 /** Keeps the registry in step with the machine: new ports join, lost ones come back, dead ones close. */
 export class PortScanner {
@@ -28,13 +35,12 @@ export class PortScanner {
   constructor(
     private readonly registry: PortRegistry,
     private readonly driver: SerialDriver,
-    private readonly intervalMs: number,
   ) {
     this.#reconnector = new Reconnector(registry, () => this.schedule());
   }
 
-  /** `now` adds new ports without waiting for them to settle. */
-  scan(now: boolean = false): Promise<void> {
+  /** The ports of a user that asks `now` are added without waiting for them to settle. */
+  scan(now?: PortUser): Promise<void> {
     return this.#scanning = this.#scanning.then(async () => {
       if (this.#stopped) return;
       await this.#scan(now).catch((error) => this.problem = messageOf(error));
@@ -71,8 +77,9 @@ export class PortScanner {
 
   /** Never rejects: ports that are named in the settings work without a listing. */
   async list(): Promise<SerialPortInfo[]> {
-    const { ports } = this.registry.settings;
-    if (ports.length > 0 && ports.every(({ path }) => isUrl(path))) return [];
+    const hasOnlyUrls = ({ settings: { ports }, passive }: PortUser): boolean =>
+      passive || (ports.length > 0 && ports.every(({ path }) => isUrl(path)));
+    if (this.registry.users.every(hasOnlyUrls)) return [];
     try {
       const listing = await this.driver.list();
       this.problem = undefined;
@@ -83,9 +90,11 @@ export class PortScanner {
     }
   }
 
-  async #scan(now: boolean): Promise<void> {
+  async #scan(now: PortUser | undefined): Promise<void> {
     const discover = now || performance.now() >= this.#nextDiscovery - 2;
-    if (discover) this.#nextDiscovery = performance.now() + (this.intervalMs || Infinity);
+    const users = this.registry.users.filter(({ passive }) => !passive);
+    const interval = Math.min(...users.map(({ settings }) => settings.hotplug * 1000 || Infinity));
+    if (discover) this.#nextDiscovery = performance.now() + interval;
     const due = this.#reconnector.due();
     const listing = discover || due.some((board) => this.#needsListing(board))
       ? await this.list()
@@ -94,7 +103,13 @@ export class PortScanner {
     for (const board of due) this.#reconnector.lookFor(board, listing);
     if (!discover) return;
     this.#closeDeadHandles(this.problem === undefined ? listing : undefined);
-    this.#addNewPorts(await this.registry.policy.wanted(listing), listing, now);
+    const seekers = users.filter((user) => user === now || user.settings.hotplug > 0);
+    const wishes = await Promise.all(
+      seekers.map(async (user) =>
+        (await user.policy.wanted(listing)).map((info) => ({ user, info }))
+      ),
+    );
+    this.#addNewPorts(wishes.flat(), listing, now);
   }
 
   /** A path that leads nowhere is cheaper to see than a listing. */
@@ -119,20 +134,23 @@ export class PortScanner {
     }
   }
 
-  #addNewPorts(wanted: SerialPortInfo[], listing: SerialPortInfo[], now: boolean): void {
-    const { boards, locator, policy } = this.registry;
-    const isNew = (info: SerialPortInfo): boolean =>
-      !locator.boardAt(info, listing) && !policy.reasonToLeave(info) && !this.#isInFlux(info);
+  #addNewPorts(wishes: Wish[], listing: SerialPortInfo[], now: PortUser | undefined): void {
+    const { boards, locator, users } = this.registry;
     // A flasher may be waiting for the very port that appears during its loan.
-    const paused = this.#stopped || this.#pauses > 0 ||
-      boards.some(({ state }) => state === "lent");
-    const fresh = paused ? [] : wanted.filter(isNew);
-    this.#arrivals = sinceWhen(now ? [] : fresh.map(({ path }) => path), this.#arrivals);
+    const paused = this.#pauses > 0 || boards.some(({ state }) => state === "lent");
+    const isUnmet = ({ user, info }: Wish): boolean => {
+      const board = locator.boardAt(info, listing);
+      if (board ? user.wants.has(board) : paused || this.#isInFlux(info)) return false;
+      return !this.#stopped && users.includes(user) && !user.policy.reasonToLeave(info);
+    };
+    const unmet = wishes.filter(isUnmet);
+    const arriving = unmet.filter(({ user }) => user !== now).map(({ info }) => info.path);
+    this.#arrivals = sinceWhen(arriving, this.#arrivals);
     const settled = this.#settled(this.#arrivals);
-    for (const info of fresh) {
+    for (const wish of unmet) {
       // Two links may lead to one port.
-      if ((now || settled.includes(info.path)) && isNew(info)) {
-        this.registry.add(info, wanted).open().catch(() => {});
+      if ((wish.user === now || settled.includes(wish.info.path)) && isUnmet(wish)) {
+        this.registry.provide(wish.info, listing, wish.user, wishes.map(({ info }) => info));
       }
     }
   }

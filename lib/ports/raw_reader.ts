@@ -1,22 +1,5 @@
+import { nextEvent } from "../common/waiting.ts";
 import type { Board } from "./board.ts";
-
-/** Resolves when `subscribe`'s listener is called, a signal aborts, or the time is up. */
-export async function nextArrival(
-  timeoutMs: number,
-  signals: readonly AbortSignal[],
-  subscribe: (wake: () => void) => () => void,
-): Promise<void> {
-  if (signals.some(({ aborted }) => aborted)) return;
-  const { promise, resolve } = Promise.withResolvers<void>();
-  const wake = (): void => resolve();
-  const timer = setTimeout(wake, timeoutMs);
-  const unsubscribe = subscribe(wake);
-  for (const signal of signals) signal.addEventListener("abort", wake);
-  await promise;
-  for (const signal of signals) signal.removeEventListener("abort", wake);
-  unsubscribe();
-  clearTimeout(timer);
-}
 
 /** Follows a board's raw bytes from an offset, and leaves them to the log as well. */
 export class RawReader {
@@ -37,7 +20,7 @@ export class RawReader {
     if (this.offset === log.raw.end && timeoutMs > 0) {
       const subscribe = (wake: () => void): () => void =>
         log.subscribe(({ bytes }) => bytes && wake());
-      await nextArrival(timeoutMs, [signal, this.#connection], subscribe);
+      await nextEvent(subscribe, { ms: timeoutMs, signals: [signal, this.#connection] });
     }
     signal.throwIfAborted();
     if (this.offset === log.raw.end) this.#connection.throwIfAborted();

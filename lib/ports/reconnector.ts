@@ -50,10 +50,8 @@ export class Reconnector {
     const found = this.registry.locator.locate(board, listing);
     if (typeof found === "object" && this.#mayOpen(board, found)) return this.#try(board, found);
     const fault = board.problem?.fault;
-    if (found === "ambiguous") board.problem = { fault: "missing", message: AMBIGUOUS };
-    else if (!found && fault === "busy") {
-      board.problem = { fault: "missing", message: missingError(board.path).message };
-    }
+    if (found === "ambiguous") board.markMissing(AMBIGUOUS);
+    else if (!found && fault === "busy") board.markMissing(missingError(board.path).message);
     const now = performance.now();
     search.tries = 0;
     search.due = now + (now - board.stateSince < LOOK.eagerForMs ? LOOK.eagerMs : LOOK.patientMs);
@@ -72,11 +70,13 @@ export class Reconnector {
   }
 
   #mayOpen(board: Board, found: SerialPortInfo): boolean {
-    const { policy, boards } = this.registry;
+    const { boards } = this.registry;
     // What was opened by name although it is left alone may come back, but nothing else may.
-    const reason = policy.reasonToLeave(found);
-    if (reason && !policy.reasonToLeave(board.info)) {
-      board.problem = { fault: "missing", message: `${found.path} is left alone: ${reason}.` };
+    const reasons = this.registry.usersOf(board).map(({ policy }) =>
+      policy.reasonToLeave(board.info) ? undefined : policy.reasonToLeave(found)
+    );
+    if (reasons.length > 0 && reasons.every(Boolean)) {
+      board.markMissing(`${found.path} is left alone: ${reasons[0]}.`);
       return false;
     }
     return !boards.some((lent) => lent.state === "lent" && mayBeBootloaderOf(lent, found));

@@ -1,4 +1,4 @@
-import { settlesWithin } from "../common/deadline.ts";
+import { settlesWithin, untilCalled } from "../common/waiting.ts";
 
 /** One use of a port that nothing else may write into. */
 export interface Operation {
@@ -9,33 +9,29 @@ export interface Operation {
   /** It may take minutes, so other writes are refused and not queued. */
   lengthy: boolean;
   cancel(): void;
-  /** Passes the turn on. A result is kept for status to show. */
-  finish(result?: string): void;
+  /** Passes the turn on. */
+  finish(): void;
   readonly finished: Promise<void>;
 }
 
 /** Serialises the writes on one port. Reads and waits never come here. */
 export class Turns {
   current: Operation | undefined;
-  /** The outcome of the latest operation whose call had returned before it ended. */
-  lastResult: { name: string; text: string } | undefined;
   #queue: (() => void)[] = [];
 
   /** Rejects with the signal's reason, or when a lengthy operation has the port. */
   async take(name: string, signal: AbortSignal): Promise<Operation> {
-    for (; this.current; signal.throwIfAborted()) {
+    while (this.current) {
       if (this.current.lengthy) {
         throw new Error(
           `busy: ${this.current.name} is running on this port, so nothing was sent. ` +
             "Follow it with get_serial_status, or stop it with cancel_operation.",
         );
       }
-      await this.#nextTurn(signal);
+      await untilCalled(signal, (wake) => this.#queue.push(wake));
     }
     signal.throwIfAborted();
-    this.lastResult = undefined;
-    return this.current = createOperation(name, (text) => {
-      if (text !== undefined) this.lastResult = { name, text };
+    return this.current = createOperation(name, () => {
       this.current = undefined;
       for (const wake of this.#queue.splice(0)) wake();
     });
@@ -47,21 +43,10 @@ export class Turns {
     operation?.cancel();
     if (operation) await settlesWithin(limitMs, operation.finished);
   }
-
-  #nextTurn(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve) => {
-      const wake = (): void => {
-        signal.removeEventListener("abort", wake);
-        resolve();
-      };
-      signal.addEventListener("abort", wake);
-      this.#queue.push(wake);
-    });
-  }
 }
 
 /** On its own, for the one write that does not wait its turn: an interrupt key. */
-export function createOperation(name: string, onFinish?: (result?: string) => void): Operation {
+export function createOperation(name: string, onFinish?: () => void): Operation {
   const controller = new AbortController();
   const finished = Promise.withResolvers<void>();
   return {
@@ -70,8 +55,9 @@ export function createOperation(name: string, onFinish?: (result?: string) => vo
     progress: "",
     lengthy: false,
     cancel: () => controller.abort(new Error("It was cancelled.")),
-    finish(result): void {
-      onFinish?.(result);
+    finish(): void {
+      onFinish?.();
+      onFinish = undefined;
       finished.resolve();
     },
     finished: finished.promise,

@@ -2,7 +2,9 @@ import { levelDependsOnNumbers, levelOf } from "../analysis/levels.ts";
 import type { Line } from "../analysis/line.ts";
 import { SimilarLines, splitValues } from "../analysis/similar_lines.ts";
 import { byteLength, shorten } from "../common/text.ts";
-import { type FoldedLine, formatFolded, type LineStyle } from "./line_text.ts";
+import type { FoldedLine } from "../log/query/repeats.ts";
+import { Budget } from "./budget.ts";
+import { formatFolded, type LineStyle } from "./line_text.ts";
 
 /** The share of the reply that the newest lines get as they are. */
 const NEWEST_SHARE = 0.3;
@@ -61,19 +63,13 @@ export class Condenser {
     if (untouched && byteLength(exact.join("\n")) <= this.maxBytes) {
       return { lines: exact, folded: false, leftOut: 0 };
     }
-    let room = this.maxBytes;
-    const newest: string[] = [];
-    while (exact.length > 0) {
-      const text = shorten(exact.at(-1)!, this.maxBytes * NEWEST_SHARE);
-      const rest = room - byteLength(text) - 1;
-      if (newest.length > 0 && rest < this.maxBytes * (1 - NEWEST_SHARE)) break;
-      newest.push(text);
-      exact.pop();
-      room = rest;
-    }
-    for (const entry of this.#recent.slice(0, exact.length)) this.#fold(entry);
+    const share = this.maxBytes * NEWEST_SHARE;
+    const newest = new Budget(share + 1).last(exact.map((text) => shorten(text, share)));
+    const budget = new Budget(this.maxBytes);
+    budget.spend(...newest);
+    for (const entry of this.#recent.slice(0, exact.length - newest.length)) this.#fold(entry);
     return {
-      lines: [...this.#choose(room), ...newest.reverse()],
+      lines: [...this.#choose(budget), ...newest],
       folded: true,
       leftOut: this.#leftOut,
     };
@@ -120,22 +116,20 @@ export class Condenser {
   }
 
   /** Each group stands where its newest line stood, so the latest state reads last. */
-  #choose(room: number): string[] {
+  #choose(budget: Budget): string[] {
     const chosen: { number: number; text: string }[] = [];
     // Neither markers nor a long dump may crowd out the errors.
-    const caps = [room * 0.3, room * 0.5];
+    const caps = [budget.left * 0.3, budget.left * 0.5];
     const spent = Object.values(RANK).map(() => 0);
     for (const group of this.#byImportance()) {
       const { line, count, similar, rank } = group;
-      const full = room < 8 || spent[rank] > (caps[rank] ?? Infinity);
+      const full = budget.left < 8 || spent[rank] > (caps[rank] ?? Infinity);
       const shown = full ? "" : shorten(similar?.describe() ?? line.text, MAX_FOLDED_LINE_BYTES);
       const text = formatFolded({ line: { ...line, text: shown }, count }, this.style);
-      const size = byteLength(text) + 1;
-      if (full || size > room) this.#leftOut += count;
+      if (full || !budget.take(text)) this.#leftOut += count;
       else {
         chosen.push({ number: line.number, text });
-        room -= size;
-        spent[rank] += size;
+        spent[rank] += byteLength(text) + 1;
       }
     }
     return chosen.sort((a, b) => a.number - b.number).map(({ text }) => text);

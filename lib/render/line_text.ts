@@ -1,16 +1,11 @@
 import { type Line, quoted } from "../analysis/line.ts";
 import { formatDay, formatTimeOfDay } from "../common/time.ts";
+import type { FoldedLine } from "../log/query/repeats.ts";
 
 /** What stands before the bar. */
 export interface LineStyle {
   numbers?: boolean;
   time?: "clock" | "date";
-}
-
-/** A line, or several folded into it. */
-export interface FoldedLine {
-  line: Line;
-  count: number;
 }
 
 /** Device text stands behind a bar and a marker does not, so neither can pass for the other. */

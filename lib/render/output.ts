@@ -1,17 +1,20 @@
 /** The text of what a board said during a command or a wait. */
+import { crashLinesOf } from "../analysis/crashes/crash.ts";
 import { isAtLeast, levelOf } from "../analysis/levels.ts";
-import { type Line, quoted } from "../analysis/line.ts";
-import type { Board } from "../ports/board.ts";
-import type { Response } from "../console/response.ts";
-import { LineMatcher } from "../log/query/line_matcher.ts";
-import type { PortLog } from "../log/port_log.ts";
+import { formatMarker, type Line, quoted } from "../analysis/line.ts";
 import { byteLength, plural, shorten } from "../common/text.ts";
-import { condensedNote, Condenser, NOTE_BYTES } from "./condense.ts";
-import { crashLinesOf } from "../log/query/line_filter.ts";
-import { readPage } from "./page.ts";
-import type { Fact } from "./reply.ts";
+import { UNBOUNDED } from "../common/waiting.ts";
+import type { Position } from "../console/pattern_scan.ts";
+import type { Response } from "../console/response.ts";
+import type { WaitResult } from "../console/wait.ts";
+import type { Log } from "../log/log.ts";
+import { LineMatcher } from "../log/query/line_matcher.ts";
 import { search, type SearchResult } from "../log/query/search.ts";
-import type { ToolContext } from "../session/call.ts";
+import type { Board } from "../ports/board.ts";
+import type { Unread } from "../session/bookmark.ts";
+import type { Fact } from "../session/result.ts";
+import { condensedNote, Condenser, NOTE_BYTES } from "./condense.ts";
+import { readPage } from "./page.ts";
 
 /** Folding is slower than capture, so of a longer flood only the end and the trouble are folded. */
 const FLOOD = { lines: 65_536, foldedLines: 2048, searchedLines: 131_072 };
@@ -22,13 +25,16 @@ export interface Shown {
   cursor: number;
 }
 
-type Span = Pick<Response, "after" | "line" | "unfinished">;
+interface Span extends Pick<Response, "after" | "line" | "unfinished"> {
+  /** A marker that the reply says in its own words. */
+  omitted?: number;
+}
 
-/** Without echoes, prompts and the markers of the caller's own writes. */
+/** Without echoes, prompts and the markers of writes. */
 function answersIn(board: Board, lines: Line[]): Line[] {
   const { dialogue } = board;
   return lines.flatMap((line) => {
-    if (line.marker) return /^\[(?:TX|RST)\]/.test(line.text) ? [] : [line];
+    if (line.marker) return line.marker === "TX" || line.marker === "RST" ? [] : [line];
     return dialogue.shown(line) ?? [];
   });
 }
@@ -51,7 +57,6 @@ export async function showResponse(
     to: response.line,
     maxBytes: maxBytes - byteLength(last.join("")),
     style: {},
-    signal: new AbortController().signal,
     select: (lines) =>
       answersIn(board, lines).flatMap((line) => {
         if (!exitLine || !exitLine.test(line.text)) return [line];
@@ -75,22 +80,24 @@ export async function showWait(board: Board, span: Span, maxBytes: number): Prom
   const { log } = board;
   const last = unfinishedLine(span, maxBytes);
   const room = maxBytes - NOTE_BYTES - byteLength(last.join(""));
-  const condenser = new Condenser(room, {}, crashLinesOf(log));
+  const condenser = new Condenser(room, {}, crashLinesOf(log.knownEvents.crashes));
   const add = (lines: Line[]): void => {
     const isPlain = lines.every(({ number, marker }) =>
       !marker && number > board.dialogue.lastOverlap
     );
-    condenser.add((isPlain ? lines : answersIn(board, lines)).map((line) => ({ line, count: 1 })));
+    const shown = isPlain
+      ? lines
+      : answersIn(board, lines).filter(({ number }) => number !== span.omitted);
+    condenser.add(shown.map((line) => ({ line, count: 1 })));
   };
-  const { signal } = new AbortController();
   const isFlood = span.line - span.after > FLOOD.lines;
   const foldedAfter = isFlood ? span.line - FLOOD.foldedLines : span.after;
   const trouble = isFlood
-    ? await troubleIn(log, span.after, foldedAfter, signal)
+    ? await troubleIn(log, span.after, foldedAfter)
     : { matches: [], lost: 0 };
   add(trouble.matches);
   let lost = trouble.lost + span.line - foldedAfter;
-  for await (const chunk of log.chunks(foldedAfter + 1, span.line, signal)) {
+  for await (const chunk of log.chunks(foldedAfter + 1, span.line)) {
     lost -= chunk.length;
     add(chunk);
   }
@@ -107,21 +114,16 @@ export async function showWait(board: Board, span: Span, maxBytes: number): Prom
 }
 
 /** The errors, warnings and gaps near the end of a flood, found without taking it apart. */
-function troubleIn(
-  log: PortLog,
-  after: number,
-  to: number,
-  signal: AbortSignal,
-): Promise<SearchResult> {
+function troubleIn(log: Log, after: number, to: number): Promise<SearchResult> {
   const matters = (text: string): boolean =>
-    text.startsWith("[GAP]") || isAtLeast(levelOf(text), "warning");
+    text.startsWith(formatMarker("GAP", "")) || isAtLeast(levelOf(text), "warning");
   const since = Math.max(after, to - FLOOD.searchedLines);
   return search(log, {
     since,
     to,
     matcher: new LineMatcher([/./], matters),
     maxResults: FLOOD.lines,
-    signal,
+    time: UNBOUNDED,
   });
 }
 
@@ -130,13 +132,13 @@ function withoutOuterBlanks(lines: string[]): string[] {
   return lines.slice(Math.max(0, lines.findIndex(isText)), lines.findLastIndex(isText) + 1);
 }
 
-/** The lines that the client had not read when its write at `marker` passed over them. */
-export function unreadFact(context: ToolContext, board: Board, marker: number): Fact {
-  const { line } = context.reader.bookmark(board).position;
-  // A reset turns the standing prompt into a line, which is no news.
-  const [latest] = board.log.buffer.lines(marker - 1, marker - 1);
-  const count = marker - 1 - line - Number(/^\S*[#$>] $/.test(latest?.text ?? ""));
-  return count > 0 && `unread: ${count} (since=${line})`;
+export function unreadFact({ count, since }: Unread): Fact {
+  return count > 0 && `unread: ${count} (since=${since})`;
+}
+
+/** Where reading goes on. A match in the unfinished line must not match again. */
+export function positionAfter(cursor: number, { match }: WaitResult): Position {
+  return { line: cursor, seen: match && match.line > cursor ? match.end.seen : undefined };
 }
 
 export function responseFacts({ exit, exitTag, echoDiffers }: Response): Fact[] {

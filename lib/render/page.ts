@@ -1,6 +1,8 @@
 import type { Line } from "../analysis/line.ts";
-import type { PortLog } from "../log/port_log.ts";
-import { byteLength, plural, shorten } from "../common/text.ts";
+import type { TimeBound } from "../common/waiting.ts";
+import type { Log } from "../log/log.ts";
+import { Budget } from "./budget.ts";
+import { plural, shorten } from "../common/text.ts";
 import { formatLine, type LineStyle } from "./line_text.ts";
 
 export interface PageRequest {
@@ -12,7 +14,8 @@ export interface PageRequest {
   style: LineStyle;
   /** Changes or drops lines before they are counted. */
   select(lines: Line[]): Line[];
-  signal: AbortSignal;
+  /** Filters may pass over much. When the time is up, the page ends where it has come to. */
+  time?: TimeBound;
 }
 
 export interface Page {
@@ -25,10 +28,10 @@ export interface Page {
 const NOTE_BYTES = 90;
 
 /** Lines oldest first, never folded, cut where the room ends. Lines that are gone are counted. */
-export async function readPage(log: PortLog, request: PageRequest): Promise<Page> {
+export async function readPage(log: Log, request: PageRequest): Promise<Page> {
   const { to, style, maxLines = Infinity } = request;
   const page: Page = { lines: [], cursor: request.since, lost: 0 };
-  let room = request.maxBytes - NOTE_BYTES;
+  const budget = new Budget(request.maxBytes - NOTE_BYTES);
   let count = 0;
   const passLost = (next: number): void => {
     const lost = next - page.cursor - 1;
@@ -37,24 +40,25 @@ export async function readPage(log: PortLog, request: PageRequest): Promise<Page
     page.lines.push(note);
     page.lost += lost;
     page.cursor = next - 1;
-    room -= note.length + 1;
+    budget.spend(note);
   };
-  for await (const chunk of log.chunks(request.since + 1, to, request.signal)) {
+  for await (const chunk of log.chunks(request.since + 1, to, request.time?.signal)) {
     const selected = new Map(request.select(chunk).map((line) => [line.number, line]));
     for (const { number } of chunk) {
-      if (room < 0) return page;
+      if (budget.left < 0) return page;
       passLost(number);
       const line = selected.get(number);
       if (line) {
         const text = formatLine(line, style);
-        const fits = byteLength(text) < room;
+        const fits = budget.fits(text);
         if (count === maxLines || (!fits && count > 0)) return page;
-        page.lines.push(...fits ? [text] : cutLine(line, text, room));
-        room -= byteLength(text) + 1;
+        page.lines.push(...fits ? [text] : cutLine(line, text, budget.left));
+        budget.spend(text);
         count++;
       }
       page.cursor = number;
     }
+    if (request.time?.remainingMs === 0) return page;
   }
   passLost(to + 1);
   return page;

@@ -1,7 +1,8 @@
 import type { PortLog } from "../log/port_log.ts";
 import { quoted } from "../analysis/line.ts";
 import { formatHex } from "../protocol/hex.ts";
-import type { Part } from "./reply.ts";
+import type { Body } from "../session/result.ts";
+import { Budget } from "./budget.ts";
 
 export type RawFormat = "escaped" | "hex";
 
@@ -34,17 +35,17 @@ function rowsOf(
 export function rawView(
   log: PortLog,
   format: RawFormat,
-  from: number | undefined,
+  { from, cleared }: { from: number | undefined; cleared: number },
   maxRows: number,
   maxBytes: number,
-): Part & { end: number } {
+): Body & { end: number } {
   const { raw } = log;
-  const windowStart = Math.max(raw.start, from ?? Math.max(log.cleared.byte, raw.end - maxBytes));
+  const windowStart = Math.max(raw.start, from ?? Math.max(cleared, raw.end - maxBytes));
   const window = raw.slice(windowStart, windowStart + maxBytes);
   const rows = rowsOf(window, format, Math.min(ROW_BYTES[format], Math.ceil(maxBytes / 8)));
   if (from === undefined) rows.reverse();
-  let room = maxBytes;
-  const shown = rows.slice(0, maxRows).filter(({ text }) => (room -= text.length + 1) >= 0);
+  const fitting = new Budget(maxBytes).first(rows.slice(0, maxRows).map(({ text }) => text));
+  const shown = rows.slice(0, fitting.length);
   if (from === undefined) shown.reverse();
   const length = shown.reduce((sum, { bytes }) => sum + bytes, 0);
   const start = from === undefined ? raw.end - length : windowStart;

@@ -3,34 +3,34 @@ import { masked } from "../console/command_plan.ts";
 import type { Step, StepResult } from "../operations/script.ts";
 import { escapeControls, shorten, sizeOf } from "../common/text.ts";
 import { formatDuration } from "../common/time.ts";
-import { responseFacts, showResponse, showWait, unreadFact } from "./output.ts";
-import { factLine, portReply } from "./reply.ts";
-import type { Reply } from "../tools/tool.ts";
-import type { ToolContext } from "../session/call.ts";
+import type { ScriptOutcome } from "../operations/script_plan.ts";
+import type { Bookmark } from "../session/bookmark.ts";
+import type { Body, Result } from "../session/result.ts";
+import { Budget } from "./budget.ts";
+import { positionAfter, responseFacts, showResponse, showWait, unreadFact } from "./output.ts";
+import { factLine } from "./reply.ts";
 
 const MAX_COMMAND_LENGTH = 32;
 /** With less room than this a step shows only where its output is. */
 const MIN_STEP_BYTES = 200;
 
 /** Each step's heading and output. Short outputs are whole, and long ones share what is left. */
-export function scriptReply(
-  context: ToolContext,
+export function scriptResult(
   board: Board,
-  steps: Step[],
-  results: StepResult[],
-  tookMs: number,
-): Promise<Reply> {
+  bookmark: Bookmark,
+  { steps, results, ms }: ScriptOutcome,
+): Result {
   const last = results.at(-1)!;
   const startsWithWrite = (steps[0].reset ?? steps[0].plan ?? steps[0].bytes) !== undefined;
-  const unread = unreadFact(context, board, results[0].after + (startsWithWrite ? 0 : 1));
-  const show = async (index: number, maxBytes: number): Promise<string[]> => {
+  const unread = unreadFact(bookmark.unreadBefore(results[0].after + (startsWithWrite ? 0 : 1)));
+  const showStep = async (index: number, maxBytes: number): Promise<string[]> => {
     const result = results[index];
     if (maxBytes < MIN_STEP_BYTES) return [`(get_recent_logs since=${result.after})`];
     const isCommand = steps[index].plan && !steps[index].reset;
     return (await (isCommand ? showResponse : showWait)(board, result, maxBytes)).lines;
   };
 
-  return portReply(context, board, async (maxBytes) => {
+  const show = async (maxBytes: number): Promise<Body> => {
     const failure = last.failure
       ? [
         shorten(
@@ -45,29 +45,30 @@ export function scriptReply(
     if (sizeOf(headings) > maxBytes / 3) {
       headings = results.map((result, index) => headingOf(steps[index], result, index, false));
     }
-    const outputs = await Promise.all(results.map((_, index) => show(index, maxBytes)));
-    let room = maxBytes - sizeOf([...failure, ...headings]);
+    const outputs = await Promise.all(results.map((_, index) => showStep(index, maxBytes)));
+    const budget = new Budget(maxBytes);
+    budget.spend(...failure, ...headings);
     const bySize = [...outputs.keys()].sort((a, b) => sizeOf(outputs[a]) - sizeOf(outputs[b]));
     for (const [done, index] of bySize.entries()) {
-      const share = room / (bySize.length - done);
-      if (sizeOf(outputs[index]) > share) outputs[index] = await show(index, share);
-      room -= sizeOf(outputs[index]);
+      const share = budget.left / (bySize.length - done);
+      if (sizeOf(outputs[index]) > share) outputs[index] = await showStep(index, share);
+      budget.left -= sizeOf(outputs[index]);
     }
-    const seen = last.match && last.match.line > last.line ? last.match.end.seen : undefined;
-    context.reader.bookmark(board).advance({ line: last.line, seen });
     const passed = results.length - (last.failure ? 1 : 0);
     return {
       facts: [
         `ended: ${last.ended}`,
         `steps: ${passed}/${steps.length}`,
-        formatDuration(tookMs),
+        formatDuration(ms),
         `cursor: ${last.line}`,
         unread,
       ],
       lines: [...failure, ...headings.flatMap((heading, index) => [heading, ...outputs[index]])],
       isError: last.failure !== undefined,
+      read: positionAfter(last.line, last),
     };
-  }, last.crash);
+  };
+  return { board, endedBy: last.crash, show };
 }
 
 function headingOf(step: Step, result: StepResult, index: number, withCommand: boolean): string {

@@ -1,3 +1,4 @@
+import { Budget } from "./budget.ts";
 import { byteLength, escapeControls, plural, shorten } from "../common/text.ts";
 import { quoted } from "../analysis/line.ts";
 import { BUILT_IN_PROFILES } from "../mesh/rules/built_in.ts";
@@ -212,15 +213,13 @@ function fit(head: string, maxBytes: number, all: Section[]): string {
   if (byteLength(whole) <= maxBytes) return whole;
 
   const counts = sections.map(() => 0);
-  let room = maxBytes - byteLength(head) -
-    sections.reduce((sum, { title }) => sum + title.length + NOTE_BYTES, 0);
-  for (let before = -1; before !== room;) {
-    before = room;
+  const budget = new Budget(maxBytes - byteLength(head) - sections.length * NOTE_BYTES);
+  budget.spend(...sections.map(({ title }) => title));
+  for (let before = -1; before !== budget.left;) {
+    before = budget.left;
     sections.forEach(({ rows, keep, share }, index) => {
       for (let turn = 0; turn < share && counts[index] < rows.length; turn++) {
-        const size = byteLength(rows.at(keep === "last" ? -1 - counts[index] : counts[index])!) + 1;
-        if (size > room) break;
-        room -= size;
+        if (!budget.take(rows.at(keep === "last" ? -1 - counts[index] : counts[index])!)) break;
         counts[index]++;
       }
     });

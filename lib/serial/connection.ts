@@ -5,6 +5,7 @@ import {
   type SerialOptions,
   type SerialOutputSignals,
 } from "./serial_like.ts";
+import { frameOf } from "./wire_time.ts";
 
 export type LineSettings = Required<SerialOptions>;
 
@@ -53,11 +54,11 @@ export function noLinesError(
 }
 
 export function settingsError(path: string, settings: LineSettings, cause: string): SerialError {
-  const { baudRate, dataBits, parity, stopBits } = settings;
-  const framing = `${dataBits}${parity[0].toUpperCase()}${stopBits}`;
   return new SerialError(
     "unsupported",
-    `${path} refused ${baudRate} baud ${framing} (${cause}). Try other settings.`,
+    `${path} refused ${settings.baudRate} baud ${
+      frameOf(settings)
+    } (${cause}). Try other settings.`,
   );
 }
 

@@ -1,23 +1,27 @@
-import type { SerialError } from "./serial_like.ts";
+import { messageOf } from "../common/errors.ts";
+import { lostError } from "./connection.ts";
+import type { PortReader, Taken } from "./reader/port_reader.ts";
+import type { Chunk, SerialError } from "./serial_like.ts";
 
-const FULL_BYTES = 4 * 1024 * 1024;
+export const FULL_BYTES = 4 * 1024 * 1024;
 
 /**
  * Received bytes on their way to the reader. They wait here and not in the stream, because a
  * stream that errors throws its queue away, and a board's last words matter most.
  */
 export class Inbox {
-  #chunks: Uint8Array[] = [];
-  #bytes = 0;
+  /** How many bytes are on their way to the reader. The reading thread shares the count. */
+  readonly backlog: Int32Array = new Int32Array(new SharedArrayBuffer(4));
+  #chunks: Chunk[] = [];
   #ended = false;
   #loss?: SerialError;
-  #stream?: ReadableStream<Uint8Array>;
-  #waitingReader?: ReadableStreamDefaultController<Uint8Array>;
+  #stream?: ReadableStream<Chunk>;
+  #waitingReader?: ReadableStreamDefaultController<Chunk>;
   #resume?: () => void;
 
   /** After a reader cancels, the next one gets a fresh stream, as in Web Serial. */
-  get readable(): ReadableStream<Uint8Array> {
-    return this.#stream ??= new ReadableStream<Uint8Array>({
+  get readable(): ReadableStream<Chunk> {
+    return this.#stream ??= new ReadableStream<Chunk>({
       pull: (controller) => {
         this.#waitingReader = controller;
         this.#deliver();
@@ -34,18 +38,31 @@ export class Inbox {
 
   /** While true, the source stops reading and calls `onRoom`. */
   get full(): boolean {
-    return this.#bytes >= FULL_BYTES;
+    return Atomics.load(this.backlog, 0) >= FULL_BYTES;
   }
 
   onRoom(resume: () => void): void {
     this.#resume = resume;
   }
 
-  push(chunk: Uint8Array): void {
-    if (this.#ended || chunk.length === 0) return;
-    this.#chunks.push(chunk);
-    this.#bytes += chunk.length;
-    this.#deliver();
+  push(chunk: Chunk): void {
+    Atomics.add(this.backlog, 0, chunk.length);
+    this.#take(chunk);
+  }
+
+  /** Takes what a reader gets from a port, until the signal aborts or the port is lost. */
+  async fillFrom(
+    reader: PortReader,
+    handle: number,
+    path: string,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const emit = ({ bytes, time, overruns }: Taken): void =>
+      this.#take(Object.assign(bytes, { time, overruns }));
+    const cause = await reader.read({ handle, backlog: this.backlog }, { signal, emit }).catch(
+      messageOf,
+    );
+    if (cause && !signal.aborted) this.end(lostError(path, cause));
   }
 
   /** Ends the stream behind the bytes that it holds, with an error if the device was lost. */
@@ -57,13 +74,19 @@ export class Inbox {
     this.#deliver();
   }
 
+  #take(chunk: Chunk): void {
+    if (this.#ended || (chunk.length === 0 && !chunk.overruns)) return;
+    this.#chunks.push(chunk);
+    this.#deliver();
+  }
+
   #deliver(): void {
     const reader = this.#waitingReader;
     if (!reader || (this.#chunks.length === 0 && !this.#ended)) return;
     this.#waitingReader = undefined;
     const chunk = this.#chunks.shift();
     if (!chunk) return this.#loss ? reader.error(this.#loss) : reader.close();
-    this.#bytes -= chunk.length;
+    Atomics.sub(this.backlog, 0, chunk.length);
     reader.enqueue(chunk);
     const resume = this.#resume;
     if (!resume || this.full) return;

@@ -48,12 +48,20 @@ export class SerialError extends Error {
   }
 }
 
+/** Bytes as they were taken from the driver. The two members are additions. */
+export interface Chunk extends Uint8Array {
+  /** When they were taken, by `Date.now`, if that was not just now. */
+  time?: number;
+  /** How many times the driver has dropped bytes since the chunk before, where it counts that. */
+  overruns?: number;
+}
+
 export interface SerialLike {
   /**
    * Null unless open. The reader owns each chunk. It ends at `close`, and errors with the fault
    * `lost` when the device goes, after every byte that was received.
    */
-  readonly readable: ReadableStream<Uint8Array> | null;
+  readonly readable: ReadableStream<Chunk> | null;
   /**
    * Null unless open. A write resolves once the driver has all its bytes. Aborting the writer
    * stops a stalled write, discards unsent output, and puts a fresh stream here.

@@ -1,4 +1,4 @@
-import { settlesWithin } from "../common/deadline.ts";
+import { settlesWithin } from "../common/waiting.ts";
 import { delay } from "../common/time.ts";
 import type { Connection, Connector, LineSettings } from "./connection.ts";
 import { Inbox } from "./inbox.ts";

@@ -1,4 +1,5 @@
 import { messageOf } from "../common/errors.ts";
+import { lostError } from "./connection.ts";
 import type { SerialLike } from "./serial_like.ts";
 
 export const MAX_WRITE_BYTES = 64 * 1024;
@@ -31,7 +32,8 @@ export async function transmit(
   signal?: AbortSignal,
 ): Promise<void> {
   signal?.throwIfAborted();
-  const writer = writerOf(port.writable!);
+  if (!port.writable) throw lostError(port.getInfo().path, "it closed before the write");
+  const writer = writerOf(port.writable);
   const stallMs = STALL_MS + DRIVER_BUFFER_BITS / baudRate * 1000;
   let written = -1;
   let stop: Error | undefined;

@@ -1,82 +1,59 @@
-import type { PortRegistry, Workshop } from "../ports/port_registry.ts";
-import type { Board } from "../ports/board.ts";
-import { PortPolicy } from "../ports/port_policy.ts";
+import type { TimeBound } from "../common/waiting.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Reader } from "./bookmark.ts";
+import type { Board } from "../ports/board.ts";
+import type { PortRegistry } from "../ports/port_registry.ts";
+import type { Bookmark } from "./bookmark.ts";
+import type { Session } from "./session.ts";
 
-export type Approval = "approved" | "declined" | "unsupported";
+/** One tool call of a session: all that a tool may use. */
+export class Call implements TimeBound {
+  /** What a long call tells its client meanwhile. */
+  progress = (): string => "waiting";
+  readonly #deadline: number;
 
-/** What the client offers for one call. */
-export interface Call {
-  /** Aborts when the client cancels. */
-  signal: AbortSignal;
-  /** Asks the person. Rejects when `signal` aborts. */
-  ask(message: string, signal: AbortSignal): Promise<Approval>;
-  /** Set by a long call; the client is sent what it returns. */
-  progress?: () => string;
-}
-
-export interface Overrides {
-  workshop: Workshop;
-  /** The caller's own, which for a second server differ from the bench's. */
-  settings: Settings;
-  reader: Reader;
-  /** Undefined when this server does not own the ports. */
-  registry: PortRegistry | undefined;
-  viewerUrl: string | undefined;
-}
-
-/** All that a tool may use during one call. */
-export class ToolContext {
-  readonly workshop: Workshop;
-  readonly settings: Settings;
-  readonly reader: Reader;
-  readonly ownedRegistry: PortRegistry | undefined;
-  readonly viewerUrl: string | undefined;
-
-  constructor(around: Overrides, readonly call: Call, private readonly started: number) {
-    this.workshop = around.workshop;
-    this.settings = around.settings;
-    this.reader = around.reader;
-    this.ownedRegistry = around.registry;
-    this.viewerUrl = around.viewerUrl;
+  /** `signal` aborts when the client cancels. */
+  constructor(readonly session: Session, readonly signal: AbortSignal, remainingMs: number) {
+    this.#deadline = performance.now() + remainingMs;
   }
 
-  get signal(): AbortSignal {
-    return this.call.signal;
+  get settings(): Settings {
+    return this.session.settings;
   }
 
   /** How much longer this call may block. */
   get remainingMs(): number {
-    return Math.max(0, this.started + this.workshop.limits.callMs - performance.now());
+    return Math.max(0, this.#deadline - performance.now());
+  }
+
+  /** The time of day, as the logs have it. */
+  get now(): number {
+    return this.session.environment.clock();
   }
 
   get registry(): PortRegistry {
-    if (!this.ownedRegistry) throw new Error("This server does not hold the ports.");
-    return this.ownedRegistry;
+    if (!this.session.hosting) throw new Error("No process holds the ports.");
+    return this.session.hosting.registry;
   }
 
-  /** The boards that the caller may see. */
   get boards(): Board[] {
-    const { registry, settings } = this;
-    if (settings.ports === registry.settings.ports || settings.ports.length === 0) {
-      return registry.boards;
-    }
-    const policy = new PortPolicy(settings, this.workshop.driver);
-    return registry.boards.filter(({ path }) => policy.specFor(path));
+    return this.session.boards;
+  }
+
+  bookmark(board: Board): Bookmark {
+    return this.session.bookmark(board);
   }
 
   findBoard(port: string): Board | undefined {
-    return this.registry.find(port, this.boards);
+    return this.session.find(port, this.boards);
   }
 
   /** The board that a `port` argument means, once its first open has finished. */
   async board(port: string = ""): Promise<Board> {
     const find = (): Board | undefined =>
-      port.trim() !== "" ? this.findBoard(port) : this.#onlyBoard();
+      port.trim() !== "" ? this.findBoard(port) : this.onlyBoard;
     let board = find();
     if (!board && this.settings.hotplug > 0) {
-      await this.registry.scanner.scan(true);
+      await this.registry.scanner.scan(this.session);
       board = find();
     }
     if (!board) throw new Error(this.#whyNoBoard(port));
@@ -93,8 +70,10 @@ export class ToolContext {
     return this.boards;
   }
 
-  #onlyBoard(): Board | undefined {
-    const present = this.boards.filter(({ displaced }) => !displaced);
+  /** The board that is meant where none is named. Its own come before those of other sessions. */
+  get onlyBoard(): Board | undefined {
+    const own = this.boards.filter((board) => this.session.wants.has(board));
+    const present = (own.length > 0 ? own : this.boards).filter(({ displaced }) => !displaced);
     return present.length === 1 ? present[0] : undefined;
   }
 

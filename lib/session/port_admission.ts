@@ -1,12 +1,13 @@
 /** Which port a name means to `open_serial_port`, and whether it may be opened. */
 import type { Board } from "../ports/board.ts";
-import { isBarePseudoTerminal } from "../ports/port_policy.ts";
+import { isAny, isBarePseudoTerminal, listedAs } from "../ports/port_policy.ts";
 import { isNativeUsb } from "../ports/usb_devices.ts";
 import { escapeControls, shorten } from "../common/text.ts";
 import { isUrl } from "../serial/port_url.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
-import type { ToolContext } from "./call.ts";
-import { getApproval, refuseIfWritesAreOff } from "./write_gate.ts";
+import { getApproval } from "./approval.ts";
+import type { Call } from "./call.ts";
+import { refuseIfWritesAreOff } from "./write_gate.ts";
 
 const TOUCH_BAUD = 1200;
 
@@ -18,9 +19,10 @@ export interface Admitted {
 }
 
 /** Throws unless the port may be opened. The person is asked where that takes approval. */
-export async function admit(context: ToolContext, port: string): Promise<Admitted> {
-  const { policy, scanner, locator } = context.registry;
-  const known = port === "" ? await context.board() : context.findBoard(port);
+export async function admit(call: Call, port: string): Promise<Admitted> {
+  const { scanner, locator } = call.registry;
+  const { policy } = call.session;
+  const known = port === "" ? await call.board() : call.findBoard(port);
   await known?.settled;
   if (known?.state === "lent") known.connection.throwIfAborted();
   if (known?.state === "open") return { info: known.info, listing: [], board: known };
@@ -35,7 +37,7 @@ export async function admit(context: ToolContext, port: string): Promise<Admitte
     if (changedHands) name = known.path;
     else if (!policy.names(port, known.path)) throw notThere(known);
   }
-  const info = await admitNewPort(context, name, listing);
+  const info = await admitNewPort(call, name, listing);
   return { info, listing, board: locator.boardAt(info, listing) };
 }
 
@@ -45,16 +47,16 @@ function notThere({ label, state }: Board): Error {
 }
 
 async function admitNewPort(
-  context: ToolContext,
+  call: Call,
   name: string,
   listing: SerialPortInfo[],
 ): Promise<SerialPortInfo> {
-  const { policy } = context.registry;
-  const { driver } = context.workshop;
+  const { policy } = call.session;
+  const { driver } = call.registry;
   const path = (await policy.lookUp(name, listing))?.path ?? driver.normalize(name);
-  const listed = policy.describe(path, listing);
+  const listed = listedAs(driver, path, listing);
   const refusal = (cause: string, nextStep: string): Error => {
-    const labels = context.boards.map(({ label }) => label).join(", ");
+    const labels = call.boards.map(({ label }) => label).join(", ");
     const watched = labels && ` Watched: ${shorten(labels, 400)}.`;
     return new Error(escapeControls(`${shorten(path, 200)} ${cause}.${watched} ${nextStep}`));
   };
@@ -70,28 +72,35 @@ async function admitNewPort(
     throw refusal("does not exist", "Check the name and the cable with list_serial_ports.");
   }
   if (!driver.isTerminal(path)) throw refusal("is not a serial port", "See list_serial_ports.");
-  if (context.settings.writeConfirm !== "off") {
-    await getApproval(context, path, {
+  if (call.settings.writeConfirm !== "off") {
+    await getApproval(call, path, {
       question: "open and read this terminal? It is not a listed serial device.",
     });
   }
   return { path };
 }
 
+/** Throws if another port has this name, also one that only another session can reach. */
+export function admitName(call: Call, name: string, board: Board | undefined): void {
+  const other = call.session.find(name, call.registry.boards);
+  if (!other || other === board || isAny([board?.alias], name)) return;
+  throw new Error(`Another port is already called ${JSON.stringify(name)}. Choose another name.`);
+}
+
 /** Whether the rate sends the board to its bootloader, in which case it has passed the gate. */
 export async function admitRate(
-  context: ToolContext,
+  call: Call,
   info: SerialPortInfo,
   board: Board | undefined,
   baud: number | undefined,
 ): Promise<boolean> {
   const isSoAlready = board?.state === "open" && board.options.baudRate === TOUCH_BAUD;
-  const node = context.workshop.driver.resolve(info.path) ?? info.path;
+  const node = call.registry.driver.resolve(info.path) ?? info.path;
   const isNative = isNativeUsb(info) || isNativeUsb({ ...info, path: node });
   if (baud !== TOUCH_BAUD || isSoAlready || !isNative) return false;
-  refuseIfWritesAreOff(context);
-  if (context.settings.writeConfirm === "off") return true;
-  await getApproval(context, board?.label ?? info.path, {
+  refuseIfWritesAreOff(call);
+  if (call.settings.writeConfirm === "off") return true;
+  await getApproval(call, board?.label ?? info.path, {
     question: `open at ${TOUCH_BAUD} baud?`,
     risk: "a native USB board enters its bootloader",
   }, board?.state === "open" ? [board.connection] : []);

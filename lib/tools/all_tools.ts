@@ -44,3 +44,10 @@ export const ALL_TOOLS: readonly Tool[] = [
   getCrashReport,
   getTopology,
 ];
+
+export function toolNamed(name: string): Tool {
+  const tool = ALL_TOOLS.find((tool) => tool.name === name);
+  if (tool) return tool;
+  const names = ALL_TOOLS.map((tool) => tool.name).join(", ");
+  throw new Error(`There is no tool ${JSON.stringify(name)}. Use one of: ${names}.`);
+}

@@ -1,10 +1,7 @@
 import { z } from "zod";
-import type { ToolContext } from "../session/call.ts";
-
-export interface Reply {
-  text: string;
-  isError?: boolean;
-}
+import type { Level } from "../analysis/levels.ts";
+import type { Call } from "../session/call.ts";
+import type { Result } from "../session/result.ts";
 
 export interface Annotations {
   readOnlyHint: boolean;
@@ -13,26 +10,18 @@ export interface Annotations {
   openWorldHint: boolean;
 }
 
-/**
- * What a call needs of the ports. `reading` can be answered by another server that owns them.
- * `optional` reads if it can. `opening` takes them back even after a release.
- */
-export type Need = "nothing" | "optional" | "reading" | "control" | "opening";
-
 export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   name: string;
   description: string;
   annotations: Annotations;
   schema: Schema;
-  needs(args: z.output<Schema>): Need;
-  /** What it throws becomes an error reply. */
-  run(args: z.output<Schema>, context: ToolContext): Promise<Reply>;
-  /** For a call that the owner cannot answer alone, because it names a file. */
-  runThroughOwner?(
-    args: z.output<Schema>,
-    context: ToolContext,
-    askOwner: (args: z.input<Schema>, replyBytes?: number) => Promise<Reply>,
-  ): Promise<Reply>;
+  /**
+   * A call takes the ports, or joins the host that has them, and fails without. One that says
+   * `unneeded` does neither, `optional` runs on regardless, and `reopens` also ends a release.
+   */
+  ports?(args: z.output<Schema>): "unneeded" | "optional" | "reopens" | undefined;
+  /** It runs in the host. What it throws becomes an error reply. */
+  run(args: z.output<Schema>, call: Call): Promise<Result>;
 }
 
 /** Only there to infer the arguments' type from the schema. */
@@ -60,5 +49,9 @@ export const WRITES: Annotations = {
 /** Arguments that many tools share. The server's instructions explain them once. */
 export const portArgument: z.ZodOptional<z.ZodString> = z.string().optional();
 export const countArgument: z.ZodOptional<z.ZodInt> = z.int().min(0).optional();
-/** Timers cannot hold much more than this day. */
+/** A day at most, because `setTimeout` overflows after 24 days. */
 export const msArgument: z.ZodOptional<z.ZodNumber> = z.number().min(0).max(86_400_000).optional();
+export const levelArgument: z.ZodOptional<z.ZodEnum<{ [Name in Level]: Name }>> = z
+  .enum(["error", "warning", "info", "debug"]).optional();
+export const secretArgument: z.ZodOptional<z.ZodType<boolean | string>> = z
+  .union([z.boolean(), z.string()]).optional();

@@ -1,9 +1,10 @@
-import { resolveFrames, type Symbols } from "../analysis/crashes/crash_report.ts";
+import type { DecodedCrash } from "../analysis/crashes/decode_crash.ts";
 import { isSuccess, levelOf, tagOf } from "../analysis/levels.ts";
 import type { LineBatch } from "../analysis/line.ts";
 import { templateOf } from "../analysis/similar_lines.ts";
-import type { Boot, Crash } from "../analysis/timeline.ts";
+import type { Boot } from "../analysis/timeline.ts";
 import type { Board } from "../ports/board.ts";
+import { frameOf } from "../serial/wire_time.ts";
 import type { WireBatch, WireBoot, WireCrash, WireLine, WirePort } from "./wire.ts";
 
 const MAX_FRAMES = 24;
@@ -21,7 +22,8 @@ export function wireLine(text: string, marker: boolean): WireLine {
 }
 
 export function wireBatch(port: string, batch: LineBatch): WireBatch {
-  const { first, count, time, marker } = batch;
+  const { first, count, time } = batch;
+  const marker = batch.marker !== false;
   const styled = batch.styled?.split("\n", count);
   const lines = batch.text.split("\n", count).map((text, index) => {
     const line = wireLine(text, marker);
@@ -32,8 +34,7 @@ export function wireBatch(port: string, batch: LineBatch): WireBatch {
 }
 
 export function wirePort({ id, path, alias, label, state, options }: Board): WirePort {
-  const { baudRate, dataBits, parity, stopBits } = options;
-  const settings = `${baudRate} ${dataBits}${parity[0].toUpperCase()}${stopBits}`;
+  const settings = `${options.baudRate} ${frameOf(options)}`;
   return { id, path, alias, label, state, settings };
 }
 
@@ -41,8 +42,8 @@ export function wireBoot(port: string, { number, line, cause }: Boot): WireBoot 
   return { port, line, index: number, cause };
 }
 
-export function wireCrash(port: string, crash: Crash, symbols: Symbols): WireCrash {
-  const { frames, note } = resolveFrames(crash, symbols);
+export function wireCrash(port: string, crash: DecodedCrash): WireCrash {
+  const { frames, note } = crash.decoding;
   const notes = [
     frames.length > MAX_FRAMES && `The innermost ${MAX_FRAMES} of ${frames.length} frames.`,
     crash.corrupted && "The backtrace is corrupted.",

@@ -1,6 +1,8 @@
-import type { PortRegistry } from "../ports/port_registry.ts";
+import type { Host } from "../host/host.ts";
+import type { Viewer } from "../host/host_server.ts";
+import { LineFilter } from "../log/query/line_filter.ts";
 import type { Board } from "../ports/board.ts";
-import { recentView } from "../log/query/repeats.ts";
+import { foldRepeats } from "../log/query/repeats.ts";
 import { wireBoot, wireLine } from "./annotate.ts";
 import { Assets, headersFor } from "./assets.ts";
 import { TabStream } from "./tab_stream.ts";
@@ -20,8 +22,8 @@ class Refusal extends Error {
 }
 
 /** The viewer's page and the API behind it, which only reads. The caller has checked access. */
-export class ViewerRoutes {
-  readonly #registry: PortRegistry;
+export class ViewerRoutes implements Viewer {
+  readonly #host: Host;
   readonly #owner: { client: string; pid: number; run: string };
   readonly #assets = new Assets();
   readonly #streams = new Set<TabStream>();
@@ -30,12 +32,16 @@ export class ViewerRoutes {
     ["/api/buffer", (query) => this.#buffer(query)],
     ["/api/raw", (query) => this.#raw(query)],
     ["/api/lines", (query) => this.#lines(query)],
-    ["/api/topology", async () => json(await this.#registry.topology(CHAINS))],
+    [
+      "/api/topology",
+      async () =>
+        json(await this.#host.sessionsFor()[0].topology(CHAINS, this.#host.registry.boards)),
+    ],
   ]);
 
-  constructor(registry: PortRegistry, { client, pid }: { client: string; pid: number }) {
-    this.#registry = registry;
-    this.#owner = { client, pid, run: crypto.randomUUID() };
+  constructor(host: Host, client: string) {
+    this.#host = host;
+    this.#owner = { client, pid: Deno.pid, run: crypto.randomUUID() };
   }
 
   asset(path: string): Response | undefined {
@@ -64,7 +70,7 @@ export class ViewerRoutes {
     if (this.#streams.size >= MAX_TABS) {
       throw new Refusal(503, `${MAX_TABS} tabs are open, which is the limit. Close one.`);
     }
-    const stream = new TabStream(this.#registry, this.#owner, () => this.#streams.delete(stream));
+    const stream = new TabStream(this.#host, this.#owner, () => this.#streams.delete(stream));
     this.#streams.add(stream);
     return new Response(stream.body, { headers: headersFor("application/x-ndjson") });
   }
@@ -72,17 +78,22 @@ export class ViewerRoutes {
   #buffer(query: URLSearchParams): Response {
     const board = this.#boardOf(query);
     const { log } = board;
-    const version = [this.#owner.run, log.last, log.cleared.line].join();
+    // What the agent sees is what the session that last used the port would be shown.
+    const [session] = this.#host.sessionsFor(board);
+    const cleared = session.bookmark(board).cleared.line;
+    const version = [this.#owner.run, log.last, cleared].join();
     if (query.get("version") === version) return new Response(null, { status: 204 });
     const boots = new Map(log.timeline.boots.map((boot) => [boot.line, wireBoot(board.id, boot)]));
-    const { entries: folded, hidden } = recentView(log, this.#registry.settings);
+    const filter = new LineFilter(log, session.settings);
+    const folded = foldRepeats(filter.apply(log.buffer.lines(cleared + 1)), session.settings.dedup);
     const entries = folded.slice(-MAX_BUFFER_ENTRIES).map(({ line, count }) => ({
       ...line,
-      ...wireLine(line.text, line.marker),
+      ...wireLine(line.text, line.marker !== false),
+      marker: line.marker !== false,
       repeats: count,
       boot: boots.get(line.number),
     }));
-    return json({ version, entries, hidden } satisfies BufferReply);
+    return json({ version, entries, hidden: filter.hidden } satisfies BufferReply);
   }
 
   /** The bytes from an offset on, or the newest of them. `x-offset` is where they really begin. */
@@ -97,11 +108,12 @@ export class ViewerRoutes {
     const { log } = this.#boardOf(query);
     const around = wholeNumber(query, "around");
     const to = Math.min(log.last, around + CONTEXT_LINES);
-    return json(await log.read(Math.max(1, around - CONTEXT_LINES), to));
+    const lines = await log.read(Math.max(1, around - CONTEXT_LINES), to);
+    return json(lines.map((line) => ({ ...line, marker: line.marker !== false })));
   }
 
   #boardOf(query: URLSearchParams): Board {
-    const board = this.#registry.boards.find(({ id }) => id === query.get("port"));
+    const board = this.#host.registry.boards.find(({ id }) => id === query.get("port"));
     if (!board) throw new Refusal(404, "No port has this id. The stream lists the ports.");
     return board;
   }

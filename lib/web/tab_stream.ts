@@ -1,9 +1,12 @@
-import type { PortRegistry } from "../ports/port_registry.ts";
+import { decodeCrash } from "../analysis/crashes/decode_crash.ts";
+import { settlesWithin } from "../common/waiting.ts";
+import type { Host } from "../host/host.ts";
 import type { Board } from "../ports/board.ts";
 import { wireBatch, wireCrash, wirePort } from "./annotate.ts";
 import { PortFeed } from "./port_feed.ts";
 import type { StreamMessage, WireBatch, WireCrash } from "./wire.ts";
 
+const DECODE_LIMIT_MS = 10_000;
 const TICK_MS = 16;
 const HEARTBEAT_MS = 3000;
 /** The share of the time between two ticks that may go into annotating lines, and the most. */
@@ -17,7 +20,7 @@ const PIECE_CHARACTERS = 8000;
  */
 export class TabStream {
   readonly body: ReadableStream<Uint8Array>;
-  readonly #registry: PortRegistry;
+  readonly #host: Host;
   readonly #feeds = new Map<Board, PortFeed>();
   readonly #cleanUps: (() => void)[];
   readonly #encoder = new TextEncoder();
@@ -32,8 +35,8 @@ export class TabStream {
   #lastSent = 0;
   #timer?: ReturnType<typeof setTimeout>;
 
-  constructor(registry: PortRegistry, owner: StreamMessage["owner"], onClose: () => void) {
-    this.#registry = registry;
+  constructor(host: Host, owner: StreamMessage["owner"], onClose: () => void) {
+    this.#host = host;
     this.#owner = owner;
     this.body = new ReadableStream({
       start: (controller) => void (this.#controller = controller),
@@ -41,7 +44,7 @@ export class TabStream {
       cancel: () => this.#stop(),
     });
     const heartbeat = setInterval(() => this.#wake(), HEARTBEAT_MS);
-    const stopWatching = registry.onChange(() => this.#followBoards());
+    const stopWatching = host.registry.onChange(() => this.#followBoards());
     this.#cleanUps = [() => clearInterval(heartbeat), stopWatching, onClose];
     this.#followBoards();
   }
@@ -60,7 +63,7 @@ export class TabStream {
   }
 
   #followBoards(): void {
-    const { boards } = this.#registry;
+    const { boards } = this.#host.registry;
     for (const [board, feed] of this.#feeds) {
       if (boards.includes(board)) continue;
       feed.close();
@@ -136,8 +139,15 @@ export class TabStream {
     for (const feed of feeds) {
       const crashes = feed.takeCrashes();
       if (crashes.length === 0) continue;
-      const symbols = await this.#registry.symbolsFor(feed.board);
-      this.#crashes.push(...crashes.map((crash) => wireCrash(feed.board.id, crash, symbols)));
+      const { board } = feed;
+      const sessions = this.#host.sessionsFor(board).filter((session) => session.mayReach(board));
+      const session = sessions.find((session) => session.elfFor(board));
+      // The session may end, or be suspended, while it decodes.
+      const decoding = session?.crashesOf(board, crashes).catch(() => undefined);
+      const decoded =
+        (decoding && await settlesWithin(DECODE_LIMIT_MS, decoding) && await decoding) ||
+        crashes.map((crash) => decodeCrash(crash, undefined));
+      this.#crashes.push(...decoded.map((crash) => wireCrash(board.id, crash)));
       this.#wake();
     }
     this.#resolving = false;

@@ -1,4 +1,4 @@
-import { countLines, type LineBatch } from "../../lib/analysis/line.ts";
+import { countLines, type LineBatch, markerKindAt } from "../../lib/analysis/line.ts";
 import { Timeline, type TimelineEvent } from "../../lib/analysis/timeline.ts";
 
 /** A timeline with the line numbers and the clock that capture would give it. */
@@ -8,7 +8,7 @@ export class FedTimeline extends Timeline {
   now = 1_000_000;
   #next = 1;
 
-  print(text: string, marker = false): this {
+  print(text: string, marker: LineBatch["marker"] = false): this {
     const whole = text.endsWith("\n") ? text : `${text}\n`;
     const count = countLines(whole);
     const batch = { first: this.#next, count, time: this.now, text: whole, marker };
@@ -19,7 +19,7 @@ export class FedTimeline extends Timeline {
   }
 
   mark(text: string): this {
-    return this.print(text, true);
+    return this.print(text, markerKindAt(text, 0));
   }
 
   wait(ms: number): this {

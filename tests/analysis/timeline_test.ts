@@ -123,17 +123,54 @@ Deno.test("The echo of a command that quotes a crash or a banner is neither", ()
   }
 });
 
-Deno.test("The tables keep the newest thousand, and the numbers go on", () => {
+Deno.test("Every boot and crash is kept, and old repeats of a crash are kept in brief", () => {
   const timeline = new FedTimeline().print(
     `${espBoot()}Brownout detector was triggered\n`.repeat(1200),
   );
   for (const table of [timeline.boots, timeline.crashes]) {
-    assert.deepEqual([table.length, table[0].number, table.at(-1).number], [1000, 201, 1200]);
+    assert.deepEqual([table.length, table[0].number, table.at(-1).number], [1200, 1, 1200]);
   }
+  const whole = timeline.crashes.filter(({ brief }) => !brief).map(({ number }) => number);
+  assert.deepEqual([whole.length, whole[0], whole[1]], [201, 1, 1001]);
 });
 
 Deno.test("A record that never ends is cut off", () => {
   const timeline = new FedTimeline().print(HALTED).print("3fc91a40: 0x42005e6c\n".repeat(5000));
   assert.equal(timeline.crashes.length, 1);
   assert.equal(timeline.crashes[0].lines.length, 60);
+});
+
+const RESET = "[RST] rts: D0 R1 100 ms R0 (D is DTR, R is RTS)";
+const causesOf = (timeline: FedTimeline) => timeline.boots.map(({ cause }) => cause);
+
+Deno.test("A reset explains the boot that follows it, with a banner or without", () => {
+  const cases = [
+    new FedTimeline().print("ready").mark(RESET).wait(200).print("hello"),
+    new FedTimeline().print("up 51\nup 52\nup 53").mark(RESET).wait(200).print("up 0"),
+    new FedTimeline().print("up 1\nup 2").mark(RESET).wait(50).print("up 3").wait(900).print("hi"),
+    new FedTimeline().mark(RESET).wait(150).mark("[GAP] gone").wait(2000).mark("[GAP] back")
+      .print("hello"),
+  ];
+  for (const timeline of cases) assert.deepEqual(causesOf(timeline), ["reset by the host"]);
+  const same = new FedTimeline().print("hello");
+  for (let count = 0; count < 4; count++) same.mark(RESET).wait(200).print("hello");
+  assert.equal(same.boots.length, 4);
+});
+
+Deno.test("A reset that failed or did nothing explains no later line", () => {
+  const starts = {
+    failed: () => new FedTimeline().mark(RESET).mark("[RST] failed: refused").wait(100),
+    "long ago": () => new FedTimeline().mark(RESET).wait(20_000),
+    "before a replug": () =>
+      new FedTimeline().mark(RESET).wait(1800).mark("[GAP] gone").wait(300).mark("[GAP] back"),
+  };
+  for (const [name, start] of Object.entries(starts)) {
+    assert.deepEqual(causesOf(start().print("button pressed")), [], name);
+    const [cause] = causesOf(start().print(espBoot("0x1 (POWERON_RESET)")));
+    assert.doesNotMatch(cause!, /host/, name);
+  }
+  const answered = new FedTimeline().mark(RESET).wait(900).mark("[TX] status").print("all is well");
+  const ranOn = new FedTimeline().print("tick 7\ntick 8").mark(RESET).wait(100).print("tick 9")
+    .wait(1000).print("tick 10").wait(100).print("door open");
+  assert.deepEqual([answered.boots, ranOn.boots], [[], []]);
 });

@@ -11,6 +11,7 @@ import { capture, captureMesh, captureWaiting } from "./measures/capture.ts";
 import { command, roundTrip } from "./measures/commands.ts";
 import { idle, startUp } from "./measures/footprint.ts";
 import { growth } from "./measures/growth.ts";
+import { heavyCalls } from "./measures/heavy_calls.ts";
 import { manyPorts } from "./measures/many_ports.ts";
 import { replug } from "./measures/replug.ts";
 import { search } from "./measures/search.ts";
@@ -33,6 +34,7 @@ const MEASURES: Record<string, Measure> = {
   digest,
   replug,
   "many-ports": manyPorts,
+  "heavy-calls": heavyCalls,
   ymodem,
   viewer: {
     needs: ["chromium"],

@@ -42,7 +42,7 @@ Deno.test("a log of format 1 opens whole, also with a last line that a kill cut 
       text: "héllo | there",
       marker: false,
     },
-    { number: 42, time: Date.parse("2027-01-02T04:30:01Z"), text: "[TX] help", marker: true },
+    { number: 42, time: Date.parse("2027-01-02T04:30:01Z"), text: "[TX] help", marker: "TX" },
     { number: 43, time: Date.parse("2027-01-02T04:30:01Z"), text: "", marker: false },
   ]);
   assert.deepEqual([lines[3].number, lines[3].text], [44, "new"]);
@@ -67,7 +67,7 @@ Deno.test("any range reads back as it was said, through midnights and clock chan
       const said: object[] = [];
       for (const { lines, jumpMs, marker } of steps) {
         time += jumpMs;
-        if (marker) said.push({ number: log.mark("TX", "x"), time, text: "[TX] x", marker });
+        if (marker) said.push({ number: log.mark("TX", "x"), time, text: "[TX] x", marker: "TX" });
         log.say(`${lines.join("\n")}\n`);
         for (const text of lines) said.push({ number: said.length + 1, time, text, marker: false });
       }
@@ -81,7 +81,6 @@ Deno.test("a new day starts a new file", async () => {
   using folder = scratchFolder();
   let time = new Date(2027, 0, 2, 23, 59, 59, 999).getTime();
   await using log = await openLog(new LogFolder(folder.path, 0), () => time++);
-  time -= 1;
   log.say("before\n");
   log.say("after\n");
   await log.flush();

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { deepStrictEqual, equal, match, ok } from "node:assert/strict";
 import { BUILT_IN_PROFILES } from "../../lib/mesh/rules/built_in.ts";
 import { parseRules } from "../../lib/mesh/rules/rules_file.ts";
-import { requiredText } from "../../lib/mesh/rules/sieve.ts";
+import { requiredText } from "../../lib/common/required_text.ts";
 import { benchWithRules, meshBench } from "./bench.ts";
 import { assertExpectedFlows, flowsOf, rowsOf, SAMPLE_NAMES, sampleLog } from "./samples.ts";
 

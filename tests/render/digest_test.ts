@@ -2,7 +2,10 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { compareBoots } from "../../lib/render/digest/compare_boots.ts";
 import { describeDigest } from "../../lib/render/digest/describe_digest.ts";
+import { groupCrashes } from "../../lib/analysis/crashes/crash.ts";
+import { decodeCrash } from "../../lib/analysis/crashes/decode_crash.ts";
 import { Digest } from "../../lib/analysis/digest.ts";
+import { eventsWithin } from "../../lib/analysis/timeline.ts";
 import { byteLength } from "../../lib/common/text.ts";
 import { crashText } from "../support/crash_samples.ts";
 import { espBoot, FedTimeline } from "../analysis/fed_timeline.ts";
@@ -18,8 +21,13 @@ function digestOf(batches) {
   return digest;
 }
 
-function summary({ batches, boots, crashes }, maxBytes = 8000) {
-  return describeDigest(digestOf(batches), { boots, crashes, maxBytes }).join("\n");
+function summary(log, maxBytes = 8000) {
+  const { batches } = log;
+  const { boots, crashes } = eventsWithin(log, (batches[0]?.first ?? 1) - 1, Infinity);
+  const kinds = groupCrashes(crashes)
+    .map((group) => ({ crash: decodeCrash(group.at(-1), undefined), repeats: group.length }));
+  const options = { boots, crashes, kinds, kindCount: kinds.length, maxBytes };
+  return describeDigest(digestOf(batches), options).join("\n");
 }
 
 function compared(now, before) {

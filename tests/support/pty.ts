@@ -89,6 +89,13 @@ export function openPty({ link }: { link?: string } = {}) {
       const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
       return lastWrite = lastWrite.then(() => writeAll(bytes));
     },
+    /** Keeps this thread busy until the kernel has all of it. Throws if nobody reads for 10 s. */
+    writeBlocking(bytes: Uint8Array) {
+      for (const deadline = performance.now() + 10_000; bytes.length > 0;) {
+        bytes = bytes.subarray(Math.max(0, libc.write(master, bytes)));
+        if (performance.now() > deadline) throw new Error("Nobody reads the pseudo-terminal.");
+      }
+    },
     onData(handler: (bytes: Uint8Array) => void) {
       handlers.push(handler);
     },

@@ -4,6 +4,7 @@ import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createApp } from "../../lib/app.ts";
 import { readSettings } from "../../lib/config/settings.ts";
@@ -89,6 +90,9 @@ function asProcess(env: Record<string, string>, options: ServerOptions) {
 async function inProcess(env: Record<string, string>, { limits }: ServerOptions) {
   const app = await createApp(readSettings(env), { limits });
   const [transport, serversEnd] = InMemoryTransport.createLinkedPair();
+  // As on a pipe, a message takes a turn of the event loop, so a test that polls starves nothing.
+  const send = transport.send.bind(transport);
+  transport.send = (...message) => setImmediate().then(() => send(...message));
   await createPeer(app).peer.connect(serversEnd);
   return { transport, pid: () => NaN, stderr: () => "", stop: () => app.close() };
 }

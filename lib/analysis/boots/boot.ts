@@ -1,5 +1,5 @@
 export interface Boot {
-  /** From 1 on each port. */
+  /** From 1 on each port, through all its stored runs. */
   number: number;
   /** The number of its first line. */
   line: number;

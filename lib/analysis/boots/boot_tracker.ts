@@ -1,12 +1,12 @@
 import type { Line } from "../line.ts";
 import type { Banner } from "./banners.ts";
 import type { Boot } from "./boot.ts";
+import { PendingReset } from "./pending_reset.ts";
 
 export type BootEvent =
   | { type: "boot"; boot: Boot }
   | { type: "stage"; boot: Boot; line: number };
 
-const MAX_BOOTS = 1000;
 /** A banner that comes later than this after a reset by the host belongs to another boot. */
 const FIRST_BANNER_MS = 10_000;
 /** The longest pause between two stages of one boot. A loader may swap images in it. */
@@ -28,11 +28,13 @@ const ANNOUNCES_SLEEP =
 /** Numbers the boots of one port, and tells a later stage from a new boot. */
 export class BootTracker {
   readonly boots: Boot[] = [];
+  /** The number of the latest boot. */
+  count = 0;
   #stage = OVER;
   #stageTime = 0;
   /** The banners of the current boot. */
   readonly #seen = new Set<Banner>();
-  #resetPending = false;
+  #reset: PendingReset | undefined;
   #promptExpected = false;
   #crashed = false;
   #sent: { text: string; time: number; reprinted: Set<Banner> } | undefined;
@@ -41,20 +43,27 @@ export class BootTracker {
     return this.boots.at(-1);
   }
 
-  /** The next line that the board prints begins a boot, banner or not. */
-  get resetPending(): boolean {
-    return this.#resetPending;
+  /** Whether a reset by the host may still show as a boot, banner or not. */
+  awaitsReset(time: number): boolean {
+    return this.#reset?.isOpen(time) ?? false;
   }
 
-  noteReset(): void {
-    this.#resetPending = true;
+  /** `before` holds the last lines of the boot that it ends. */
+  noteReset(time: number, before: readonly string[]): void {
+    this.#reset = new PendingReset(time, before);
   }
 
-  noteGap(): void {
+  noteFailedReset(): void {
+    this.#reset = undefined;
+  }
+
+  noteGap(time: number): void {
+    this.#reset?.noteGap(time);
     this.#promptExpected = false;
   }
 
   noteSent(text: string, time: number): void {
+    this.#reset?.noteSent();
     this.#sent = { text, time, reprinted: new Set() };
     this.#promptExpected = LEAVES_PROGRAM.test(text);
   }
@@ -65,20 +74,23 @@ export class BootTracker {
     else this.#promptExpected = true;
   }
 
-  beginAfterReset(line: Line): BootEvent {
+  /** Reads a line that is no banner. Only a reset can make it a boot. */
+  readText(line: Line): BootEvent | undefined {
+    if (line.text === "" || !this.#reset?.isBootedBy(line)) return undefined;
     this.#stage = NO_BANNER_YET;
     return { type: "boot", boot: this.#begin(line, "") };
   }
 
   /** `before` is the text that came just before the line. */
   read(banner: Banner, match: RegExpExecArray, line: Line, before: string): BootEvent | undefined {
-    if (!this.#resetPending && this.#isReprint(banner, line.time)) return undefined;
-    const current = this.#resetPending ? undefined : this.current;
+    const byHost = this.awaitsReset(line.time);
+    if (!byHost && this.#isReprint(banner, line.time)) return undefined;
+    const current = byHost ? undefined : this.current;
     const goesOn = current && this.#isNextStage(banner, line.time);
     const isGreeting = banner.greetsPrompt &&
       (this.#promptExpected || banner.notAfter?.test(before));
     if (banner.greetsPrompt) this.#promptExpected = false;
-    if (!goesOn && isGreeting && !this.#resetPending) return undefined;
+    if (!goesOn && isGreeting && !byHost) return undefined;
     const boot = goesOn ? current : this.#begin(line, before.slice(-REASON_LENGTH));
     const { cause, ...flags } = banner.facts?.(match) ?? {};
     Object.assign(boot, flags);
@@ -109,23 +121,24 @@ export class BootTracker {
     const sent = this.#sent;
     const asked = sent !== undefined && line.time - sent.time < SHUTDOWN_MS &&
       ASKS_FOR_REBOOT.test(sent.text);
-    const requested = this.#resetPending || (asked && !this.#crashed);
+    const byHost = this.awaitsReset(line.time);
+    const requested = byHost || (asked && !this.#crashed);
     const boot: Boot = {
-      number: (this.current?.number ?? 0) + 1,
+      number: ++this.count,
       line: line.number,
       time: line.time,
       deepSleep: !requested && !this.#crashed && ANNOUNCES_SLEEP.test(before),
       downloadMode: false,
       requested,
     };
-    if (this.#resetPending) boot.cause = BY_HOST;
+    if (byHost) boot.cause = BY_HOST;
     else if (this.#crashed) boot.cause = "restart after a crash";
     else if (requested) boot.cause = "after a reboot command";
-    this.#resetPending = this.#promptExpected = this.#crashed = false;
-    this.#sent = undefined;
+    this.#promptExpected = this.#crashed = false;
+    this.#sent = this.#reset = undefined;
     this.#stageTime = line.time;
     this.#seen.clear();
-    if (this.boots.push(boot) > MAX_BOOTS) this.boots.shift();
+    this.boots.push(boot);
     return boot;
   }
 }

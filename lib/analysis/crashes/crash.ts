@@ -46,15 +46,39 @@ export interface Diagnosis {
 
 /** Plain data, safe for JSON. */
 export interface Crash extends Diagnosis {
-  /** From 1 on each port. */
+  /** From 1 on each port, through all its stored runs. */
   number: number;
   firstLine: number;
   lastLine: number;
+  /** Its last line when it was first reported. It orders crashes, and stays if the dump goes on. */
+  reportedAt: number;
   time: number;
   /** The number of the boot that crashed, or 0 before the first boot that was seen. */
   boot: number;
   /** Device text: the start of the record. */
   lines: string[];
+  /** Its message, frames and lines were dropped to save memory. `Log.crash` reads them again. */
+  brief?: true;
+}
+
+export function briefOf(crash: Crash): Crash {
+  return { ...crash, message: undefined, frames: NOTHING, lines: NOTHING, brief: true };
+}
+
+/** Shared, since a crash loop leaves very many brief crashes. */
+const NOTHING: never[] = [];
+
+/** Tells whether a line is part of one of these records, which are in order. */
+export function crashLinesOf(crashes: readonly Crash[]): (line: number) => boolean {
+  return (line) => {
+    let [low, high] = [0, crashes.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (crashes[middle].lastLine < line) low = middle + 1;
+      else high = middle;
+    }
+    return line >= (crashes[low]?.firstLine ?? Infinity);
+  };
 }
 
 /** Repeats of one crash together, oldest first within a group, the latest group first. */

@@ -1,9 +1,10 @@
 import type { Line } from "../line.ts";
-import type { Crash } from "./crash.ts";
+import { briefOf, type Crash } from "./crash.ts";
 import { CrashRecord, type FoundHeadline, headlineIn, type Origin } from "./crash_record.ts";
 import { withoutTimestamp } from "./timestamps.ts";
 
-const MAX_CRASHES = 1000;
+/** The newest crashes stay whole in memory, and so does the first of each kind. */
+const WHOLE = { newest: 200, kinds: 800 };
 /** A dump that stalls is reported as it stands. What comes within this time is still added to it. */
 const RESUME_MS = 2000;
 
@@ -18,6 +19,9 @@ export interface CrashListener {
 /** Cuts the lines of one port into crash records. */
 export class CrashReader {
   readonly crashes: Crash[] = [];
+  /** The number of the latest crash. */
+  count = 0;
+  readonly #kinds = new Map<string, Crash>();
   readonly #listener: CrashListener;
   #record: CrashRecord | undefined;
   /** The record's entry in `crashes`, once it was reported. */
@@ -82,10 +86,12 @@ export class CrashReader {
     if (verdict !== "unproven") this.#listener.onEnd(crash.fatal);
     // One that was reported as survivable and has turned fatal is news, and needs its own event.
     if (this.#reported && (this.#reported.fatal || !crash.fatal)) {
-      Object.assign(this.#reported, crash, { number: this.#reported.number });
+      const { number, reportedAt } = this.#reported;
+      Object.assign(this.#reported, crash, { number, reportedAt });
     } else if (verdict === "crash") {
       this.#reported = crash;
-      if (this.crashes.push(crash) > MAX_CRASHES) this.crashes.shift();
+      this.count++;
+      this.#shrink(this.crashes.push(crash) - 1 - WHOLE.newest);
       this.#listener.onCrash(crash);
     }
   }
@@ -95,12 +101,25 @@ export class CrashReader {
     this.#record = this.#reported = undefined;
   }
 
+  /** Renumbers the boot of the record that is open. */
+  shiftBoot(by: number): void {
+    if (this.#record) this.#record.origin.boot += by;
+  }
+
   closeIfSettled(): void {
     if (this.#settled) this.close();
   }
 
   #nextNumber(): number {
-    return (this.crashes.at(-1)?.number ?? 0) + 1;
+    return this.count + 1;
+  }
+
+  #shrink(index: number): void {
+    const crash = this.crashes[index];
+    if (!crash) return;
+    const first = this.#kinds.get(crash.signature);
+    if (!first && this.#kinds.size < WHOLE.kinds) this.#kinds.set(crash.signature, crash);
+    else this.crashes[index] = briefOf({ ...crash, signature: (first ?? crash).signature });
   }
 
   #continuesUnfinished(line: Line): boolean {

@@ -41,7 +41,7 @@ export type Origin = Pick<Crash, "boot" | "elfHash">;
 /** The lines of one crash, while they arrive. */
 export class CrashRecord {
   readonly #first: Pick<Line, "number" | "time">;
-  readonly #origin: Origin;
+  readonly origin: Origin;
   readonly #headlineAt: number;
   readonly #formats: CrashFormat[];
   readonly #headlines: Headline[];
@@ -61,7 +61,7 @@ export class CrashRecord {
     leadIn: readonly string[] = [],
   ) {
     this.#first = { number: line.number - leadIn.length, time: line.time };
-    this.#origin = origin;
+    this.origin = origin;
     this.#lines.push(...leadIn.filter((text) => text !== "").map(detached));
     this.#headlineAt = this.#lines.length;
     this.#formats = [format];
@@ -141,11 +141,12 @@ export class CrashRecord {
 
   toCrash(number: number): { crash: Crash; verdict: Verdict } {
     const lines = this.#lines;
-    const { boot, elfHash } = this.#origin;
+    const { boot, elfHash } = this.origin;
     const crash: Crash = {
       number,
       firstLine: this.#first.number,
       lastLine: this.#lastLine,
+      reportedAt: this.#lastLine,
       time: this.#first.time,
       boot,
       ...(elfHash && { elfHash }),

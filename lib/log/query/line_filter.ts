@@ -1,27 +1,9 @@
-import { z } from "zod";
+import { crashLinesOf } from "../../analysis/crashes/crash.ts";
 import { isAtLeast, type Level, levelOf } from "../../analysis/levels.ts";
 import type { Line } from "../../analysis/line.ts";
 import { PatternGuard } from "../../common/pattern.ts";
-import type { PortLog } from "../port_log.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Fact } from "../../render/reply.ts";
-
-export const levelArgument: z.ZodOptional<z.ZodEnum<{ [Name in Level]: Name }>> = z
-  .enum(["error", "warning", "info", "debug"]).optional();
-
-/** Tells whether a line is part of a crash record. */
-export function crashLinesOf({ timeline }: PortLog): (line: number) => boolean {
-  const crashes = [...timeline.crashes];
-  return (line) => {
-    let [low, high] = [0, crashes.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (crashes[middle].lastLine < line) low = middle + 1;
-      else high = middle;
-    }
-    return line >= (crashes[low]?.firstLine ?? Infinity);
-  };
-}
+import type { Log } from "../log.ts";
 
 /** `level`, `SERIAL_INCLUDE` and `SERIAL_EXCLUDE`. Crashes and markers always pass the last two. */
 export class LineFilter {
@@ -32,7 +14,7 @@ export class LineFilter {
   readonly #isInCrash: (line: number) => boolean;
 
   constructor(
-    log: PortLog,
+    log: Log,
     private readonly settings: Pick<Settings, "include" | "exclude">,
     private readonly level?: Level,
   ) {
@@ -41,11 +23,7 @@ export class LineFilter {
     );
     this.active = patterns.length > 0 || level !== undefined;
     this.#guard = new PatternGuard(patterns);
-    this.#isInCrash = crashLinesOf(log);
-  }
-
-  get fact(): Fact {
-    return this.hidden && `hidden by filters: ${this.hidden}`;
+    this.#isInCrash = crashLinesOf(log.knownEvents.crashes);
   }
 
   apply(lines: Line[]): Line[] {
@@ -54,9 +32,7 @@ export class LineFilter {
     const atLevel = level === undefined
       ? lines
       : lines.filter(({ marker, text, number }) =>
-        marker
-          ? text.startsWith("[GAP]")
-          : this.#isInCrash(number) || isAtLeast(levelOf(text), level)
+        marker ? marker === "GAP" : this.#isInCrash(number) || isAtLeast(levelOf(text), level)
       );
     const kept = this.#guard.run(() =>
       atLevel.filter(({ marker, text, number }) =>

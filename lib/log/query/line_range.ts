@@ -1,6 +1,7 @@
 /** Turns `since`, `boot` and dates into line numbers. */
 import type { Line } from "../../analysis/line.ts";
-import type { PortLog } from "../port_log.ts";
+import type { Events } from "../../analysis/timeline.ts";
+import type { Log } from "../log.ts";
 import { formatDay } from "../../common/time.ts";
 
 /** The lines after `since`, up to `to`. */
@@ -19,14 +20,14 @@ export function within([first, last]: TimeSpan, lines: Line[]): Line[] {
   return lines.filter(({ time }) => time >= first && time <= last);
 }
 
-/** The unfinished line, if the range reaches it and no clear came after it. */
-export function unfinishedIn(log: PortLog, range: LineRange): Line[] {
-  if (log.unfinished === "" || range.to < log.last || log.raw.end === log.cleared.byte) return [];
+/** The unfinished line, if the range reaches it and it is not the `cleared` one. */
+export function unfinishedIn(log: Log, range: LineRange, cleared?: string): Line[] {
+  if (log.unfinished === "" || range.to < log.last || log.unfinished === cleared) return [];
   return [{ number: log.last + 1, text: log.unfinished, time: log.lastByteTime!, marker: false }];
 }
 
 /** Numbers go on from earlier runs, so 0 means the start of this one. */
-export function checkedCursor(log: PortLog, since: number): number {
+export function checkedCursor(log: Log, since: number): number {
   if (since <= log.last) return since || log.runStart;
   throw new Error(
     `since=${since} lies past this port's newest line, ${log.last}. Use a cursor from this port.`,
@@ -34,14 +35,18 @@ export function checkedCursor(log: PortLog, since: number): number {
 }
 
 /** 0 is the current boot and -1 the one before; a positive number is a boot's own. */
-export function bootRange(log: PortLog, boot: number): LineRange & { number: number } {
-  const { boots } = log.timeline;
+export function bootRange(
+  log: Log,
+  { boots }: Events,
+  boot: number,
+): LineRange & { number: number } {
   const latest = boots.at(-1)?.number ?? 0;
   const number = boot > 0 ? boot : latest + boot;
   const start = boots.find((known) => known.number === number)?.line;
   const next = boots.find((known) => known.number === number + 1)?.line;
   // Before the first banner lies the end of a boot whose start was not seen.
-  const unseen = number === 0 && (latest === 0 || (next ?? 0) > log.runStart + 1);
+  const oldest = Math.min(log.runStart, (log.history?.segments[0]?.first ?? Infinity) - 1);
+  const unseen = number === 0 && (latest === 0 || (next ?? 0) > oldest + 1);
   if (start === undefined && !unseen) {
     const seen = latest > 0
       ? `Boots ${boots[0].number} to ${latest} were seen`
@@ -52,13 +57,15 @@ export function bootRange(log: PortLog, boot: number): LineRange & { number: num
   }
   return {
     number,
-    since: start === undefined ? log.runStart : start - 1,
+    since: start === undefined
+      ? (next && next <= log.runStart + 1 ? oldest : log.runStart)
+      : start - 1,
     to: next ? next - 1 : log.last,
   };
 }
 
 /** The lines of the stored days from one moment to another, and perhaps a few more. */
-export async function storedRange(log: PortLog, from: number, to: number): Promise<LineRange> {
+export async function storedRange(log: Log, from: number, to: number): Promise<LineRange> {
   await log.flush();
   const segments = log.history?.segments ?? [];
   if (segments.length === 0) return { since: log.runStart, to: log.last };

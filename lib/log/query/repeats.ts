@@ -1,8 +1,16 @@
 import type { Line } from "../../analysis/line.ts";
-import type { PortLog } from "../port_log.ts";
-import type { Settings } from "../../config/settings.ts";
-import { LineFilter } from "./line_filter.ts";
-import type { FoldedLine } from "../../render/line_text.ts";
+import type { Log } from "../log.ts";
+import type { LineFilter } from "./line_filter.ts";
+import type { LineRange } from "./line_range.ts";
+
+/** How far back a look at the newest lines goes to find enough of them. */
+const MAX_LOOK_BACK = 200_000;
+
+/** A line, or several folded into it. */
+export interface FoldedLine {
+  line: Line;
+  count: number;
+}
 
 /**
  * Folds each line into an equal one among the last `window` entries, and drops blank lines. An
@@ -25,12 +33,36 @@ export function foldRepeats(lines: readonly Line[], window: number): FoldedLine[
   return entries;
 }
 
-/** The buffer as a look at the newest lines shows it to the agent. */
-export function recentView(
-  log: PortLog,
-  settings: Settings,
-): { entries: FoldedLine[]; hidden: number } {
-  const filter = new LineFilter(log, settings);
-  const entries = foldRepeats(filter.apply(log.buffer.lines()), settings.dedup);
-  return { entries, hidden: filter.hidden };
+export interface NewestRequest extends LineRange {
+  wanted: number;
+  filter: LineFilter;
+  /** The window of `foldRepeats`. */
+  dedup: number;
+  signal?: AbortSignal;
+}
+
+/** Reads backwards in growing steps. `since` is how far it went. */
+export async function newestLines(
+  log: Log,
+  request: NewestRequest,
+): Promise<{ entries: FoldedLine[]; since: number }> {
+  const { wanted, filter, dedup, signal } = request;
+  const earliest = Math.max(request.since, request.to - MAX_LOOK_BACK);
+  let kept: Line[] = [];
+  let entries: FoldedLine[] = [];
+  let since = request.to;
+  // Filters reach into history for enough lines. Repeats alone fold only within the buffer.
+  const isEnough = (): boolean =>
+    entries.length >= wanted || (kept.length >= wanted && since < log.buffer.oldest);
+  for (let step = Math.min(wanted * 2, MAX_LOOK_BACK); since > earliest && !isEnough(); step *= 4) {
+    const to = since;
+    since = Math.max(earliest, to - step, to >= log.buffer.oldest ? log.buffer.oldest - 1 : 0);
+    const older = await Array.fromAsync(
+      log.chunks(since + 1, to, signal),
+      (lines) => filter.apply(lines),
+    );
+    kept = older.flat().concat(kept);
+    entries = foldRepeats(kept, dedup);
+  }
+  return { entries: entries.slice(Math.max(0, entries.length - wanted)), since };
 }

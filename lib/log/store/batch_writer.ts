@@ -1,8 +1,10 @@
 import type { LineBatch } from "../../analysis/line.ts";
 import { messageOf } from "../../common/errors.ts";
+import { settlesWithin } from "../../common/waiting.ts";
 
 const FLUSH_AFTER_MS = 100;
 const FLUSH_AT_LENGTH = 256 * 1024;
+const BEHIND = { length: 1024 * 1024, ms: 20 };
 const MAX_QUEUED_LENGTH = 48 * 1024 * 1024;
 
 /** Saves batches in the background. A slow or failing disk costs saved lines, never capture. */
@@ -30,6 +32,11 @@ export class BatchWriter {
     this.#waitingLength += batch.text.length;
     if (this.#waitingLength >= FLUSH_AT_LENGTH) this.flush();
     else this.#timer ??= setTimeout(() => this.flush(), FLUSH_AFTER_MS);
+  }
+
+  /** Gives a disk that is falling behind a moment, so that a flood does not pile up in memory. */
+  async catchUp(): Promise<void> {
+    if (this.#waitingLength > BEHIND.length) await settlesWithin(BEHIND.ms, this.flush());
   }
 
   /** Resolves once everything pushed so far is saved or counted as unsaved. */

@@ -73,8 +73,8 @@ export class History {
           output.add(batches[taken].text, linePrefix(batches[taken]));
           open.next += batches[taken].count;
         } while (++taken < batches.length && this.#accepts(batches[taken], output.length));
-        await this.#append(open.segment, output.take());
-        batches.splice(0, taken);
+        if (await this.#append(open.segment, output.take())) batches.splice(0, taken);
+        else this.#closeSegment();
       }
     } catch (error) {
       this.#closeSegment();
@@ -118,17 +118,26 @@ export class History {
       throw error;
     }
     const segment = { ...name, path, bytes: 0, active: true };
-    this.#folder.segmentsOf(this.#port).push(segment);
+    const segments = this.#folder.segmentsOf(this.#port);
+    // A survey may have seen the new file first.
+    if (segments.at(-1)?.path === path) segments.pop();
+    segments.push(segment);
     this.#open = { segment, header, next: first };
     await this.#folder.grow(segment, header.length);
   }
 
-  async #append(segment: Segment, bytes: Uint8Array): Promise<void> {
-    using file = await Deno.open(segment.path, { append: true });
+  /** False if the file is gone: another server may remove it to keep the folder's limit. */
+  async #append(segment: Segment, bytes: Uint8Array): Promise<boolean> {
+    using file = await Deno.open(segment.path, { append: true }).catch((error) => {
+      if (error instanceof Deno.errors.NotFound) return undefined;
+      throw error;
+    });
+    if (!file) return false;
     for (let written = 0; written < bytes.length;) {
       written += await file.write(bytes.subarray(written));
     }
     await this.#folder.grow(segment, bytes.length);
+    return true;
   }
 
   #closeSegment(): void {

@@ -1,5 +1,5 @@
 /** Format 1 of the stored logs, as docs/logs.md describes it. Every later release must read it. */
-import { countLines, type LineBatch } from "../../analysis/line.ts";
+import { countLines, type LineBatch, markerKindAt } from "../../analysis/line.ts";
 import { formatDay, formatTimeOfDay } from "../../common/time.ts";
 import type { LineBlock } from "../line_block.ts";
 
@@ -59,7 +59,7 @@ export function storedBlock(
     timeAt: (at) =>
       midnight + ((pair(at) * 60 + pair(at + 3)) * 60 + pair(at + 6)) * 1000 + pair(at + 9) * 10 +
       digit(at + 11),
-    isMarkerAt: (at) => text[at + MARGIN - 2] === "*",
+    markerAt: (at) => text[at + MARGIN - 2] === "*" && markerKindAt(text, at + MARGIN),
     batches: () => batchesOf(block),
   };
   return block;
@@ -70,13 +70,16 @@ function* batchesOf(block: LineBlock): Generator<LineBatch> {
   for (let start = 0, first = block.first; start < text.length;) {
     const prefix = text.slice(start, start + MARGIN);
     SAME_MOMENT.lastIndex = start;
-    const end = SAME_MOMENT.test(text) ? SAME_MOMENT.lastIndex : text.indexOf("\n", start) + 1;
+    const marker = block.markerAt(start);
+    const end = !marker && SAME_MOMENT.test(text)
+      ? SAME_MOMENT.lastIndex
+      : text.indexOf("\n", start) + 1;
     const count = countLines(text, start, end);
     yield {
       first,
       count,
       time: block.timeAt(start),
-      marker: block.isMarkerAt(start),
+      marker,
       text: text.slice(Math.min(start + MARGIN, end - 1), end).replaceAll(`\n${prefix}`, "\n"),
     };
     first += count;

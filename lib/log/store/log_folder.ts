@@ -12,14 +12,22 @@ export interface Segment extends SegmentName {
 }
 
 const MAX_SEGMENT_BYTES = 4 * 1024 * 1024;
+/** The file in a port's folder that holds its boots and crashes. */
+export const INDEX_NAME = "events.index";
+/**
+ * Other servers may write to the folder too. Each looks at it again whenever it has added this
+ * share of the limit, and leaves room for what several may have added unseen.
+ */
+const SHARING = { surveyEvery: 1 / 128, keepFree: 4 / 128 };
 
 /** The folder that holds every port's segments, and keeps them within the size limit. */
 export class LogFolder {
   readonly segmentBytes: number;
   readonly #maxBytes: number;
   readonly #ports = new Map<string, Segment[]>();
-  #surveyed: Promise<unknown> | undefined;
-  #bytes = 0;
+  readonly #indexBytes = new Map<string, number>();
+  #addedSinceSurvey = Infinity;
+  #tidying: Promise<void> = Promise.resolve();
 
   constructor(readonly path: string, maxMegabytes: number) {
     this.#maxBytes = maxMegabytes * 1024 * 1024 || Infinity;
@@ -32,18 +40,27 @@ export class LogFolder {
     return this.#ports.get(port)!;
   }
 
-  /** Looks at a port's files again, since another server may have written some. */
+  /** Looks at a port's files again, since another server may have written or removed some. */
   async survey(port: string): Promise<void> {
-    const found: Segment[] = [];
-    for (const name of await namesIn(join(this.path, port))) {
-      const segment = parseSegmentName(name);
-      const path = join(this.path, port, name);
-      const bytes = segment && await sizeIfOurs(path);
-      if (segment && bytes !== undefined) found.push({ ...segment, path, bytes });
-    }
     const segments = this.segmentsOf(port);
-    this.#bytes += totalBytes(found) - totalBytes(segments);
-    segments.splice(0, Infinity, ...found.sort((a, b) => a.first - b.first));
+    const known = new Map(segments.map((segment) => [segment.path, segment]));
+    const newest = segments.at(-1);
+    const found = new Map<string, Segment>();
+    this.#indexBytes.delete(port);
+    for (const name of await namesIn(join(this.path, port))) {
+      const path = join(this.path, port, name);
+      if (name === INDEX_NAME) this.#indexBytes.set(port, await sizeOf(path) ?? 0);
+      const parsed = parseSegmentName(name);
+      const segment = known.get(path) ??
+        (parsed && await isOurs(path) ? { ...parsed, path, bytes: 0 } : undefined);
+      if (!segment) continue;
+      const mayHaveGrown = !known.has(path) || (segment === newest && !segment.active);
+      if (mayHaveGrown) segment.bytes = await sizeOf(path) ?? 0;
+      found.set(path, segment);
+    }
+    // This server may have begun one meanwhile.
+    for (const segment of segments) if (!known.has(segment.path)) found.set(segment.path, segment);
+    segments.splice(0, Infinity, ...[...found.values()].sort((a, b) => a.first - b.first));
   }
 
   /** False once another server has written later lines of its port. */
@@ -53,24 +70,29 @@ export class LogFolder {
   }
 
   /** Counts bytes that were added to a segment, and makes room for them. */
-  async grow(segment: Segment, bytes: number): Promise<void> {
+  grow(segment: Segment, bytes: number): Promise<void> {
     segment.bytes += bytes;
-    this.#bytes += bytes;
-    await (this.#surveyed ??= this.#surveyOtherPorts());
-    while (this.#bytes > this.#maxBytes) {
-      const [largest] = [...this.#ports.values()]
-        .filter((segments) => segments.length > 0 && !segments[0].active)
-        .sort((a, b) => totalBytes(b) - totalBytes(a));
-      const oldest = largest?.shift();
-      if (!oldest) return;
-      this.#bytes -= oldest.bytes;
-      await Deno.remove(oldest.path).catch(() => {});
-    }
+    this.#addedSinceSurvey += bytes;
+    const isDue = this.#addedSinceSurvey >= this.#maxBytes * SHARING.surveyEvery;
+    if (!isDue || this.#maxBytes === Infinity) return Promise.resolve();
+    this.#addedSinceSurvey = 0;
+    return this.#tidying = this.#tidying.then(() => this.#makeRoom());
   }
 
-  async #surveyOtherPorts(): Promise<void> {
-    for (const port of await namesIn(this.path)) {
-      if (!this.#ports.has(port)) await this.survey(port);
+  async #makeRoom(): Promise<void> {
+    for (const port of await namesIn(this.path)) await this.survey(port);
+    const ports = [...this.#ports];
+    const sizeOfPort = ([port, segments]: [string, Segment[]]): number =>
+      totalBytes(segments) + (this.#indexBytes.get(port) ?? 0);
+    const room = this.#maxBytes * (1 - SHARING.keepFree);
+    while (ports.reduce((sum, port) => sum + sizeOfPort(port), 0) > room) {
+      const [largest] = ports.filter(([, [oldest]]) => oldest && !oldest.active)
+        .sort((a, b) => sizeOfPort(b) - sizeOfPort(a));
+      if (!largest) return;
+      const [port, segments] = largest;
+      await Deno.remove(segments.shift()!.path).catch(() => {});
+      if (segments.length > 0 || !this.#indexBytes.delete(port)) continue;
+      await Deno.remove(join(this.path, port, INDEX_NAME)).catch(() => {});
     }
   }
 }
@@ -84,16 +106,20 @@ function namesIn(folder: string): Promise<string[]> {
   return Array.fromAsync(Deno.readDir(folder), ({ name }) => name).catch(() => []);
 }
 
+/** Undefined for what is no regular file. */
+function sizeOf(path: string): Promise<number | undefined> {
+  return Deno.lstat(path).then(({ isFile, size }) => isFile ? size : undefined, () => undefined);
+}
+
 /** A file counts as ours only if it begins with the signature. */
-async function sizeIfOurs(path: string): Promise<number | undefined> {
+async function isOurs(path: string): Promise<boolean> {
   try {
-    const { isFile, size } = await Deno.lstat(path);
-    if (!isFile) return undefined;
+    if (await sizeOf(path) === undefined) return false;
     using file = await Deno.open(path);
     const start = new Uint8Array(SIGNATURE.length);
     await file.read(start);
-    return new TextDecoder().decode(start) === SIGNATURE ? size : undefined;
+    return new TextDecoder().decode(start) === SIGNATURE;
   } catch {
-    return undefined;
+    return false;
   }
 }

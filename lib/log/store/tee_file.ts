@@ -16,7 +16,7 @@ export class TeeFile {
   readonly writer: BatchWriter = new BatchWriter((batches) => this.#save(batches));
 
   /** `portName` is asked at each write, since a port may get its alias late. */
-  constructor(private readonly template: string, private readonly portName: () => string) {}
+  constructor(readonly template: string, private readonly portName: () => string) {}
 
   get path(): string {
     const extension = extname(this.template);

@@ -3,7 +3,8 @@ import { countLines, type LineBatch } from "../../analysis/line.ts";
 import { PatternGuard, SlowPatternError } from "../../common/pattern.ts";
 import { type Capture, Values } from "./fields.ts";
 import type { Profile, Rule } from "./profile.ts";
-import { compileSieve, requiredText } from "./sieve.ts";
+import { type LiteralFinder, literalFinder } from "../../common/literal_finder.ts";
+import { requiredText } from "../../common/required_text.ts";
 
 /** Rules see only this much of a line. */
 const MAX_LINE_LENGTH = 2048;
@@ -23,7 +24,7 @@ export interface Reading extends Candidate, Capture {
 /** Runs a profile's regexes on the lines that could match them. */
 export class LineReader {
   readonly #profile: Profile;
-  readonly #sieve: RegExp;
+  readonly #findCandidate: LiteralFinder;
   readonly #guard: PatternGuard;
   readonly #required: string[];
   /** What to blame if the guard strikes. */
@@ -35,7 +36,10 @@ export class LineReader {
     const finders = rules.flatMap((rule) => [rule.match, ...rule.follow]);
     const others = rules.flatMap((rule) => [rule.also, rule.splitPath ?? []].flat());
     this.#profile = profile;
-    this.#sieve = compileSieve(finders.map(requiredText), finders.some((it) => it.ignoreCase));
+    this.#findCandidate = literalFinder(
+      finders.map(requiredText),
+      finders.some((it) => it.ignoreCase),
+    );
     this.#guard = new PatternGuard(trusted ? [] : [...finders, ...others]);
     this.#required = rules.map(({ match }) => match.ignoreCase ? "" : requiredText(match));
     this.#running = { rule: rules[0], pattern: rules[0].match };
@@ -74,19 +78,17 @@ export class LineReader {
 
   #sift({ text, first }: LineBatch): Candidate[] {
     const candidates: Candidate[] = [];
-    const sieve = this.#sieve;
     let number = first;
     let counted = 0;
-    sieve.lastIndex = 0;
-    while (sieve.test(text)) {
-      const start = text.lastIndexOf("\n", sieve.lastIndex - 1) + 1;
-      const end = text.indexOf("\n", sieve.lastIndex);
+    for (let from = 0, hit; (hit = this.#findCandidate(text, from)) >= 0;) {
+      const start = text.lastIndexOf("\n", hit) + 1;
+      const end = text.indexOf("\n", hit);
       if (end < 0) break;
       number += countLines(text, counted, start);
       counted = start;
       const line = text.slice(start, Math.min(end, start + MAX_LINE_LENGTH));
       candidates.push({ number, text: detached(line) });
-      sieve.lastIndex = end + 1;
+      from = end + 1;
     }
     return candidates;
   }

@@ -1,8 +1,9 @@
 import { plural } from "../../common/text.ts";
 import type { Boot } from "../../analysis/boots/boot.ts";
 import { describeBootLoop } from "../../analysis/boots/boot_loop.ts";
-import { type Crash, groupCrashes } from "../../analysis/crashes/crash.ts";
-import { describeCrash, type Symbols } from "../../analysis/crashes/crash_report.ts";
+import { type Crash, crashLinesOf } from "../../analysis/crashes/crash.ts";
+import type { DecodedCrash } from "../../analysis/crashes/decode_crash.ts";
+import { describeCrash } from "../crash.ts";
 import type { Digest, Kind, KindTable, Problem } from "../../analysis/digest.ts";
 import { describeKind, fitSections, type Section } from "./sections.ts";
 
@@ -11,12 +12,16 @@ const NOISIEST_KINDS = 5;
 const FRAMES_PER_CRASH = 2;
 
 export interface DigestOptions {
-  /** Those of the port. The ones outside the digest's lines are passed over. */
+  /** Those in the digest's lines. */
   boots: readonly Boot[];
   crashes: readonly Crash[];
+  /** The latest crash of each kind that may be shown, and how often that kind came. */
+  kinds: readonly { crash: DecodedCrash; repeats: number }[];
+  /** How many kinds there are in all. */
+  kindCount: number;
+  /** How many crashes earlier runs hold that the digest did not ask for. */
+  earlierCrashes?: number;
   maxBytes: number;
-  /** With an ELF, each crash shows its innermost frames. */
-  symbols?: Symbols;
 }
 
 function causeOf(boot: Boot): string {
@@ -38,13 +43,14 @@ function describeBoots(boots: readonly Boot[]): string[] {
   ];
 }
 
-function crashSection(crashes: readonly Crash[], symbols: Symbols): Section {
-  const maxFrames = symbols && "firmware" in symbols ? FRAMES_PER_CRASH : 0;
+/** With an ELF, each crash shows its innermost frames. */
+function crashSection({ kinds, kindCount }: DigestOptions): Section {
   return {
-    items: groupCrashes(crashes).map((group) =>
-      describeCrash(group[group.length - 1], symbols, { maxFrames, repeats: group.length })
+    items: kinds.map(({ crash, repeats }) =>
+      describeCrash(crash, { maxFrames: crash.decoding.hasElf ? FRAMES_PER_CRASH : 0, repeats })
     ),
-    leftOut: (count) => `${plural(count, "more kind")} of crash: see get_crash_report`,
+    leftOut: (count) =>
+      `${plural(count + kindCount - kinds.length, "more kind")} of crash: see get_crash_report`,
   };
 }
 
@@ -58,8 +64,7 @@ function fromBothEnds(kinds: readonly Kind[]): Kind[] {
 }
 
 function problemSection(level: Problem, table: KindTable, crashes: readonly Crash[]): Section {
-  const inCrash = (line: number): boolean =>
-    crashes.some((crash) => crash.firstLine <= line && line <= crash.lastLine);
+  const inCrash = crashLinesOf(crashes);
   // The lines of a register dump are no news beside the crash itself.
   const kinds = mostFrequentFirst(table.kinds.values())
     .filter((kind) => !inCrash(kind.firstLine) || !inCrash(kind.lastLine));
@@ -89,22 +94,22 @@ function noiseSection({ kinds, unlisted }: KindTable): Section {
 /** Reply lines: boots and their causes, a loop, crashes, errors, warnings and the noisiest lines. */
 export function describeDigest(digest: Digest, options: DigestOptions): string[] {
   const { firstLine, lastLine } = digest;
-  const boots = options.boots.filter((boot) => boot.line >= firstLine && boot.line <= lastLine);
-  const crashes = options.crashes
-    .filter((crash) => crash.lastLine >= firstLine && crash.firstLine <= lastLine);
+  const { boots, crashes, earlierCrashes = 0 } = options;
   const problems = (["error", "warning"] as const)
     .map((level) => problemSection(level, digest[level], crashes));
   const totals = [
     `lines: ${digest.lines}${digest.lines > 0 ? ` (${firstLine} to ${lastLine})` : ""}`,
     `boots: ${boots.length}`,
-    `crashes: ${crashes.length}`,
+    crashes.length === 0 && earlierCrashes > 0
+      ? `crashes: ${earlierCrashes} in earlier runs, none in this one`
+      : `crashes: ${crashes.length}`,
     digest.gaps > 0 && `gaps: ${digest.gaps}`,
     problems[0].items.length === 0 && "errors: 0",
     problems[1].items.length === 0 && "warnings: 0",
   ];
   return fitSections(
     [totals.filter(Boolean).join("  "), ...describeBoots(boots)],
-    [crashSection(crashes, options.symbols), ...problems, noiseSection(digest.ordinary)],
+    [crashSection(options), ...problems, noiseSection(digest.ordinary)],
     options.maxBytes,
   );
 }

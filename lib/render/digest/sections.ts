@@ -1,5 +1,6 @@
 import { shorten, sizeOf } from "../../common/text.ts";
 import { quoted } from "../../analysis/line.ts";
+import { Budget } from "../budget.ts";
 import type { Kind } from "../../analysis/digest.ts";
 
 const MAX_KIND_BYTES = 180;
@@ -36,19 +37,19 @@ export function fitSections(
 ): string[] {
   const sections = all.filter((section) => section.items.length > 0);
   const counts = sections.map(() => 0);
-  let room = maxBytes - sizeOf([...head, ...sections.flatMap((section) => render(section, 0))]);
+  const budget = new Budget(maxBytes);
+  budget.spend(...head, ...sections.flatMap((section) => render(section, 0)));
   for (let round = 0; counts.includes(round); round++) {
     sections.forEach(({ items, leftOut }, index) => {
       if (counts[index] !== round || round === items.length) return;
+      // The last item takes the place of the line that would have counted it.
       const saved = round === items.length - 1 ? sizeOf([leftOut(items.length)]) : 0;
-      const size = sizeOf(items[round]) - saved;
-      if (size > room) return;
-      room -= size;
-      counts[index]++;
+      budget.left += saved;
+      if (budget.take(...items[round])) counts[index]++;
+      else budget.left -= saved;
     });
   }
   const lines = [...head, ...sections.flatMap((section, index) => render(section, counts[index]))];
   // Only a budget too small for the headings is still exceeded here.
-  while (lines.length > 0 && sizeOf(lines) > maxBytes) lines.pop();
-  return lines;
+  return new Budget(maxBytes).first(lines);
 }

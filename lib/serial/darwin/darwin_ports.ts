@@ -8,6 +8,8 @@ import { missingError, notAPortError } from "../open_errors.ts";
 import type { Libc } from "../posix/libc.ts";
 import { openTerminal } from "../posix/open_terminal.ts";
 import { Poller } from "../posix/poller.ts";
+import { PosixReader } from "../posix/posix_reader.ts";
+import { Reading } from "../reader/reader_thread.ts";
 import { DENO_FILES } from "../system_files.ts";
 import { DARWIN } from "./darwin_dialect.ts";
 
@@ -18,12 +20,15 @@ function normalize(path: string): string {
   return path.startsWith("/") ? resolve(path).replace(/^\/dev\/tty\./, "/dev/cu.") : path;
 }
 
+/** A stand-in for macOS exists only on its own thread, and so passes `onThread` as false. */
 export function createDarwinPorts(
   loadLibc: () => Libc,
   loadAddon: () => Promise<Addon>,
+  onThread: boolean = true,
 ): LocalPorts {
   const libc = lazily(loadLibc);
   const poller = lazily(() => new Poller(libc(), DARWIN));
+  const reading = new Reading(() => new PosixReader(libc(), DARWIN), onThread);
   const list = addonListing(loadAddon, normalize);
   const nodeOf = (path: string): string | undefined => {
     const node = libc().realPath(normalize(path));
@@ -41,7 +46,7 @@ export function createDarwinPorts(
     },
     isTerminal: (path) => TERMINAL.test(nodeOf(path) ?? ""),
     connector: (path) => async (settings, inbox) => {
-      const addon = await loadAddon();
+      const [addon, reader] = await Promise.all([loadAddon(), reading.reader()]);
       const node = nodeOf(path);
       if (!node) throw missingError(path);
       if (!TERMINAL.test(node)) throw notAPortError(path);
@@ -50,8 +55,9 @@ export function createDarwinPorts(
         holder: `another program ("lsof ${node}" names it)`,
         explainDenied: () => `No permission to open ${node}. See its owner with "ls -l ${node}".`,
       };
-      const posix = { libc: libc(), dialect: DARWIN, poller: poller() };
+      const posix = { libc: libc(), dialect: DARWIN, poller: poller(), reader };
       return openTerminal(posix, addon, terminal, settings, inbox);
     },
+    close: () => reading.close(),
   };
 }

@@ -4,6 +4,9 @@ const TCFLSH = 0x540b;
 const TCOFLUSH = 1;
 const TCGETS2 = 0x802c542a;
 const TCSETS2 = 0x402c542b;
+const TIOCGICOUNT = 0x545d;
+/** `struct serial_icounter_struct` in words: its size, and where the two counts of losses are. */
+const COUNTERS = { words: 20, overrun: 7, bufOverrun: 10 };
 const POLLIN = 1;
 const POLLOUT = 4;
 const BOTHER = 0o10000;
@@ -80,6 +83,12 @@ export const LINUX: Dialect = {
   },
 
   discardOutput: (libc, fd) => void libc.ioctl(fd, TCFLSH, TCOFLUSH),
+
+  overruns(libc, fd) {
+    const counts = new Int32Array(new ArrayBuffer(COUNTERS.words * 4));
+    if (libc.ioctl(fd, TIOCGICOUNT, counts) < 0) return undefined;
+    return counts[COUNTERS.overrun] + counts[COUNTERS.bufOverrun];
+  },
 
   // The addon flushes waiting input at a named rate, and not at the odd one beside it.
   addonBaudRate: (baudRate) => NAMED_RATES.includes(baudRate) ? baudRate + 1 : baudRate,

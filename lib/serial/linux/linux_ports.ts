@@ -8,6 +8,8 @@ import { loadLibc } from "../posix/libc.ts";
 import { LINUX } from "./linux_dialect.ts";
 import { openTerminal } from "../posix/open_terminal.ts";
 import { Poller } from "../posix/poller.ts";
+import { PosixReader } from "../posix/posix_reader.ts";
+import { Reading } from "../reader/reader_thread.ts";
 import { SerialError } from "../serial_like.ts";
 import { DENO_FILES, isRefused } from "../system_files.ts";
 import { isSerialTerminal } from "./device_nodes.ts";
@@ -24,6 +26,7 @@ export function createLinuxPorts(): LocalPorts {
   const libc = lazily(loadLibc);
   const files = lazily(() => loadLinuxFiles(libc()));
   const posix = lazily(() => ({ libc: libc(), dialect: LINUX, poller: new Poller(libc(), LINUX) }));
+  const reading = new Reading(() => new PosixReader(libc(), LINUX));
   return {
     list: () =>
       maySeeSysfs()
@@ -39,9 +42,10 @@ export function createLinuxPorts(): LocalPorts {
     holderOf: (path) => nameUsers(files(), path),
     diagnose: (path) => diagnoseLinux(files(), path),
     connector: (path) => async (settings, inbox) => {
-      const addon = await loadAddon();
+      const [addon, reader] = await Promise.all([loadAddon(), reading.reader()]);
       const terminal = await inspectTerminal(libc(), files(), path);
-      return openTerminal(posix(), addon, terminal, settings, inbox);
+      return openTerminal({ ...posix(), reader }, addon, terminal, settings, inbox);
     },
+    close: () => reading.close(),
   };
 }

@@ -1,4 +1,4 @@
-import { untilCalled } from "../../common/deadline.ts";
+import { untilCalled } from "../../common/waiting.ts";
 import type { Dialect } from "./dialect.ts";
 import { ERRNO, type Libc, type Result } from "./libc.ts";
 import type { Poller } from "./poller.ts";

@@ -29,6 +29,8 @@ export interface Dialect {
   /** Raw mode with these settings and without HUPCL, so that DTR stays up. Flushes nothing. */
   configure(libc: Libc, fd: number, settings: LineSettings): Result;
   discardOutput(libc: Libc, fd: number): void;
+  /** How often the UART or the driver has dropped input, if the driver counts that. */
+  overruns?(libc: Libc, fd: number): number | undefined;
   /** The rate at which the addon opens the port before `configure` sets the real one. */
   addonBaudRate(baudRate: number): number;
 }

@@ -3,6 +3,7 @@ import { type Addon, addonOptions, type AddonPort } from "../addon.ts";
 import { type Connection, type LineSettings, settingsError, started } from "../connection.ts";
 import type { Inbox } from "../inbox.ts";
 import { busyError, missingError, notAPortError, unresponsiveError } from "../open_errors.ts";
+import type { PortReader } from "../reader/port_reader.ts";
 import { SerialError } from "../serial_like.ts";
 import type { Posix } from "./descriptor_io.ts";
 import { ERRNO, type Result } from "./libc.ts";
@@ -23,7 +24,7 @@ export interface Terminal {
  * or its close would drop DTR and the waiting input.
  */
 export async function openTerminal(
-  posix: Posix,
+  posix: Posix & { reader: PortReader },
   addon: Addon,
   terminal: Terminal,
   settings: LineSettings,

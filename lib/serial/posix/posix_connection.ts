@@ -8,8 +8,9 @@ import {
   settingsError,
 } from "../connection.ts";
 import type { Inbox } from "../inbox.ts";
+import type { PortReader } from "../reader/port_reader.ts";
 import { SerialError, type SerialInputSignals, type SerialOutputSignals } from "../serial_like.ts";
-import { type Posix, readWaiting, writeSome } from "./descriptor_io.ts";
+import { type Posix, writeSome } from "./descriptor_io.ts";
 import { ERRNO, type Result } from "./libc.ts";
 
 /** The `TIOCM_` bits, which are the same on Linux and macOS. */
@@ -21,20 +22,27 @@ const INPUT_BITS = {
   dataSetReady: 0x100,
 };
 export const LOCK = { TRY_EXCLUSIVE: 2 | 4, RELEASE: 8 };
-const LAST_READ_BYTES = 64 * 1024;
 
 /** A terminal that the addon has opened and locked. Bytes and lines go through libc. */
 export class PosixConnection implements Connection {
   readonly #posix: Posix;
+  readonly #reader: PortReader;
   readonly #path: string;
   readonly #port: AddonPort;
   readonly #fd: number;
   readonly #inbox: Inbox;
+  readonly #closing = new AbortController();
+  #reading: Promise<void> | undefined;
   #inBreak = false;
-  #closing = false;
 
-  constructor(posix: Posix, path: string, port: AddonPort, inbox: Inbox) {
+  constructor(
+    { reader, ...posix }: Posix & { reader: PortReader },
+    path: string,
+    port: AddonPort,
+    inbox: Inbox,
+  ) {
     this.#posix = posix;
+    this.#reader = reader;
     this.#path = path;
     this.#port = port;
     this.#fd = port.fd!;
@@ -45,7 +53,7 @@ export class PosixConnection implements Connection {
     // The addon's lock is advisory: without this, a plain `cat` could still take bytes.
     this.#posix.libc.ioctl(this.#fd, this.#posix.dialect.requests.TIOCEXCL);
     this.reconfigure(settings);
-    this.#listen();
+    this.#reading = this.#inbox.fillFrom(this.#reader, this.#fd, this.#path, this.#closing.signal);
     // Opening has raised both already, unless a program left the port hung up or a line down.
     await this.setSignals({ dataTerminalReady: true, requestToSend: true }).catch(() => {});
   }
@@ -93,29 +101,13 @@ export class PosixConnection implements Connection {
 
   async close(): Promise<void> {
     const { libc, dialect, poller } = this.#posix;
-    this.#closing = true;
-    await poller.forget(this.#fd);
+    this.#closing.abort();
+    await Promise.all([this.#reading, poller.forget(this.#fd)]);
     if (this.#inBreak) await libc.ioctlOffThread(this.#fd, dialect.requests.TIOCCBRK);
-    this.#inbox.push(readWaiting(this.#posix, this.#fd, new Uint8Array(LAST_READ_BYTES)).bytes);
     libc.ioctl(this.#fd, dialect.requests.TIOCNXCL);
     // A child process that is between fork and exec shares the lock, and would keep it.
     libc.flock(this.#fd, LOCK.RELEASE);
     await this.#port.close();
-  }
-
-  #listen(): void {
-    if (this.#closing) return;
-    const { poller } = this.#posix;
-    poller.watch(this.#fd, {
-      onReadable: (scratch) => {
-        const { bytes, hangUp } = readWaiting(this.#posix, this.#fd, scratch);
-        this.#inbox.push(bytes);
-        if (!hangUp && !this.#inbox.full) return;
-        poller.watch(this.#fd, { onReadable: undefined });
-        if (hangUp) this.#inbox.end(lostError(this.#path, hangUp));
-        else this.#inbox.onRoom(() => this.#listen());
-      },
-    });
   }
 
   async #readLines(): Promise<Int32Array> {

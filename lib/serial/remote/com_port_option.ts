@@ -1,4 +1,4 @@
-import { settlesWithin } from "../../common/deadline.ts";
+import { settlesWithin } from "../../common/waiting.ts";
 import type { Socket } from "./socket.ts";
 import { DO, DONT, IAC, subnegotiation, TelnetParser, WILL, WONT } from "./telnet.ts";
 

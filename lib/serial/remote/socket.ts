@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { untilCalled } from "../../common/deadline.ts";
+import { untilCalled } from "../../common/waiting.ts";
 import { messageOf } from "../../common/errors.ts";
 import { lostError } from "../connection.ts";
 import type { Inbox } from "../inbox.ts";

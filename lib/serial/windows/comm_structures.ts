@@ -1,6 +1,6 @@
 import type { LineSettings } from "../connection.ts";
 import type { SerialOutputSignals } from "../serial_like.ts";
-import { DCB_BITS, LAYOUT, structure, WIN32 } from "./kernel32.ts";
+import { DCB_BITS, type Kernel32, LAYOUT, structure, WIN32 } from "./kernel32.ts";
 
 export type SignalStates = Required<SerialOutputSignals>;
 
@@ -42,4 +42,17 @@ export function writeDcb(dcb: DataView, settings: LineSettings, lines: SignalSta
   dcb.setUint8(DCB.StopBits, settings.stopBits === 2 ? WIN32.TWOSTOPBITS : WIN32.ONESTOPBIT);
   dcb.setUint8(DCB.XonChar, XON);
   dcb.setUint8(DCB.XoffChar, XOFF);
+}
+
+/** Undefined for a port that is gone. Asking clears its errors, so every caller must pass them on. */
+export function commStatus(
+  kernel: Kernel32,
+  handle: bigint,
+): { unsentBytes: number; overruns: number } | undefined {
+  const [errors, status] = [structure(4), structure(LAYOUT.COMSTAT.size)];
+  if (!kernel.ClearCommError(handle, errors, status)) return undefined;
+  return {
+    unsentBytes: status.getUint32(LAYOUT.COMSTAT.cbOutQue, true),
+    overruns: Number((errors.getUint32(0, true) & (WIN32.CE_RXOVER | WIN32.CE_OVERRUN)) !== 0),
+  };
 }

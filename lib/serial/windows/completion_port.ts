@@ -64,11 +64,6 @@ export class CompletionPort {
     return promise;
   }
 
-  close(): void {
-    if (this.#port) this.#kernel.CloseHandle(this.#port);
-    this.#port = 0n;
-  }
-
   async #wait(): Promise<void> {
     this.#waiting = true;
     const [count, key, overlapped] = [structure(4), structure(8), structure(8)];
@@ -76,7 +71,7 @@ export class CompletionPort {
       const { INFINITE } = WIN32;
       await this.#kernel.GetQueuedCompletionStatus(this.#port, count, key, overlapped, INFINITE);
       const address = overlapped.getBigUint64(0, true);
-      // No packet means that the completion port was closed under the wait.
+      // No packet means that the wait itself failed.
       if (address === 0n) break;
       this.#pending.get(address)?.finish();
       this.#pending.delete(address);

@@ -40,6 +40,8 @@ export const WIN32 = {
   ERROR_IO_PENDING: 997,
   INFINITE: 0xffffffff,
   MAXDWORD: 0xffffffff,
+  CE_RXOVER: 1,
+  CE_OVERRUN: 2,
   PURGE_TXCLEAR: 4,
   SETRTS: 3,
   CLRRTS: 4,
@@ -69,7 +71,6 @@ const WITH_STRUCTURE = { parameters: [HANDLE, "buffer"], result: BOOL } as const
 
 const SYMBOLS = {
   GetLastError: { parameters: [], result: "u32" },
-  CloseHandle: { parameters: [HANDLE], result: BOOL },
   QueryDosDeviceA: { parameters: ["buffer", "buffer", "u32"], result: "u32" },
   ReadFile: TRANSFER,
   WriteFile: TRANSFER,

@@ -1,5 +1,4 @@
-import { untilCalled } from "../../common/deadline.ts";
-import { delay } from "../../common/time.ts";
+import { NO_CONTEXT } from "../../common/rpc.ts";
 import type { AddonPort } from "../addon.ts";
 import {
   type Connection,
@@ -12,15 +11,12 @@ import {
 } from "../connection.ts";
 import type { Inbox } from "../inbox.ts";
 import type { SerialError, SerialInputSignals, SerialOutputSignals } from "../serial_like.ts";
-import type { CompletionPort } from "./completion_port.ts";
-import { readTimeouts, type SignalStates, writeDcb } from "./comm_structures.ts";
+import type { WindowsIo } from "./windows_reader.ts";
+import { commStatus, readTimeouts, type SignalStates, writeDcb } from "./comm_structures.ts";
 import { type Kernel32, LAYOUT, structure, WIN32 } from "./kernel32.ts";
 
-const READ_BYTES = 64 * 1024;
 /** Windows shows no progress within a write, so each is kept short. */
 const WRITE_BYTES = 1024;
-/** Keeps a driver that ends reads at once, with nothing, from spinning. */
-const EMPTY_READ_PAUSE_MS = 5;
 const ESCAPES = {
   dataTerminalReady: [WIN32.CLRDTR, WIN32.SETDTR],
   requestToSend: [WIN32.CLRRTS, WIN32.SETRTS],
@@ -40,13 +36,13 @@ const REFUSALS = [
 
 export interface Windows {
   kernel: Kernel32;
-  completions: CompletionPort;
+  io: WindowsIo;
 }
 
 /** A COM port that the addon has opened. Bytes and lines go through kernel32. */
 export class WindowsConnection implements Connection {
   readonly #kernel: Kernel32;
-  readonly #completions: CompletionPort;
+  readonly #io: WindowsIo;
   readonly #path: string;
   readonly #port: AddonPort;
   readonly #handle: bigint;
@@ -55,9 +51,9 @@ export class WindowsConnection implements Connection {
   readonly #lines: SignalStates = { dataTerminalReady: true, requestToSend: true, break: false };
   #reading?: Promise<void>;
 
-  constructor({ kernel, completions }: Windows, path: string, port: AddonPort, inbox: Inbox) {
+  constructor({ kernel, io }: Windows, path: string, port: AddonPort, inbox: Inbox) {
     this.#kernel = kernel;
-    this.#completions = completions;
+    this.#io = io;
     this.#path = path;
     this.#port = port;
     this.#handle = BigInt(port.fd!);
@@ -65,26 +61,33 @@ export class WindowsConnection implements Connection {
   }
 
   /** The addon has left DTR on and RTS off, so raising RTS now does not pass through reset. */
-  start(settings: LineSettings): void {
-    const ready = this.#kernel.SetCommTimeouts(this.#handle, readTimeouts()) &&
-      this.#completions.attach(this.#handle);
-    if (!ready) throw this.#lost(this.#kernel.GetLastError());
+  async start(settings: LineSettings): Promise<void> {
+    const error = this.#kernel.SetCommTimeouts(this.#handle, readTimeouts())
+      ? await this.#io.attach(this.#port.fd!, NO_CONTEXT)
+      : this.#kernel.GetLastError();
+    if (error !== undefined) throw this.#lost(error);
     this.reconfigure(settings);
     // usbser.sys passes RTS on only with a write of DTR. A port without lines fails this.
     this.#kernel.EscapeCommFunction(this.#handle, WIN32.SETDTR);
-    this.#reading = this.#read();
+    this.#reading = this.#inbox.fillFrom(
+      this.#io,
+      this.#port.fd!,
+      this.#path,
+      this.#closing.signal,
+    );
   }
 
   async write(bytes: Uint8Array, signal: AbortSignal): Promise<number> {
-    const piece = new Uint8Array(structure(Math.min(bytes.length, WRITE_BYTES)).buffer);
-    piece.set(bytes.subarray(0, piece.length));
-    const sent = await this.#completions.transfer("WriteFile", this.#handle, piece, signal);
+    const write = { handle: this.#port.fd!, bytes: bytes.slice(0, WRITE_BYTES) };
+    const sent = await this.#io.write(write, { ...NO_CONTEXT, signal });
     if (sent.error !== undefined && !signal.aborted) throw this.#lost(sent.error);
     return sent.count;
   }
 
   unsentBytes(): number {
-    return this.#status()?.getUint32(LAYOUT.COMSTAT.cbOutQue, true) ?? 0;
+    const { unsentBytes = 0, overruns } = commStatus(this.#kernel, this.#handle) ?? {};
+    if (overruns) this.#inbox.push(Object.assign(new Uint8Array(), { overruns }));
+    return unsentBytes;
   }
 
   discardOutput(): void {
@@ -121,29 +124,6 @@ export class WindowsConnection implements Connection {
     await this.#reading;
     if (this.#lines.break) this.#kernel.EscapeCommFunction(this.#handle, WIN32.CLRBREAK);
     await this.#port.close();
-  }
-
-  async #read(): Promise<void> {
-    const { signal } = this.#closing;
-    const scratch = new Uint8Array(READ_BYTES);
-    while (!signal.aborted) {
-      const read = await this.#completions.transfer("ReadFile", this.#handle, scratch, signal);
-      this.#inbox.push(scratch.slice(0, read.count));
-      if (signal.aborted) return;
-      // A line error aborts a read just as an unplug does. Only a live port still has a status.
-      const failed = read.error !== undefined && read.error !== WIN32.ERROR_OPERATION_ABORTED;
-      if (failed || (read.count === 0 && !this.#status())) {
-        return this.#inbox.end(this.#lost(read.error ?? this.#kernel.GetLastError()));
-      }
-      if (read.count === 0) await delay(EMPTY_READ_PAUSE_MS);
-      if (!this.#inbox.full) continue;
-      await untilCalled(signal, (resume) => this.#inbox.onRoom(resume)).catch(() => {});
-    }
-  }
-
-  #status(): DataView | undefined {
-    const status = structure(LAYOUT.COMSTAT.size);
-    return this.#kernel.ClearCommError(this.#handle, structure(4), status) ? status : undefined;
   }
 
   #escape(line: keyof SignalStates, on: boolean): void {

@@ -7,9 +7,10 @@ import { matchesGlob } from "../glob.ts";
 import type { LocalPorts } from "../local_ports.ts";
 import { busyError, missingError, notAPortError, unresponsiveError } from "../open_errors.ts";
 import type { SerialError } from "../serial_like.ts";
-import { CompletionPort } from "./completion_port.ts";
+import { Reading } from "../reader/reader_thread.ts";
 import { type Kernel32, structure } from "./kernel32.ts";
-import { type Windows, WindowsConnection } from "./windows_connection.ts";
+import { WindowsConnection } from "./windows_connection.ts";
+import { type WindowsIo, WindowsReader } from "./windows_reader.ts";
 
 /** `COM4`, or a null-modem driver's `CNCA0`. The addon copies at most nine characters. */
 const PORT_NAME = /^(COM|CNC[AB])\d{1,5}$/;
@@ -21,12 +22,14 @@ function normalize(path: string): string {
   return PORT_NAME.test(name) || /^COM[\d*?[\]!-]+$/.test(name) ? name : path;
 }
 
+/** A stand-in for Windows exists only on its own thread, and so passes `onThread` as false. */
 export function createWindowsPorts(
   loadKernel: () => Kernel32,
   loadAddon: () => Promise<Addon>,
+  onThread: boolean = true,
 ): LocalPorts {
   const kernel = lazily(loadKernel);
-  let windows: Windows | undefined;
+  const reading = new Reading<WindowsIo>(() => new WindowsReader(kernel()), onThread);
   const list = addonListing(loadAddon, normalize);
   const resolve = (path: string): string | undefined => {
     const name = normalize(path);
@@ -43,8 +46,8 @@ export function createWindowsPorts(
     isTerminal: (path) => resolve(path) !== undefined,
     connector: (path) => async (settings, inbox) => {
       if (!PORT_NAME.test(path)) throw notAPortError(path);
-      const addon = await loadAddon();
-      windows ??= { kernel: kernel(), completions: new CompletionPort(kernel()) };
+      const [addon, io] = await Promise.all([loadAddon(), reading.reader()]);
+      const windows = { kernel: kernel(), io };
       // On Windows `hupcl` means "open with DTR on".
       const options = { ...addonOptions(path, settings), hupcl: true };
       const port = await addon.open(options).catch((error) => {
@@ -52,7 +55,7 @@ export function createWindowsPorts(
       });
       return started(new WindowsConnection(windows, path, port, inbox), settings);
     },
-    close: () => windows?.completions.close(),
+    close: () => reading.close(),
   };
 }
 

@@ -1,15 +1,9 @@
 import { z } from "zod";
 import { compilePattern } from "../../common/pattern.ts";
-import {
-  describeReset,
-  entersBootloader,
-  RESET_METHODS,
-  resetBoard,
-} from "../../operations/reset.ts";
-import { awaitBoot, showBoot } from "../../operations/boot.ts";
-import { portReply } from "../../render/reply.ts";
-import { defineTool, msArgument, portArgument, type Tool, WRITES } from "../tool.ts";
+import { RESET_METHODS, resetIntent } from "../../operations/reset.ts";
+import { bootResult } from "../../render/writes.ts";
 import { gatedWrite } from "../../session/write_gate.ts";
+import { defineTool, msArgument, portArgument, type Tool, WRITES } from "../tool.ts";
 
 export const resetBoardTool: Tool = defineTool({
   name: "reset_board",
@@ -21,23 +15,13 @@ export const resetBoardTool: Tool = defineTool({
     until: z.string().optional().describe("Regex that ends the wait"),
     method: z.enum(RESET_METHODS).optional(),
   }),
-  needs: () => "control",
-  async run({ port, wait_ms: waitMs, until, method = "auto" }, context) {
-    const board = await context.board(port);
-    const wait = { waitMs, until: until ? compilePattern(until) : undefined };
-    return await gatedWrite(context, board, "reset", () => ({
-      question: `reset the board by ${describeReset(board, method)}?`,
-      risk: entersBootloader(method) ? "it enters the bootloader" : undefined,
-      async run({ signal }) {
-        const sent = await resetBoard(board, method);
-        const result = await awaitBoot(context, board, sent, wait, signal);
-        return await portReply(
-          context,
-          board,
-          (maxBytes) => showBoot(context, board, sent.marker, result, maxBytes),
-          result.crash,
-        );
-      },
-    }));
+  async run({ port, wait_ms: waitMs, until, method = "auto" }, call) {
+    const board = await call.board(port);
+    const wait = { waitMs, until: until ? compilePattern(until) : undefined, time: call };
+    return await gatedWrite(call, board, {
+      name: "reset",
+      prepare: () => resetIntent(board, method, wait),
+      present: (boot) => bootResult(board, call.bookmark(board), boot),
+    });
   },
 });

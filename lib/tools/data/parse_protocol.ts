@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { MAX_ANSWER_BYTES } from "../../operations/exchange.ts";
 import { parseHex } from "../../protocol/hex.ts";
-import { BUILT_IN_NAMES, loadLayout, showDecoded } from "../../session/layouts.ts";
-import { factLine } from "../../render/reply.ts";
+import { showDecoded } from "../../render/binary.ts";
+import { BUILT_IN_NAMES, loadLayout } from "../../session/layouts.ts";
 import { defineTool, READS, type Tool } from "../tool.ts";
 
 const FIRST_LINE_BYTES = 80;
@@ -18,15 +18,18 @@ export const parseProtocol: Tool = defineTool({
     hex: z.string(),
     protocol: z.string().describe(`YAML, a file, or ${BUILT_IN_NAMES}`),
   }),
-  needs: () => "nothing",
-  async run({ hex, protocol }, { settings }) {
+  ports: () => "unneeded",
+  async run({ hex, protocol }, call) {
     const bytes = parseHex(hex);
     if (bytes.length > MAX_ANSWER_BYTES) {
       throw new Error(`hex has ${bytes.length} bytes; the limit is 64 KiB. Give one frame.`);
     }
-    const layout = await loadLayout(protocol, settings);
-    const decoded = showDecoded(layout, bytes, settings.replyBytes - FIRST_LINE_BYTES);
-    const head = factLine([...decoded.facts, `bytes: ${bytes.length}`]);
-    return { text: [head, ...decoded.lines].join("\n"), isError: decoded.isError };
+    const layout = await loadLayout(call, protocol);
+    return {
+      show(maxBytes) {
+        const { facts = [], ...body } = showDecoded(layout, bytes, maxBytes - FIRST_LINE_BYTES);
+        return { ...body, facts: [...facts, `bytes: ${bytes.length}`] };
+      },
+    };
   },
 });

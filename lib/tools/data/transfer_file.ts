@@ -1,4 +1,11 @@
 import { z } from "zod";
+import { escapeControls } from "../../common/text.ts";
+import type { TransferPlan } from "../../operations/transfer_plan.ts";
+import { transferResult } from "../../render/writes.ts";
+import { byteMsOf } from "../../serial/wire_time.ts";
+import type { Call } from "../../session/call.ts";
+import { plainResult, type Result } from "../../session/result.ts";
+import { gatedWrite } from "../../session/write_gate.ts";
 import { defineTool, msArgument, portArgument, type Tool, WRITES } from "../tool.ts";
 
 const schema = z.strictObject({
@@ -14,17 +21,50 @@ const schema = z.strictObject({
   max_duration_ms: msArgument,
 });
 
-export type TransferArguments = z.output<typeof schema>;
-
 export const transferFile: Tool = defineTool({
   name: "transfer_file",
   description: "Moves a file. shell needs a Linux prompt with busybox, and verifies a hash. " +
     "raw and base64 only send, unverified.",
   annotations: WRITES,
   schema,
-  needs: ({ estimate }) => estimate ? "nothing" : "control",
-  async run(args, context) {
-    const { estimateTransfer, startTransfer } = await import("../../operations/transfer_plan.ts");
-    return await (args.estimate ? estimateTransfer : startTransfer)(args, context);
+  ports: ({ estimate }) => estimate ? "unneeded" : undefined,
+  async run(args, call) {
+    if (args.estimate && args.direction === "receive") {
+      throw new Error("estimate needs the file's size, so it works only for direction: send.");
+    }
+    const { planTransfer, transferIntent } = await import("../../operations/transfer_plan.ts");
+    const plan = await planTransfer(args, call.session.client);
+    if (args.estimate) return await estimate(plan, args.port?.trim(), call);
+    const board = await call.board(args.port);
+    return await gatedWrite(call, board, {
+      name: "transfer",
+      prepare: () => transferIntent(board, plan),
+      present: (report) => transferResult(board, call.bookmark(board), report),
+      lengthy: true,
+    });
   },
 });
+
+async function estimate(plan: TransferPlan, port: string | undefined, call: Call): Promise<Result> {
+  const { estimateMs } = await import("../../protocol/transfer/protocols.ts");
+  const { protocol, pacing, size = 0 } = plan;
+  const board = port && call.boards.length > 0 ? await call.board(port) : call.onlyBoard;
+  const options = board?.options ?? { baudRate: configuredBaud(port, call) };
+  const ms = estimateMs(protocol.send, size, pacing, byteMsOf(options));
+  const facts = [
+    board && escapeControls(board.label),
+    `estimate: ${(ms / 1000).toFixed(1)} s`,
+    `bytes: ${size}`,
+    `protocol: ${plan.args.protocol}`,
+    `baud: ${options.baudRate}`,
+  ];
+  return plainResult({ facts, lines: ["Nothing was sent."] });
+}
+
+/** The rate that the port will open with, for a server that has opened nothing yet. */
+function configuredBaud(port: string | undefined, { settings }: Call): number {
+  const specs = settings.ports.filter(({ path }) =>
+    !port || path.toLowerCase() === port.toLowerCase()
+  );
+  return (specs.length === 1 && specs[0].baud) || settings.baud;
+}

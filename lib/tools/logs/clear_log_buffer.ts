@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { eventsAfter } from "../../analysis/timeline.ts";
 import { escapeControls, plural } from "../../common/text.ts";
 import { factLine } from "../../render/reply.ts";
+import { plainResult } from "../../session/result.ts";
 import { defineTool, MANAGES, portArgument, type Tool } from "../tool.ts";
 
 export const clearLogBuffer: Tool = defineTool({
@@ -10,17 +12,13 @@ export const clearLogBuffer: Tool = defineTool({
     "Files on disk stay.",
   annotations: MANAGES,
   schema: z.strictObject({ port: portArgument }),
-  needs: () => "control",
-  async run({ port }, context) {
-    const lines = (await context.boardOrAll(port)).map((board) => {
+  async run({ port }, call) {
+    const lines = (await call.boardOrAll(port)).map((board) => {
       const { log } = board;
-      const bookmark = context.reader.bookmark(board);
-      const untold = (log.timeline.crashes.at(-1)?.number ?? 0) - bookmark.told.crash;
-      const cleared = log.last - log.cleared.line;
-      log.clear();
-      board.dialogue.markStale();
-      bookmark.rawOffset = log.raw.end;
-      bookmark.markAllTold();
+      const bookmark = call.bookmark(board);
+      const untold = eventsAfter(log.knownEvents, bookmark.told).crashes.length;
+      const cleared = log.last - bookmark.cleared.line;
+      bookmark.clear();
       return factLine([
         escapeControls(board.label),
         `cleared: ${plural(cleared, "line")}`,
@@ -29,6 +27,7 @@ export const clearLogBuffer: Tool = defineTool({
         `cursor: ${log.last}`,
       ]);
     });
-    return { text: lines.join("\n") || "No port is being watched, so there is nothing to clear." };
+    if (lines.length === 0) lines.push("No port is being watched, so there is nothing to clear.");
+    return plainResult({ lines });
   },
 });

@@ -1,20 +1,12 @@
 import { z } from "zod";
-import { groupCrashes } from "../../analysis/crashes/crash.ts";
-import { describeCrash, type Symbols } from "../../analysis/crashes/crash_report.ts";
-import { ELF_HASH_HINT, elfHashIn } from "../../analysis/crashes/elf_hash.ts";
-import { quoted } from "../../analysis/line.ts";
 import type { Crash } from "../../analysis/timeline.ts";
-import type { Board } from "../../ports/board.ts";
-import { shorten, sizeOf } from "../../common/text.ts";
 import { formatDuration } from "../../common/time.ts";
 import { awaitArrivingCrash } from "../../log/arriving_crash.ts";
-import { existingFile } from "../../session/file_roots.ts";
-import { formatLine } from "../../render/line_text.ts";
-import { fitLines, lastFitting, portReply } from "../../render/reply.ts";
-import { defineTool, portArgument, READS, type Reply, type Tool } from "../tool.ts";
-import type { ToolContext } from "../../session/call.ts";
+import { showCrashReport } from "../../render/crash_report.ts";
+import type { Call } from "../../session/call.ts";
+import { plainResult, type Result } from "../../session/result.ts";
+import { defineTool, portArgument, READS, type Tool } from "../tool.ts";
 
-const MAX_FRAMES = 24;
 const LINES_BEFORE = 10;
 const MAX_TEXT_LENGTH = 1024 * 1024;
 
@@ -35,56 +27,47 @@ export const getCrashReport: Tool = defineTool({
     "line, and the lines before it.",
   annotations: READS,
   schema,
-  needs: ({ text }) => text ? "nothing" : "reading",
-  async run(args, context) {
-    if (args.text) return await explainText(args.text, args, context);
-    const board = await context.board(args.port);
+  ports: ({ text }) => text ? "unneeded" : undefined,
+  async run(args, call) {
+    if (args.text) return await explainText(args.text, args, call);
+    const board = await call.board(args.port);
     const { log } = board;
-    const given = args.elf ? await loadElf(args.elf, context) : undefined;
-    await awaitArrivingCrash(log, context.signal);
-    const crash = pick(log.timeline.crashes, args.index) ?? log.timeline.openCrash;
-    if (!crash) {
-      return await portReply(
-        context,
-        board,
-        () => ({
-          facts: ["crashes: 0"],
-          lines: ["No crash was seen on this port. summarize_logs shows errors and boots."],
-        }),
-      );
+    const elf = call.session.elfFor(board, args.elf);
+    await awaitArrivingCrash(log, call.signal);
+    const { crashes: all } = await log.events(call);
+    const picked = (args.index ? undefined : log.timeline.openCrash) ?? pick(all, args.index);
+    if (!picked) {
+      // An ELF that may not be read is refused also where it is not needed.
+      if (args.elf) await call.session.decode([], elf);
+      const lines = ["No crash was seen on this port. summarize_logs shows errors and boots."];
+      return plainResult({ facts: ["crashes: 0"], lines }, board);
     }
-    const symbols = given ?? await context.registry.symbolsFor(board);
-    const { told } = context.reader.bookmark(board);
-    if (crash.number === log.timeline.crashes.at(-1)?.number) told.crash = crash.number;
-    return await portReply(context, board, async (maxBytes) => {
-      const age = formatDuration(context.workshop.clock() - crash.time);
-      const report = explain(crash, log.timeline.crashes, symbols, args, maxBytes * 0.7);
-      return {
-        facts: [
-          `lines: ${crash.firstLine}-${crash.lastLine}`,
-          crash.boot && `boot: ${crash.boot}`,
-          `${age} ago`,
-          crash.lastLine <= log.cleared.line && "before the last clear",
-          `cursor: ${crash.lastLine}`,
-        ],
-        lines: [...report, ...await linesBefore(board, crash, maxBytes - sizeOf(report))],
-      };
-    });
-  },
-  /** The owner takes no path, so it gives the dump and the file is read here. */
-  async runThroughOwner(args, context, askOwner) {
-    if (!args.elf && context.settings.elf.length === 0) return await askOwner(args);
-    const answer = await askOwner({ ...args, elf: undefined, dump: true }, MAX_TEXT_LENGTH);
-    const [report, afterHeading] = answer.text.split("\ndump:\n");
-    if (!afterHeading) return answer;
-    const [dump, before] = afterHeading.split(/\n(?=before it:\n)/);
-    const head = report.split("\n", 1)[0];
-    const { text } = await explainText(dump, {
-      ...args,
-      index: 0,
-      port: args.port ?? head.split(" ")[0],
-    }, context);
-    return { text: [head, text, before].filter(Boolean).join("\n") };
+    const [crash] = await call.session.crashesOf(board, [picked], elf);
+    const { firstLine, lastLine, boot, time } = crash;
+    const isEarlier = firstLine <= log.runStart;
+    const start = Math.max(isEarlier ? 1 : log.runStart + 1, firstLine - LINES_BEFORE);
+    const report = {
+      crash,
+      all,
+      before: await log.read(start, firstLine - 1),
+      withDump: args.dump,
+    };
+    const facts = [
+      `lines: ${firstLine}-${lastLine}`,
+      boot && `boot: ${boot}`,
+      `${formatDuration(call.now - time)} ago`,
+      isEarlier
+        ? "in an earlier run"
+        : lastLine <= call.bookmark(board).cleared.line && "before the last clear",
+      `cursor: ${lastLine}`,
+    ];
+    // The report of the latest crash counts the others too.
+    const since = picked === all.at(-1) ? 0 : firstLine - 1;
+    return {
+      board,
+      covers: { since, to: lastLine, only: "crashes" },
+      show: (maxBytes) => ({ facts, lines: showCrashReport(report, maxBytes) }),
+    };
   },
 });
 
@@ -100,76 +83,15 @@ function pick(crashes: readonly Crash[], index: number = 0): Crash | undefined {
   );
 }
 
-async function loadElf(path: string, { settings, workshop }: ToolContext): Promise<Symbols> {
-  const file = await existingFile(path, settings).catch((error: Error) => {
-    // A file that is merely missing still leaves the raw frames to show.
-    if (error.cause instanceof Deno.errors.NotFound) return error;
-    throw error;
-  });
-  return typeof file === "string"
-    ? await workshop.firmwareFiles.load(file)
-    : { problem: file.message };
-}
-
-/** With the hash that came at boot, so that the dump is never decoded with another build's ELF. */
-function dumpOf({ lines, elfHash }: Crash): string[] {
-  const lacksHash = elfHash && !lines.some(elfHashIn);
-  return lacksHash ? [`${ELF_HASH_HINT} ${elfHash}`, ...lines] : lines;
-}
-
-function explain(
-  crash: Crash,
-  all: readonly Crash[],
-  symbols: Symbols,
-  args: Args,
-  maxBytes: number,
-): string[] {
-  const groups = groupCrashes(all);
-  const repeats = groups.find(([{ signature }]) => signature === crash.signature)?.length;
-  const others = groups.filter(([{ signature }]) => signature !== crash.signature).slice(0, 5)
-    .map((group) =>
-      `other crash ${group.at(-1)!.number}${group.length > 1 ? ` ×${group.length}` : ""}: ${
-        group[0].cause
-      }`
-    );
-  const dump = args.dump ? ["dump:", ...dumpOf(crash).map((line) => quoted(line))] : [];
-  return fitLines([
-    ...describeCrash(crash, symbols, { maxFrames: MAX_FRAMES, repeats }),
-    ...others,
-    ...dump,
-  ], maxBytes);
-}
-
-async function explainText(text: string, args: Args, context: ToolContext): Promise<Reply> {
-  const { findCrashes } = await import("../../analysis/crashes/find_crashes.ts");
-  const crashes = findCrashes(text);
-  const crash = pick(crashes, args.index);
-  if (!crash) {
+async function explainText(text: string, args: Args, { session }: Call): Promise<Result> {
+  const all = (await import("../../analysis/crashes/find_crashes.ts")).findCrashes(text);
+  const picked = pick(all, args.index);
+  if (!picked) {
     throw new Error(
       "No crash was recognised in the text. Paste the whole dump, from its first line.",
     );
   }
-  const { elf, replyBytes } = context.settings;
-  const board = args.port && context.ownedRegistry ? context.findBoard(args.port) : undefined;
-  const setting = elf.find(({ port }) => port?.toLowerCase() === args.port?.toLowerCase()) ??
-    elf.find(({ port }) => port === undefined) ??
-    (elf.length === 1 && !args.port ? elf[0] : undefined);
-  const symbols = args.elf
-    ? await loadElf(args.elf, context)
-    : board
-    ? await context.registry.symbolsFor(board)
-    : setting && await context.workshop.firmwareFiles.load(setting.path);
-  return { text: explain(crash, crashes, symbols, args, replyBytes).join("\n") };
-}
-
-async function linesBefore({ log }: Board, crash: Crash, maxBytes: number): Promise<string[]> {
-  const before = await log.read(
-    Math.max(log.runStart + 1, crash.firstLine - LINES_BEFORE),
-    crash.firstLine - 1,
-  );
-  const formatted = before.filter(({ text }) => text.trim() !== "").map((line) =>
-    shorten(formatLine(line, { numbers: true }), 200)
-  );
-  const lines = lastFitting(formatted, maxBytes - 12);
-  return lines.length > 0 ? ["before it:", ...lines] : [];
+  const [crash] = await session.decode([picked], session.elfFor(args.port, args.elf));
+  const report = { crash, all, before: [], withDump: args.dump };
+  return { show: (maxBytes) => ({ lines: showCrashReport(report, maxBytes) }) };
 }

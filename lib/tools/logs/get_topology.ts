@@ -12,9 +12,8 @@ export const getTopology: Tool = defineTool({
     "relayed, whether it arrived.",
   annotations: READS,
   schema: z.strictObject({ chains: z.int().min(0).max(MAX_CHAINS).optional() }),
-  needs: () => "reading",
-  async run({ chains = DEFAULT_CHAINS }, context) {
-    const snapshot = await context.registry.topology(chains, await context.boardOrAll());
-    return { text: describeTopology(snapshot, context.settings.replyBytes) };
+  async run({ chains = DEFAULT_CHAINS }, call) {
+    const snapshot = await call.session.topology(chains, await call.boardOrAll());
+    return { show: (maxBytes) => ({ lines: describeTopology(snapshot, maxBytes).split("\n") }) };
   },
 });

@@ -1,31 +1,17 @@
 import { z } from "zod";
 import { compilePattern } from "../../common/pattern.ts";
-import type { Board } from "../../ports/board.ts";
-import { DEFAULT_WAIT_MS } from "../../console/response.ts";
-import { PatternScan, type Position } from "../../console/pattern_scan.ts";
-import { type Checkpoint, checkpointOf, waitOn } from "../../console/wait.ts";
-import { blockOf } from "../../log/line_block.ts";
-import { escapeControls, plural, shorten, sizeOf } from "../../common/text.ts";
+import { escapeControls, plural } from "../../common/text.ts";
 import { delay, formatDuration } from "../../common/time.ts";
+import { boundedWait } from "../../common/waiting.ts";
+import { DEFAULT_WAIT_MS } from "../../console/response.ts";
 import { checkedCursor } from "../../log/query/line_range.ts";
-import { formatLine } from "../../render/line_text.ts";
-import { showWait } from "../../render/output.ts";
-import { portReply } from "../../render/reply.ts";
-import {
-  countArgument,
-  defineTool,
-  msArgument,
-  portArgument,
-  READS,
-  type Reply,
-  type Tool,
-} from "../tool.ts";
-import type { ToolContext } from "../../session/call.ts";
+import { watch } from "../../operations/watch.ts";
+import { watchResult } from "../../render/watch.ts";
+import type { Call } from "../../session/call.ts";
+import { plainResult, type Result } from "../../session/result.ts";
+import { countArgument, defineTool, msArgument, portArgument, READS, type Tool } from "../tool.ts";
 
 const MAX_PATTERNS = 50;
-/** How far before its start a wait that timed out looks for a match that it just missed. */
-const JUST_BEFORE_LINES = 200;
-const LAST_OUTPUT_LINES = 3;
 
 export const waitForOutput: Tool = defineTool({
   name: "wait_for_output",
@@ -43,106 +29,34 @@ export const waitForOutput: Tool = defineTool({
     since: countArgument,
     allow_reboot: z.boolean().optional().describe("Go on through one reboot or replug"),
   }),
-  needs: ({ port, patterns }) => port || patterns?.length ? "reading" : "optional",
-  async run(args, context) {
-    const { port, patterns: sources = [], literal, timeout_ms: wanted = DEFAULT_WAIT_MS, since } =
-      args;
+  ports: ({ port, patterns }) => port || patterns?.length ? undefined : "optional",
+  async run(args, call) {
+    const { port, patterns: sources = [], literal, timeout_ms: timeoutMs = DEFAULT_WAIT_MS } = args;
     if (sources.includes("")) {
       throw new Error("An empty pattern matches anything. Leave patterns out for a delay.");
     }
     const patterns = sources.map((source) => compilePattern(source, { literal }));
-    const timeoutMs = Math.min(wanted, context.remainingMs);
-    if (patterns.length === 0 && !port && (!context.ownedRegistry || context.boards.length !== 1)) {
-      return await plainDelay(context, timeoutMs, wanted);
-    }
-    const board = await context.board(port);
-    const bookmark = context.reader.bookmark(board);
-    const from = since === undefined
-      ? bookmark.position
-      : { line: checkedCursor(board.log, since) };
-    const known = reckonedWith(context, board, from);
-    // A client that knows the port to be away is waiting for it to come back, and boot.
-    const awaitsReturn = args.allow_reboot ||
-      (board.state === "waiting" && bookmark.told.gaps === board.gaps.count);
-    const result = await waitOn(board, {
-      from,
-      known: awaitsReturn ? { ...known, boot: checkpointOf(board.log).boot + 1 } : known,
-      timeoutMs,
-      signal: context.signal,
-      patterns,
-      unfinished: "fresh",
-      acrossGap: awaitsReturn,
+    if (patterns.length === 0 && !port && !call.onlyBoard) return await plainDelay(call, timeoutMs);
+    const board = await call.board(port);
+    const { position, cleared, told } = call.bookmark(board);
+    const from = args.since === undefined
+      ? position
+      : { line: checkedCursor(board.log, args.since) };
+    const leftMs = timeoutMs - call.remainingMs;
+    const outcome = await watch(board, {
+      ...{ from, told, patterns, timeoutMs, allowsReboot: args.allow_reboot, time: call },
+      cleared: from.line === cleared.line ? cleared.unfinished : undefined,
     });
-    context.signal.throwIfAborted();
-    const { match } = result;
-    const ended = result.ended === "timeout" && timeoutMs < wanted ? "running" : result.ended;
-    const hints = ended === "timeout" ? nearMiss(board, patterns, from) : [];
-    if (ended === "running") {
-      hints.push(
-        `(${formatDuration(wanted - timeoutMs)} are left: call again with this cursor as since)`,
-      );
-    }
-    return await portReply(context, board, async (maxBytes) => {
-      const matched = match
-        ? [
-          `matched: ${shorten(escapeControls(JSON.stringify(sources[match.pattern])), 80)}`,
-          `${formatDuration(context.workshop.clock() - match.time)} ago`,
-        ]
-        : [];
-      const room = maxBytes - sizeOf([...hints, ...matched]);
-      const { lines, cursor } = await showWait(board, { ...result, after: from.line }, room);
-      bookmark.advance({
-        line: cursor,
-        seen: match && match.line > cursor ? match.end.seen : undefined,
-      });
-      const shown = lines.length > 0 || patterns.length === 0 ? lines : lastOutput(board, room);
-      return {
-        facts: [`ended: ${ended}`, ...matched, `cursor: ${cursor}`],
-        lines: [...hints, ...shown],
-      };
-    }, result.crash);
+    return watchResult(board, outcome, { sources, now: call.now, leftMs });
   },
 });
 
-/** A board that crashed since the last call and has not rebooted will not print the pattern. */
-function reckonedWith(context: ToolContext, board: Board, from: Position): Checkpoint {
-  const known = checkpointOf(board.log);
-  const crash = board.log.timeline.crashes.at(-1);
-  const halted = crash && crash.boot === known.boot && crash.firstLine > from.line &&
-    crash.number > context.reader.bookmark(board).told.crash;
-  return { boot: Math.max(known.boot, board.expectedBoot), crash: known.crash - (halted ? 1 : 0) };
-}
-
-function nearMiss({ log, dialogue }: Board, patterns: RegExp[], from: Position): string[] {
-  if (patterns.length === 0) return [];
-  const scan = new PatternScan(patterns, dialogue, undefined);
-  const line = log.buffer.lines(from.line - JUST_BEFORE_LINES + 1, from.line)
-    .findLast(({ number, text, ...rest }) =>
-      scan.inBlock(blockOf({ ...rest, first: number, count: 1, text: `${text}\n` }))
-    )?.number;
-  return line
-    ? [`(line ${line} matched before this wait began; since=${line - 1} includes it)`]
-    : [];
-}
-
-function lastOutput({ log }: Board, maxBytes: number): string[] {
-  const lines = log.buffer.lines(log.last - LAST_OUTPUT_LINES + 1)
-    .map((line) =>
-      shorten(formatLine(line, {}), Math.min(200, maxBytes / (LAST_OUTPUT_LINES + 1)))
-    );
-  return lines.length > 0 ? ["(nothing new; the last output was)", ...lines] : ["(no output)"];
-}
-
-async function plainDelay(context: ToolContext, ms: number, wanted: number): Promise<Reply> {
-  await delay(ms, context.signal);
-  const unread = (context.ownedRegistry ? context.boards : []).flatMap((board) => {
-    const count = board.log.last - context.reader.bookmark(board).position.line;
+async function plainDelay(call: Call, wantedMs: number): Promise<Result> {
+  const { ms, ended } = boundedWait(wantedMs, call.remainingMs);
+  await delay(ms, call.signal);
+  const lines = call.boards.flatMap((board) => {
+    const count = board.log.last - call.bookmark(board).position.line;
     return count > 0 ? [`${escapeControls(board.label)}  ${plural(count, "line")} to read`] : [];
   });
-  return {
-    text: [
-      `ended: ${ms < wanted ? "running" : "timeout"}  waited: ${formatDuration(ms)}`,
-      ...unread,
-    ].join("\n"),
-  };
+  return plainResult({ facts: [`ended: ${ended}`, `waited: ${formatDuration(ms)}`], lines });
 }

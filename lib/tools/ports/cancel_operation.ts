@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { portReply } from "../../render/reply.ts";
+import { plainResult } from "../../session/result.ts";
 import { defineTool, MANAGES, portArgument, type Tool } from "../tool.ts";
 
 /** A transfer tells the other side before it ends. */
@@ -10,18 +10,16 @@ export const cancelOperation: Tool = defineTool({
   description: "Stops the port's running script, transfer or flash.",
   annotations: MANAGES,
   schema: z.strictObject({ port: portArgument }),
-  needs: () => "control",
-  async run({ port }, context) {
-    const board = await context.board(port);
-    const operation = board.turns.current;
-    await board.turns.stop(WIND_DOWN_MS);
-    const facts = operation
-      ? [
-        `ended: ${board.turns.current === operation ? "running" : "cancelled"}`,
-        `operation: ${operation.name}`,
-        operation.progress,
-      ]
-      : ["nothing is running"];
-    return await portReply(context, board, () => ({ facts, lines: [] }));
+  async run({ port }, call) {
+    const board = await call.board(port);
+    const turns = board.turns.current ? board.turns : call.bookmark(board).turns;
+    const operation = turns.current;
+    await turns.stop(WIND_DOWN_MS);
+    const facts = !operation ? ["nothing is running"] : [
+      `ended: ${turns.current === operation ? "running" : "cancelled"}`,
+      `operation: ${operation.name}`,
+      operation.progress,
+    ];
+    return plainResult({ facts, lines: [] }, board);
   },
 });

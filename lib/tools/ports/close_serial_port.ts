@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { escapeControls } from "../../common/text.ts";
-import { FLASH } from "../control/flash_board.ts";
+import { FLASH } from "../../operations/flash.ts";
+import { plainResult } from "../../session/result.ts";
 import { defineTool, MANAGES, portArgument, type Tool } from "../tool.ts";
 
 export const closeSerialPort: Tool = defineTool({
@@ -8,14 +9,21 @@ export const closeSerialPort: Tool = defineTool({
   description: "Frees the device and keeps its log. It stays closed until open_serial_port.",
   annotations: MANAGES,
   schema: z.strictObject({ port: portArgument }),
-  needs: () => "control",
-  async run({ port }, context) {
-    const board = await context.board(port);
-    // Only cancel_operation stops a flasher.
-    if (board.turns.current?.name !== FLASH) await board.turns.stop();
-    await board.close("closed", "It was closed.");
-    context.reader.bookmark(board).told.gaps = board.gaps.count;
-    const head = `${escapeControls(board.label)}  state: ${board.state}  cursor: ${board.log.last}`;
-    return { text: board.state === "lent" ? `${head}\nIt stays closed when the loan ends.` : head };
+  async run({ port }, call) {
+    const board = await call.board(port);
+    const gaps = board.capture.gaps.count;
+    call.session.wants.set(board, false);
+    const others = call.registry.usersOf(board).map(({ name }) => escapeControls(name)).join(", ");
+    if (!others) {
+      // Only cancel_operation stops a flasher.
+      if (board.turns.current?.name !== FLASH) await board.turns.stop();
+      await board.close("closed", "It was closed.");
+    }
+    const note = others
+      ? `It stays open for ${others}. To free it for a flasher, use flash_board or uartlens lend.`
+      : board.state === "lent" && "It stays closed when the loan ends.";
+    const facts = [`state: ${board.state}`, `cursor: ${board.log.last}`];
+    const ownGaps = board.capture.gaps.count - gaps;
+    return { ...plainResult({ facts, lines: note ? [note] : [] }, board), ownGaps };
   },
 });

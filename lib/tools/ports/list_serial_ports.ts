@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { describePorts, type Verdict } from "../../ports/port_list.ts";
+import { plainResult } from "../../session/result.ts";
 import { defineTool, READS, type Tool } from "../tool.ts";
 
 const verdict: Verdict = (monitored, obstacle = "no call has needed it yet") =>
@@ -11,8 +12,9 @@ export const listSerialPorts: Tool = defineTool({
     "Lists serial ports with alias, USB identity and whether each is monitored. Opens nothing.",
   annotations: READS,
   schema: z.strictObject({}),
-  needs: () => "nothing",
-  run: async (_args, { workshop, ownedRegistry }) => ({
-    text: (await describePorts(workshop, verdict, ownedRegistry)).join("\n"),
-  }),
+  ports: () => "unneeded",
+  async run(_args, { session }) {
+    const { environment: { driver }, hosting } = session;
+    return plainResult({ lines: await describePorts(session, driver, verdict, hosting?.registry) });
+  },
 });

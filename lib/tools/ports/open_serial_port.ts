@@ -1,17 +1,14 @@
 import { z } from "zod";
-import type { PortRegistry } from "../../ports/port_registry.ts";
-import type { Board } from "../../ports/board.ts";
+import { MAX_BAUD, parseAlias } from "../../config/values.ts";
 import { parseEol } from "../../console/command_plan.ts";
 import { detectBaud } from "../../operations/detect_baud.ts";
-import { isAny } from "../../ports/port_policy.ts";
+import { openBoard } from "../../operations/open.ts";
 import type { Operation } from "../../ports/turns.ts";
-import { MAX_BAUD, parseAlias } from "../../config/values.ts";
-import type { SerialOptions, SerialPortInfo } from "../../serial/serial_like.ts";
-import { settingsFacts } from "./get_serial_status.ts";
-import { admit, admitRate } from "../../session/port_admission.ts";
-import { portReply } from "../../render/reply.ts";
-import { defineTool, MANAGES, portArgument, type Tool } from "../tool.ts";
+import { settingsFacts } from "../../render/status.ts";
+import { admit, admitName, admitRate } from "../../session/port_admission.ts";
+import { plainResult } from "../../session/result.ts";
 import { takeTurn } from "../../session/write_gate.ts";
+import { defineTool, MANAGES, portArgument, type Tool } from "../tool.ts";
 
 const schema = z.strictObject({
   port: portArgument,
@@ -26,7 +23,6 @@ const schema = z.strictObject({
   char_delay_ms: z.number().min(0).max(100).optional(),
   detect_baud: z.boolean().optional().describe("Listens only; the board must be printing"),
 });
-type Args = z.output<typeof schema>;
 
 export const openSerialPort: Tool = defineTool({
   name: "open_serial_port",
@@ -34,77 +30,48 @@ export const openSerialPort: Tool = defineTool({
     "configured ports open by themselves.",
   annotations: MANAGES,
   schema,
-  needs: () => "opening",
-  async run(args, context) {
-    const { registry } = context;
+  ports: () => "reopens",
+  async run(args, call) {
+    const { registry, session } = call;
     const eol = parseEol(args.eol);
-    const name = parseAlias(args.name?.trim() ?? "");
-    const { info, listing, board: known } = await admit(context, args.port?.trim() ?? "");
-    if (name) checkNameIsFree(registry, name, known);
-    const touches = await admitRate(context, info, known, args.baud);
+    const alias = parseAlias(args.name?.trim() ?? "") || undefined;
+    const { info, listing, board: known } = await admit(call, args.port?.trim() ?? "");
+    if (alias) admitName(call, alias, known);
+    const touches = await admitRate(call, info, known, args.baud);
 
     const existing = known ?? registry.locator.boardAt(info, listing);
-    const board = existing ?? registry.add(info, listing);
-    const notes: string[] = [];
+    const board = existing ?? registry.add(info, listing, session);
+    const lines: string[] = [];
     let operation: Operation | undefined;
     try {
-      operation = await takeTurn(context, board, "change of settings");
-      await openWith(board, info, args, touches);
-      if (name) board.rename(name);
-      board.eol = eol ?? board.eol;
-      board.charDelayMs = args.char_delay_ms ?? board.charDelayMs;
-      if (args.prompt !== undefined) board.dialogue.prompts.given = args.prompt || undefined;
+      operation = await takeTurn(call, board, { name: "change of settings" });
+      await openBoard(board, info, {
+        baudRate: args.baud,
+        dataBits: args.data_bits,
+        parity: args.parity,
+        stopBits: args.stop_bits,
+        flowControl: args.flow_control,
+      }, touches);
+      registry.want(board, session);
+      board.prefer({ alias, eol, charDelayMs: args.char_delay_ms, prompt: args.prompt });
       if (args.detect_baud) {
-        const signal = AbortSignal.any([context.signal, operation.signal]);
-        const found = await detectBaud(board, context.remainingMs, signal);
-        notes.push(
+        const signal = AbortSignal.any([call.signal, operation.signal]);
+        const found = await detectBaud(board, call.remainingMs, signal);
+        lines.push(
           "baud" in found
             ? `detected: ${found.baud}`
             : `detect_baud: inconclusive, ${found.inconclusive}`,
         );
       }
     } catch (error) {
-      if (!existing && board.gaps.count === 0 && board.state !== "open") registry.remove(board);
+      if (!existing && board.capture.breaks === 0 && board.state !== "open") registry.remove(board);
       throw error;
     } finally {
       operation?.finish();
     }
-    return await portReply(context, board, () => ({
-      facts: [`state: ${board.state}`, ...settingsFacts(board), `cursor: ${board.log.last}`],
-      lines: notes,
-    }));
+    return plainResult(
+      { facts: [...settingsFacts(board), `cursor: ${board.log.last}`], lines },
+      board,
+    );
   },
 });
-
-function checkNameIsFree(registry: PortRegistry, name: string, board: Board | undefined): void {
-  const other = registry.find(name);
-  if (!other || other === board || isAny([board?.alias], name)) return;
-  throw new Error(`Another port is already called ${JSON.stringify(name)}. Choose another name.`);
-}
-
-async function openWith(
-  board: Board,
-  info: SerialPortInfo,
-  args: Args,
-  touches: boolean,
-): Promise<void> {
-  const { options: before, state } = board;
-  const changes: Partial<SerialOptions> = {
-    baudRate: args.baud ?? before.baudRate,
-    dataBits: args.data_bits ?? before.dataBits,
-    parity: args.parity ?? before.parity,
-    stopBits: args.stop_bits ?? before.stopBits,
-    flowControl: args.flow_control ?? before.flowControl,
-  };
-  await board.open(info, changes);
-  if (state === "open" && board.options !== before) {
-    board.log.mark("PORT", settingsFacts(board).join(" "));
-  }
-  if (!touches) return;
-  board.log.mark("RST", "opened at 1200 baud");
-  // The approval was for this once. A reconnect at 1200 baud would enter the bootloader again.
-  board.connection.addEventListener("abort", () => {
-    if (board.options.baudRate !== 1200) return;
-    board.options = { ...board.options, baudRate: before.baudRate };
-  });
-}

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
-import { describeCrash, resolveFrames } from "../../../lib/analysis/crashes/crash_report.ts";
+import * as render from "../../../lib/render/crash.ts";
+import { decodeCrash, resolveFrames } from "../../../lib/analysis/crashes/decode_crash.ts";
 import { findCrashes } from "../../../lib/analysis/crashes/find_crashes.ts";
 import { crashText } from "../../support/crash_samples.ts";
 
 const crashOf = (name) => findCrashes(crashText(name))[0];
+const describeCrash = (crash, symbols, options) =>
+  render.describeCrash(decodeCrash(crash, symbols), options);
 const XTENSA = "ESP32 Xtensa store to null";
 
 /** Names each function after the address that was looked up. */

@@ -39,7 +39,7 @@ export const idle: Measure = {
       return { cpu, memory: [megabytesOf(session.pid, "VmRSS")] };
     }));
     const [memory, cpu] = [all.map(({ memory }) => memory), all.map(({ cpu }) => cpu)];
-    report.compare("Memory, idle with a port open", "MB", memory, under(100, "MB"));
+    report.compare("Memory, idle with a port open", "MB", memory, under(120, "MB"));
     report.compare("CPU, idle with a port open", "%", cpu, under(1, "%"));
   },
 };

@@ -51,6 +51,7 @@ testWith([], "exchange_bytes", async (t) => {
 
   await t.step("timeout_ms: 0 only writes, and the answer waits for the next read", async () => {
     assert.match((await exchange({ hex: "03", timeout_ms: 0 }, "ee ff")).head, /sent: 1$/);
+    await eventually(() => device.board.received().at(-1) === 3);
     assert.deepEqual((await exchange({ length: 2 })).lines, ["ee ff"]);
   });
 

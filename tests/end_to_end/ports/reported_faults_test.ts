@@ -50,21 +50,15 @@ testWith(["flock"], "one reader gets every line, and a rival is named", async ()
   assert.deepEqual((await server.ok("get_recent_logs", { since: 0 })).lines, sent);
 });
 
-testWith([], "a second server names an abandoned one, and gets its ports", async () => {
+testWith([], "an abandoned server stands in the way of no other", async () => {
   await using usb = fakeUsb();
   const board = usb.plug("ttyUSB0", PUMP);
   await using abandoned = await usb.start({}, { clientName: "old-editor" });
   await statusShows(abandoned, /state: open/);
   await using server = await usb.start();
-  const command = { command: "hello", wait_ms: 0 };
-  const refusal = await server.error("send_serial_command", command);
-  assert.match(
-    refusal,
-    new RegExp(`busy.*old-editor \\(PID ${abandoned.pid}\\).*uartlens release`),
-  );
-  assert.equal((await usb.run(["release"])).code, 0);
+  await server.ok("send_serial_command", { command: "hello", wait_ms: 0 });
+  assert.match((await usb.run(["release"])).text, new RegExp(`old-editor \\(PID ${abandoned.pid}`));
   assert.deepEqual(terminalsOf(abandoned.pid), []);
-  await server.ok("send_serial_command", command);
   await eventually(() => new TextDecoder().decode(board.received()) === "hello\n");
 });
 

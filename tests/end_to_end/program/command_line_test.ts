@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { flagOf, SETTINGS } from "../../../lib/config/settings_table.ts";
 import { VERSION } from "../../../lib/common/version.ts";
-import { isLockFree, isPortFree, linkIn, openDesk, runCli, startCli } from "../../support/cli.ts";
+import { isLockFree, isPortFree, openDesk, runCli, startCli } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
@@ -54,7 +54,7 @@ test("view captures with no client, a second view prints its link, and release e
   await using agent = await desk.server("alpha");
   await desk.board.write("hello\n");
   await agent.ok("wait_for_output", { patterns: ["hello"] });
-  assert.match(await agent.error("reset_board"), /^busy: .*uartlens view/);
+  await agent.ok("send_serial_command", { command: "x", wait_ms: 0 });
   assert.match((await desk.run(["release"])).stdout, /uartlens view.* has released/);
   assert.ok(isLockFree(desk.port) && await isPortFree(desk.board));
   assert.equal((await view.ended).code, 0);
@@ -62,11 +62,9 @@ test("view captures with no client, a second view prints its link, and release e
 
 testWith([], "view --demo shows simulated boards, and Ctrl-C ends it", async () => {
   await using view = startCli(["view", "--demo"]);
-  const { api } = linkIn((await view.prints(LINK))[0]);
-  let text = "";
-  for await (const part of (await api("tail")).body!.pipeThrough(new TextDecoderStream())) {
-    if (/^PUMP-ESP \| /m.test(text += part) && /^PUMP-NRF \| /m.test(text)) break;
-  }
+  await view.prints(LINK);
+  await using tail = startCli(["tail"], { env: view.env });
+  await Promise.all([tail.prints(/^PUMP-ESP \| /m), tail.prints(/^PUMP-NRF \| /m)]);
   view.child.kill("SIGINT");
   assert.equal((await view.ended).code, 0);
   assert.ok(isLockFree(Number(view.env.SERIAL_WEB)));
@@ -112,7 +110,7 @@ test("tail follows through the owner, by alias or all ports, and ends at a relea
   await owner.ok("get_serial_status");
   await desk.board.write("earlier\n");
   await using one = desk.start(["tail", "a"]);
-  await using all = desk.start(["tail"]);
+  await using all = desk.start(["tail"], { env: { SERIAL_PORT: "" } });
   await Promise.all([one.prints(/^earlier\n/), all.prints(/^A \| earlier\n/)]);
   await second.write("other\n");
   await owner.ok("send_serial_command", {
@@ -125,7 +123,7 @@ test("tail follows through the owner, by alias or all ports, and ends at a relea
 
   const unknown = await desk.run(["tail", "C"]);
   assert.equal(unknown.code, 1);
-  assert.match(unknown.stderr, /no port called "C".*A \(/);
+  assert.match(unknown.stderr, /No port is called "C".*A \(/);
   await desk.run(["release"]);
   const { code, stdout, stderr } = await one.ended;
   assert.equal(code, 0);

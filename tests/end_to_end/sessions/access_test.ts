@@ -1,15 +1,13 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { readSettings } from "../../../lib/config/settings.ts";
-import { HostClient } from "../../../lib/host/host_client.ts";
 import { isLockFree, isPortFree, linkIn, openDesk } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 
 const test = (name: string, fn: () => Promise<void>) => testWith(["flock"], name, fn);
-const ROUTES = ["stream", "tail", "buffer", "raw", "lines", "topology", "owner"]
+const ROUTES = ["stream", "link", "buffer", "raw", "lines", "topology", "owner"]
   .map((name) => `GET /api/${name}`)
-  .concat(["release", "lend", "read", "session"].map((name) => `POST /api/${name}`));
+  .concat(["release", "lend", "session"].map((name) => `POST /api/${name}`));
 
 /** By hand, since fetch would not send another Host. */
 async function rawRequest(port: number, route: string, headers: Record<string, string>) {
@@ -71,8 +69,8 @@ test("a wrong Host, Origin or token gets no log data and releases nothing", asyn
   }
   assert.ok(!(await (await fetch(origin)).text()).includes(token), "the page holds no token");
   assert.match((await server.ok("get_serial_status")).text, /state: open/);
-  const { value } = await (await api("tail")).body!.values().next();
-  assert.equal(new TextDecoder().decode(value), "classified\n");
+  const { value } = await (await api("stream")).body!.values().next();
+  assert.match(new TextDecoder().decode(value), /classified/);
 });
 
 test("the token file is private, a browser is remembered, and deleting the file ends that", async () => {
@@ -97,34 +95,13 @@ test("the token file is private, a browser is remembered, and deleting the file 
   assert.equal((await desk.run(["release"])).code, 0);
 });
 
-test("the API cannot write to a board or read a file, whichever token it is given", async () => {
-  await using desk = openDesk({ SERIAL_FLASH: "true" });
-  await using server = await desk.server("alpha", { cwd: desk.folder });
+test("a viewer's token makes no session, so it can neither write nor read a file", async () => {
+  await using desk = openDesk();
+  await using server = await desk.server("alpha");
   const { api } = linkIn((await server.ok("get_serial_status")).text);
-  assert.equal((await api("read", "POST")).status, 403);
-  const file = `${desk.folder}/notes.yaml`;
-  Deno.writeTextFileSync(file, "classified");
-
-  const settings = readSettings(desk.env);
-  const owner = (await HostClient.find(settings))!;
-  const ask = (name: string, args: object) =>
-    owner.read(name, args, settings, AbortSignal.timeout(20_000));
-  const { tools } = await server.client.listTools();
-  const args: Record<string, object> = {
-    send_serial_command: { command: "x" },
-    run_serial_script: { steps: [{ send: "x" }] },
-    exchange_bytes: { hex: "01" },
-    transfer_file: { path: file },
-    parse_protocol: { hex: "01", protocol: file },
-  };
-  const refused = tools.filter(({ name, annotations }) => !annotations?.readOnlyHint || args[name]);
-  assert.ok(refused.length >= 10);
-  for (const { name } of refused) {
-    assert.match((await ask(name, args[name] ?? {})).text, /does not run/, name);
-  }
-  assert.match((await ask("transfer_file", { path: file, estimate: true })).text, /does not run/);
-  assert.match((await ask("get_crash_report", { elf: file })).text, /allows no folder/);
-  assert.equal(desk.board.received().length, 0);
+  const { token } = await (await api("session", "POST")).json();
+  const browser = linkIn(`http://127.0.0.1:${desk.port}/#token=${token}`);
+  for (const caller of [api, browser.api]) assert.equal((await caller("link")).status, 403);
 });
 
 test("a loan ends when its lender hangs up, however early", async () => {

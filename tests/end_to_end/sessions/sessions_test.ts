@@ -6,6 +6,10 @@ import { readSettings } from "../../../lib/config/settings.ts";
 import { guruMeditation } from "../../../lib/demo/esp32_text.ts";
 import { programImage } from "../../../lib/demo/program_image.ts";
 import { PUMP_PROGRAM } from "../../../lib/demo/pump_program.ts";
+import { espBoot } from "../../analysis/fed_timeline.ts";
+import { crashText } from "../../support/crash_samples.ts";
+import { scriptedBoard } from "../../support/scripted_board.ts";
+import { terminalsOf } from "../../support/usb/fake_usb.ts";
 import { isLockFree, isPortFree, linkIn, openDesk } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
@@ -29,13 +33,12 @@ test("a server is dormant until a call needs a port", async () => {
   assert.ok(!isLockFree(desk.port) && !await isPortFree(desk.board));
 });
 
-test("of two servers that start together one owns, and the other reads its log", async () => {
+test("of two servers that start together each has every tool, and its own place in the log", async () => {
   await using desk = openDesk();
   await using alpha = await desk.server("alpha");
   await using beta = await desk.server("beta");
-  const answers = await Promise.all([alpha, beta].map((one) => one.call("clear_log_buffer")));
-  assert.equal(answers.filter(({ isError }) => isError).length, 1);
-  const [owner, guest, name] = answers[0].isError ? [beta, alpha, "beta"] : [alpha, beta, "alpha"];
+  const [owner, guest] = [alpha, beta];
+  await Promise.all([alpha, beta].map((one) => one.ok("clear_log_buffer")));
 
   await desk.board.write("one\ntwo\n");
   assert.deepEqual((await seen(owner, "two")).lines, ["one", "two"]);
@@ -52,21 +55,88 @@ test("of two servers that start together one owns, and the other reads its log",
     "three",
   ]);
 
-  const controlling = {
-    send_serial_command: { command: "x" },
-    run_serial_script: { steps: [{ send: "x" }] },
-    exchange_bytes: { hex: "01" },
-    set_serial_signals: { dtr: false },
-    reset_board: {},
-    open_serial_port: {},
-    close_serial_port: {},
-    clear_log_buffer: {},
-    cancel_operation: {},
-  };
-  for (const [tool, args] of Object.entries(controlling)) {
-    assert.match(await guest.error(tool, args), new RegExp(`^busy: .*${name}.*uartlens release`));
+  await desk.board.write("four\nunfinished");
+  await seen(owner, "unfinished");
+  for (const [one, other] of [[alpha, beta], [beta, alpha]]) {
+    await one.ok("clear_log_buffer");
+    assert.deepEqual((await one.ok("get_recent_logs")).lines, []);
+    if (other === beta) {
+      assert.deepEqual((await seen(other, "unfinished")).lines, ["four", "unfinished"]);
+    }
   }
-  assert.equal(desk.board.received().length, 0);
+  for (const one of [alpha, beta]) {
+    await one.ok("send_serial_command", { command: "x", wait_ms: 0 });
+  }
+  await eventually(() => new TextDecoder().decode(desk.board.received()) === "x\nx\n");
+});
+
+test("each session has its own ports and gate, and a port closes with its last session", async () => {
+  await using desk = openDesk();
+  await using own = scriptedBoard();
+  await using alpha = await desk.server("alpha", { env: { SERIAL_WRITE: "off" } });
+  await alpha.ok("get_serial_status");
+  {
+    const env = { SERIAL_PORT: own.path, SERIAL_WRITE_CONFIRM: "all" };
+    await using beta = await desk.server("beta", { env, onAsk: () => APPROVE });
+    assert.deepEqual((await beta.ok("send_serial_command", { command: "hi" })).lines, ["got hi"]);
+    assert.equal(beta.questions.length, 1);
+    for (const [server, port] of [[alpha, own.path], [beta, desk.board.path]] as const) {
+      assert.match(await server.error("get_recent_logs", { port }), /No watched port/);
+      assert.match(await server.error("open_serial_port", { port }), /not in SERIAL_PORT/);
+    }
+  }
+  await eventually(() => isPortFree(own));
+  assert.ok(!await isPortFree(desk.board));
+});
+
+test("a question holds up no other session, and a yes does not cover what it did meanwhile", async () => {
+  await using desk = openDesk();
+  const answers: ((answer: unknown) => void)[] = [];
+  const onAsk = () => new Promise((resolve) => answers.push(resolve));
+  await using alpha = await desk.server("alpha", { env: { SERIAL_WRITE_CONFIRM: "all" }, onAsk });
+  await using beta = await desk.server("beta");
+  const asking = alpha.error("send_serial_command", { command: "MAT", wait_ms: 0 });
+  await eventually(() => answers.length === 1);
+  await beta.ok("send_serial_command", { command: "FOR", eol: "none", wait_ms: 0 });
+  answers[0](APPROVE);
+  await eventually(() => answers.length === 2);
+  assert.match(alpha.questions[1], /Risky: FORMAT/);
+  answers[1]({ action: "decline" });
+  assert.match(await asking, /declined/);
+  assert.equal(new TextDecoder().decode(desk.board.received()), "FOR");
+});
+
+test("a session's files and flasher are those of its own process", async () => {
+  await using desk = openDesk();
+  const root = `${desk.folder}/b`;
+  Deno.mkdirSync(root);
+  Deno.writeTextFileSync(`${root}/data.txt`, "from beta\n");
+  await using alpha = await desk.server("alpha", { env: { SERIAL_FILE_ROOTS: "off" } });
+  await alpha.ok("get_serial_status");
+  const env = { SERIAL_FLASH: "sh -c 'echo $MARK $PWD'", MARK: "mine" };
+  await using beta = await desk.server("beta", { cwd: root, env });
+  await beta.ok("transfer_file", { path: "data.txt" });
+  await eventually(() => new TextDecoder().decode(desk.board.received()) === "from beta\n");
+  assert.deepEqual((await beta.ok("flash_board", { wait_ms: 0 })).lines, [`mine ${root}`]);
+  assert.match(await alpha.error("transfer_file", { path: `${root}/data.txt` }), /no folder/);
+});
+
+test("a second server with SERIAL_ELF gets the whole report, as the host would", async () => {
+  await using desk = openDesk();
+  const elf = programImage(PUMP_PROGRAM);
+  Deno.writeFileSync(`${desk.folder}/app.elf`, elf);
+  const env = { SERIAL_ELF: `${desk.folder}/app.elf` };
+  await using alpha = await desk.server("alpha");
+  await using beta = await desk.server("beta", { env });
+  await alpha.ok("get_serial_status");
+  const dump = guruMeditation(parseFirmware(elf).sha256()).join("\n")
+    .replace(/Backtrace: ?(\S+).*/, (_, frame) => `Backtrace: ${`${frame} `.repeat(20)}`);
+  await desk.board.write(`${espBoot()}${dump}\n`.repeat(3));
+  await eventually(async () => /crashes: 3/.test((await alpha.ok("get_serial_status")).text));
+  const { text } = await beta.ok("get_crash_report");
+  assert.match(text, /\ncrash 3 \(ESP32, boot 3/);
+  assert.ok(text.match(/^#\d+ .*\.c:\d+/gm)!.length >= 20, text);
+  assert.doesNotMatch((await alpha.ok("get_crash_report")).text, /\.c:\d+/);
 });
 
 test("a second server keeps its own port list, filters and reply size", async () => {
@@ -168,7 +238,7 @@ test("an approval that comes after a release opens nothing", async () => {
   assert.ok(await isPortFree(desk.board));
 });
 
-test("the next call takes over after a release or a kill, and line numbers go on", async () => {
+test("after a release every session leaves the ports alone, and looks on at who takes them", async () => {
   await using desk = openDesk();
   await using alpha = await desk.server("alpha");
   await using beta = await desk.server("beta");
@@ -177,32 +247,47 @@ test("the next call takes over after a release or a kill, and line numbers go on
   const first = await seen(beta, "first");
   const waiting = beta.call("wait_for_output", { patterns: ["never"], timeout_ms: 40_000 });
   await beta.ok("get_serial_status");
-  await beta.ok("get_serial_status");
 
   await (await link.api("release", "POST")).text();
-  await beta.ok("send_serial_command", { command: "mine", wait_ms: 0 });
-  assert.match((await waiting).text, /ended: disconnect|let go|has gone/);
+  assert.equal((await waiting).ended, "disconnect");
+  assert.match(await beta.error("send_serial_command", { command: "x" }), /released/);
+  assert.ok(await isPortFree(desk.board));
+  await beta.ok("open_serial_port");
   await desk.board.write("second\n");
   const second = await seen(alpha, "second");
   assert.ok(second.cursor > first.cursor);
   assert.match(second.text, /changed hands/);
-  assert.match(await alpha.error("open_serial_port"), /^busy: .*beta/);
-
-  await using gamma = await desk.server("gamma");
-  // A search saves what is waiting, so that the kill loses no line.
-  await gamma.ok("query_serial_logs", { pattern: "first", history: true });
-  const cut = gamma.call("wait_for_output", { patterns: ["never"], timeout_ms: 40_000 });
-  await gamma.ok("get_serial_status");
-  await gamma.ok("get_serial_status");
-  Deno.kill(beta.pid, "SIGKILL");
-  assert.match((await cut).text, /beta.*has gone/);
-  assert.match((await gamma.ok("clear_log_buffer")).text, /\ngap: .*changed hands/);
-  assert.doesNotMatch((await gamma.ok("get_serial_status")).text, /changed hands/);
-  await desk.board.write("third\n");
-  assert.ok((await seen(gamma, "third")).cursor > second.cursor);
-  const all = await gamma.ok("query_serial_logs", { pattern: "^[a-z]+$", history: true });
-  assert.deepEqual(all.lines, ["first", "second", "third"]);
+  assert.doesNotMatch((await alpha.ok("get_serial_status")).text, /changed hands/);
 });
+
+for (const signal of ["SIGKILL", "SIGTERM"] as const) {
+  test(`after the host's ${signal} a session takes over by itself, and keeps its place`, async () => {
+    await using desk = openDesk();
+    await using alpha = await desk.server("alpha");
+    await using beta = await desk.server("beta");
+    await using gamma = await desk.server("gamma");
+    await alpha.ok("open_serial_port");
+    await beta.ok("open_serial_port", { baud: 57600, name: "pump" });
+    await desk.board.write("first\n");
+    await seen(beta, "first");
+    await seen(gamma, "first");
+    await desk.board.write(`${crashText("ESP32 abort")}${espBoot()}unread\n`);
+    await eventually(async () => (await alpha.ok("get_recent_logs")).lines.includes("unread"));
+    // This saves what is waiting, so that the kill loses no line.
+    await alpha.ok("get_log_buffer_info");
+    Deno.kill(alpha.pid, signal);
+    const node = Deno.realPathSync(desk.board.path);
+    await eventually(() => [beta, gamma].some(({ pid }) => terminalsOf(pid).includes(node)));
+
+    await desk.board.write("third\n");
+    for (const server of [beta, gamma]) {
+      const { text, lines } = await seen(server, "third");
+      assert.match(text, /^pump [^]*\ncrash 1 [^]*\[GAP\] back on/);
+      assert.deepEqual(lines.filter((line) => /^[a-z]+$/.test(line)), ["unread", "third"]);
+      assert.match((await server.ok("get_serial_status")).head, /baud: 57600/);
+    }
+  });
+}
 
 test("a suspended owner is reported, also in mid-call, and answers again when resumed", async () => {
   await using desk = openDesk();
@@ -215,7 +300,12 @@ test("a suspended owner is reported, also in mid-call, and answers again when re
   Deno.kill(owner.pid, "SIGSTOP");
   try {
     const release = desk.run(["release"]);
-    for (const text of await Promise.all([waiting, guest.error("get_recent_logs")])) {
+    for (
+      const text of await Promise.all([
+        waiting,
+        guest.error("send_serial_command", { command: "late", wait_ms: 0 }),
+      ])
+    ) {
       assert.match(text, /does not answer.*suspended.*SERIAL_WEB/);
     }
     assert.equal((await release).code, 1);
@@ -223,6 +313,7 @@ test("a suspended owner is reported, also in mid-call, and answers again when re
     Deno.kill(owner.pid, "SIGCONT");
   }
   assert.match((await guest.ok("get_serial_status")).text, /state: open/);
+  assert.equal(desk.board.received().length, 0, "a write that was given up is not made late");
 });
 
 test("with the page off the lock is kept, and a second server reads through it", async () => {
@@ -231,10 +322,9 @@ test("with the page off the lock is kept, and a second server reads through it",
   const settings = { ...readSettings(desk.env), web: { page: false, port: desk.port } };
   const app = await createApp(settings);
   try {
-    await app.ownership.claim(false);
+    await app.connection.join();
     await using guest = await desk.server("beta");
     assert.match((await guest.ok("get_serial_status")).text, /viewer_url: none/);
-    assert.doesNotMatch(await guest.error("reset_board"), /viewer/);
     assert.equal((await fetch(`http://127.0.0.1:${desk.port}/`)).status, 404);
     assert.match((await desk.run(["view"])).stderr, /SERIAL_WEB off/);
     assert.equal((await desk.run(["release"])).code, 0);

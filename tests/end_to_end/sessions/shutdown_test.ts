@@ -102,6 +102,8 @@ testWith(
 
     await desk.board.write("still captured\n");
     await guest.ok("wait_for_output", { patterns: ["still captured"] });
+    // Or it would take over.
+    await guest.client.close();
     cli.child.kill("SIGTERM");
     assert.equal((await cli.ended).code, 0);
     assert.ok(isLockFree(desk.port) && await isPortFree(desk.board));

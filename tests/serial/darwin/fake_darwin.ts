@@ -76,6 +76,6 @@ export function fakeDarwin(listing: Partial<AddonPortInfo>[] = []) {
       return Promise.resolve({ fd, close: () => Promise.resolve(void real.close(fd)) });
     },
   };
-  const driver = plainDriver(createDarwinPorts(() => libc, () => Promise.resolve(addon)));
+  const driver = plainDriver(createDarwinPorts(() => libc, () => Promise.resolve(addon), false));
   return { driver, pty, state, [Symbol.asyncDispose]: pty.close };
 }

@@ -67,7 +67,6 @@ export function fakeWindows(listing: Partial<AddonPortInfo>[] = []) {
 
   const kernel = {
     GetLastError: () => lastError,
-    CloseHandle: () => 1,
     QueryDosDeviceA: (name: Uint8Array) => state.present && textOf(name) === `${NAME}\0` ? 20 : 0,
     CreateIoCompletionPort: () => 8n,
     ReadFile: start("read", feedRead),
@@ -137,6 +136,7 @@ export function fakeWindows(listing: Partial<AddonPortInfo>[] = []) {
   const local = createWindowsPorts(
     () => kernel as unknown as Kernel32,
     () => Promise.resolve(addon),
+    false,
   );
   return {
     driver: plainDriver(local),

@@ -1,7 +1,9 @@
 // Preloaded, this gives pseudo-terminals the modem lines they lack, wired as a loopback plug
 // (DTR to DSR and DCD, RTS to CTS), and logs each request to the file in MODEM_LINES_LOG.
+// Their count of overruns is the number in the file in OVERRUNS_FILE.
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <linux/serial.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +45,16 @@ int ioctl(int fd, unsigned long request, ...) {
   va_start(arguments, request);
   int *bits = va_arg(arguments, int *);
   va_end(arguments);
+
+  FILE *overruns = request == TIOCGICOUNT && getenv("OVERRUNS_FILE")
+                       ? fopen(getenv("OVERRUNS_FILE"), "r") : NULL;
+  if (overruns) {
+    struct serial_icounter_struct counts = {0};
+    int found = fscanf(overruns, "%d", &counts.buf_overrun);
+    fclose(overruns);
+    *(struct serial_icounter_struct *)bits = counts;
+    return found == 1 ? 0 : -1;
+  }
 
   int is_break = request == TIOCSBRK || request == TIOCCBRK;
   int is_lines = request >= TIOCMGET && request <= TIOCMSET;

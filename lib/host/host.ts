@@ -1,0 +1,84 @@
+import { resolve } from "node:path";
+import { NO_CONTEXT } from "../common/rpc.ts";
+import { settlesWithin } from "../common/waiting.ts";
+import type { Settings } from "../config/settings.ts";
+import { MeshWatch } from "../mesh/mesh_watch.ts";
+import type { Board } from "../ports/board.ts";
+import { feedMesh } from "../ports/mesh_feed.ts";
+import { PortRegistry } from "../ports/port_registry.ts";
+import type { Environment, Session } from "../session/session.ts";
+import { HostedSession } from "./hosted_session.ts";
+import type { SessionEnd } from "./link.ts";
+
+/** A port that will not close must not keep the lock. */
+const CLOSE_PORTS_MS = 1400;
+/** How long the sessions' calls get to end, once the ports are closed. */
+const LAST_CALLS_MS = 150;
+
+/** The ports and their sessions, in the one process that holds the lock. */
+export class Host {
+  readonly registry: PortRegistry;
+  readonly sessions: Set<HostedSession> = new Set();
+  readonly #leaving = new AbortController();
+  readonly #portsClosed = new AbortController();
+  readonly #meshes = new Map<string, Promise<MeshWatch>>();
+
+  constructor(readonly environment: Environment, readonly viewerUrl: string | undefined) {
+    this.registry = new PortRegistry(environment.driver, environment.clock);
+  }
+
+  /** Aborts when it begins to let go of the ports. */
+  get leaving(): AbortSignal {
+    return this.#leaving.signal;
+  }
+
+  get portsClosed(): AbortSignal {
+    return this.#portsClosed.signal;
+  }
+
+  accept(end: SessionEnd, inOtherProcess: boolean): HostedSession {
+    const hosted = new HostedSession(this, end, inOtherProcess);
+    this.sessions.add(hosted);
+    return hosted;
+  }
+
+  /** The board that any session knows by this name. */
+  find(name: string): Board | undefined {
+    const { users, boards } = this.registry;
+    return users.values().map((user) => user.find(name, boards)).find(Boolean);
+  }
+
+  /** The sessions, those that want this board first, and then by their latest call. */
+  sessionsFor(board?: Board): Session[] {
+    const wants = (session: Session): number => Number(board && session.wants.has(board)) || 0;
+    return [...this.sessions].flatMap(({ session }) => session ?? [])
+      .sort((a, b) => wants(b) - wants(a) || b.lastCall - a.lastCall);
+  }
+
+  /** Sessions with the same rules share one watch. */
+  meshFor({ topology = "detect", workingFolder }: Settings): Promise<MeshWatch> {
+    const isElsewhere = /[./\\]/.test(topology) && workingFolder !== Deno.cwd();
+    const setting = isElsewhere ? resolve(workingFolder, topology) : topology;
+    return this.#meshes.getOrInsertComputed(setting, async () => {
+      const mesh = await MeshWatch.create(setting, this.environment.clock).catch((error) => {
+        this.#meshes.delete(setting);
+        throw error;
+      });
+      feedMesh(this.registry, mesh);
+      return mesh;
+    });
+  }
+
+  /** Resolves when the ports are free. */
+  async closePorts(released: boolean): Promise<void> {
+    this.#leaving.abort();
+    for (const { end } of this.sessions) end.hostEnds({ released }, NO_CONTEXT).catch(() => {});
+    await settlesWithin(CLOSE_PORTS_MS, this.registry.close());
+    this.#portsClosed.abort();
+  }
+
+  /** Gives the calls that the closing has ended a moment to reply. */
+  async finishCalls(): Promise<void> {
+    await settlesWithin(LAST_CALLS_MS, Promise.all([...this.sessions].map((one) => one.idle())));
+  }
+}

@@ -1,0 +1,114 @@
+import { lazily } from "../common/lazily.ts";
+import { NO_CONTEXT, type RpcContext } from "../common/rpc.ts";
+import { escapeControls } from "../common/text.ts";
+import type { Board } from "../ports/board.ts";
+import { followBoards } from "../ports/follow.ts";
+import type { Reply } from "../session/result.ts";
+import { restorePorts, savePorts } from "../session/saved_state.ts";
+import { Session } from "../session/session.ts";
+import type { Host } from "./host.ts";
+import type { FollowRequest, Hello, Link, SessionEnd, ToolRequest } from "./link.ts";
+
+/** The tools load at the first call, which `view` and `tail` never make. */
+const loadRunTool = lazily(() => import("./run_tool.ts"));
+
+/** The host's end of one session. */
+export class HostedSession implements Link {
+  session: Session | undefined;
+  readonly #pending = new Set<Promise<unknown>>();
+  #stopWatching: (() => void) | undefined;
+  #isRemembering = false;
+
+  /** A session `inOtherProcess` outlives this host, and so is kept up to date for the next. */
+  constructor(
+    private readonly host: Host,
+    readonly end: SessionEnd,
+    private readonly inOtherProcess: boolean,
+  ) {}
+
+  async join(hello: Hello): Promise<void> {
+    const { registry, environment, viewerUrl } = this.host;
+    const mesh = this.host.meshFor(hello.settings);
+    const session = new Session(hello, this.end, environment, { registry, viewerUrl, mesh });
+    this.session = session;
+    await mesh.catch(() => {});
+    if (!this.host.sessions.has(this)) return;
+    if (this.inOtherProcess) this.#stopWatching = registry.onChange(() => this.#rememberSoon());
+    const { saved } = hello;
+    await registry.join(session, async () => {
+      if (saved) await restorePorts(session, registry, saved.ports, saved.since);
+    });
+  }
+
+  call(request: ToolRequest, context: RpcContext<string>): Promise<Reply> {
+    return this.#tracked(async () => {
+      const { runTool } = await loadRunTool();
+      const reply = await runTool(this.session!, request, context);
+      this.#remember();
+      return reply;
+    });
+  }
+
+  follow({ port, recentLines }: FollowRequest, context: RpcContext<string>): Promise<void> {
+    return this.#tracked(async () => {
+      const session = this.session!;
+      const { registry, portsClosed } = this.host;
+      const only = port ? this.#boardCalled(port) : undefined;
+      const boards = (): Board[] => only ? [only] : session.boards;
+      if (boards().length === 0) context.emit("Waiting for a port to be plugged in.");
+      for (const board of boards()) {
+        board.settled.then(() =>
+          board.problem && context.emit(`${escapeControls(board.problem.message)} Waiting for it.`)
+        );
+      }
+      const ended = AbortSignal.any([portsClosed, context.signal]);
+      const onChange = (listener: () => void): () => void => registry.onChange(listener);
+      for await (const text of followBoards({ boards, onChange, recentLines, ended })) {
+        await this.end.print(text, { ...NO_CONTEXT, signal: context.signal });
+      }
+    });
+  }
+
+  /** Stops its writes, and closes the ports that only it has wanted. */
+  leave(): void {
+    this.#stopWatching?.();
+    this.host.sessions.delete(this);
+    for (const operation of this.session?.operations ?? []) operation.cancel();
+    if (this.session) this.host.registry.leave(this.session);
+  }
+
+  /** Resolves when the calls that are under way have ended. */
+  idle(): Promise<unknown> {
+    return Promise.allSettled(this.#pending);
+  }
+
+  #boardCalled(port: string): Board {
+    const session = this.session!;
+    const board = session.find(port, session.boards);
+    if (board) return board;
+    const among = session.policy.restricted ? " among those of SERIAL_PORT" : "";
+    const labels = session.boards.map(({ label }) => label).join(", ") || "none";
+    throw new Error(
+      `No port is called ${JSON.stringify(port)}${among}. Watched: ${labels}. See uartlens ports.`,
+    );
+  }
+
+  async #tracked<Value>(work: () => Promise<Value>): Promise<Value> {
+    const working = work();
+    this.#pending.add(working);
+    return await working.finally(() => this.#pending.delete(working));
+  }
+
+  #rememberSoon(): void {
+    if (this.#isRemembering) return;
+    this.#isRemembering = true;
+    setTimeout(() => this.#remember());
+  }
+
+  #remember(): void {
+    this.#isRemembering = false;
+    // The ports of a host that is ending are closing, which is not how the session wants them.
+    if (!this.inOtherProcess || this.host.leaving.aborted) return;
+    this.end.remember(savePorts(this.session!), NO_CONTEXT).catch(() => {});
+  }
+}

@@ -1,0 +1,38 @@
+import type { RpcContext } from "../common/rpc.ts";
+import { errorReply, renderReply } from "../render/reply.ts";
+import { Call } from "../session/call.ts";
+import { newsOf } from "../session/news.ts";
+import type { Reply } from "../session/result.ts";
+import type { Session } from "../session/session.ts";
+import { toolNamed } from "../tools/all_tools.ts";
+import { PROGRESS_MS } from "./handshake.ts";
+import type { ToolRequest } from "./link.ts";
+
+/** The one path of every call: run, render, and only then note what the session has been told. */
+export async function runTool(
+  session: Session,
+  { name, args, remainingMs, notes }: ToolRequest,
+  { signal, emit }: RpcContext<string>,
+): Promise<Reply> {
+  const call = new Call(session, signal, remainingMs);
+  const maxBytes = session.settings.replyBytes;
+  const ticker = setInterval(() => emit(call.progress()), PROGRESS_MS);
+  session.lastCall = performance.now();
+  try {
+    const result = await toolNamed(name).run(args, call);
+    const { board } = result;
+    const news = board && await newsOf(call, board, result);
+    const { reply, body } = await renderReply(result, { news, notes, maxBytes });
+    // Nobody reads the reply to a cancelled call.
+    if (!board || !news || signal.aborted) return reply;
+    const bookmark = session.bookmark(board);
+    bookmark.tell(news.told);
+    if (body.read) bookmark.advance(body.read);
+    bookmark.rawOffset = body.rawRead ?? bookmark.rawOffset;
+    return reply;
+  } catch (error) {
+    return errorReply(error, maxBytes);
+  } finally {
+    clearInterval(ticker);
+  }
+}

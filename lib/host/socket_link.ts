@@ -1,0 +1,78 @@
+/** A link between two processes: remote calls over a WebSocket. */
+import { deserialize, serialize } from "node:v8";
+import { type RpcContext, RpcPeer } from "../common/rpc.ts";
+import { afterInput } from "../common/waiting.ts";
+import type { Reply } from "../session/result.ts";
+import { ANSWER_MS } from "./handshake.ts";
+import type { Host } from "./host.ts";
+import type { HostEnd, Link, SessionEnd, ToolRequest } from "./link.ts";
+
+/** When it was sent. Both ends read the same machine's clock. */
+type Dated = ToolRequest & { sentAt: number };
+
+/** V8's own format carries regexes and bytes, which JSON does not. */
+function peerOn<Remote>(socket: WebSocket, local: object, gone: () => Error): RpcPeer<Remote> {
+  const peer = new RpcPeer<Remote>((message) => {
+    if (socket.readyState === WebSocket.OPEN) socket.send(serialize(message));
+  }, local);
+  socket.binaryType = "arraybuffer";
+  socket.addEventListener("message", ({ data }) => peer.receive(deserialize(new Uint8Array(data))));
+  socket.addEventListener("close", () => peer.close(gone()));
+  return peer;
+}
+
+/** Serves the session at the other end, which ends when the socket does. */
+export function serveSession(socket: WebSocket, host: Host): void {
+  const end: HostEnd = {
+    join: (hello) => hosted.join(hello),
+    follow: (request, context) => hosted.follow(request, context),
+    call(request, context): Promise<Reply> {
+      // Its caller has given up on this host, and has been told that nothing was done.
+      const isStale = Date.now() - (request as Dated).sentAt > ANSWER_MS / 2;
+      if (isStale) throw new Error("The host was busy or suspended, and did nothing. Call again.");
+      return hosted.call(request, context);
+    },
+  };
+  const peer = peerOn<SessionEnd>(socket, end, () => new Error("The session has ended."));
+  const hosted = host.accept(peer.remote, true);
+  socket.addEventListener("close", () => hosted.leave());
+}
+
+/** The session's end of an open socket. `host` names the other process in errors. */
+export function linkOver(socket: WebSocket, end: SessionEnd, host: string): Link {
+  const gone = (): Error => new Error(`The host, ${host}, has gone. Call again.`);
+  const { remote } = peerOn<HostEnd>(socket, end, gone);
+  return {
+    join: remote.join,
+    follow: remote.follow,
+    leave: () => socket.close(),
+    /** Progress is also the sign of life by which a long call is told from a suspended host. */
+    call(request, { signal, emit }: RpcContext<string>): Promise<Reply> {
+      const { promise, resolve, reject } = Promise.withResolvers<Reply>();
+      const silent = new AbortController();
+      const listen = (): () => void =>
+        afterInput(ANSWER_MS, () => {
+          reject(notAnswering(host));
+          silent.abort();
+        });
+      let stopListening = listen();
+      const dated: Dated = { ...request, sentAt: Date.now() };
+      remote.call(dated, {
+        signal: AbortSignal.any([signal, silent.signal]),
+        emit(progress): void {
+          stopListening();
+          stopListening = listen();
+          emit(progress);
+        },
+      }).then(resolve, reject).finally(() => stopListening());
+      return promise;
+    },
+  };
+}
+
+export function notAnswering(host: string): Error {
+  return new Error(
+    `The host, ${host}, does not answer; it may be suspended. Resume or stop it, ` +
+      "or set SERIAL_WEB to a free port.",
+  );
+}

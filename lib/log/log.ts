@@ -1,0 +1,193 @@
+import type { Crash } from "../analysis/crashes/crash.ts";
+import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
+import { type Events, Timeline, type TimelineEvent } from "../analysis/timeline.ts";
+import { Listeners } from "../common/listeners.ts";
+import { TimeSlicer } from "../common/time.ts";
+import { settlesWithin, type TimeBound, UNBOUNDED } from "../common/waiting.ts";
+import { blockOf, type LineBlock } from "./line_block.ts";
+import { LineBuffer } from "./line_buffer.ts";
+import { EventIndex, type StoredEvents } from "./store/event_index.ts";
+import type { History } from "./store/history.ts";
+
+/** One step of a log. Any part may be empty; `log.unfinished` is already current. */
+export interface LogUpdate {
+  batch?: LineBatch;
+  events: TimelineEvent[];
+  /** The raw bytes behind it, secrets masked. */
+  bytes?: Uint8Array;
+  /** Unfinished lines that the device erased, and the number of the line before each. */
+  erased: { text: string; after: number }[];
+}
+
+const CHUNK_LINES = 1000;
+/** Past this many, the events whose lines are gone are forgotten. */
+const MAX_EVENTS = 100_000;
+
+/**
+ * Numbered lines, with their markers, boots and crashes, from memory and from disk. It needs no
+ * port: `PortLog` adds the bytes of a live one.
+ */
+export class Log {
+  readonly buffer: LineBuffer;
+  /** The events of this run. Their numbers are final once `events` has resolved. */
+  readonly timeline: Timeline = new Timeline();
+  readonly history: History | undefined;
+  /** The number of the newest line. */
+  last = 0;
+  /** The number of the last line of earlier runs. */
+  runStart = 0;
+  /** The line that has no end yet: a prompt, a countdown. */
+  unfinished = "";
+  lastByteTime: number | undefined;
+  protected readonly listeners: Listeners<LogUpdate> = new Listeners();
+  readonly #index: EventIndex | undefined;
+  /** The last line that another run wrote. */
+  #storedUpTo = 0;
+  #earlier: StoredEvents = { boots: [], crashes: [], counts: { boots: 0, crashes: 0 }, upTo: 0 };
+  #indexing: Promise<void> | undefined;
+
+  constructor(bufferLines: number, history?: History) {
+    this.buffer = new LineBuffer(bufferLines);
+    this.history = history;
+    this.#index = history && new EventIndex(history);
+  }
+
+  /** Whether the events of earlier runs have been found. */
+  get isIndexed(): boolean {
+    return this.#earlier.upTo >= this.#storedUpTo;
+  }
+
+  /** The events that are known without reading the disk. */
+  get knownEvents(): Events {
+    const { timeline } = this;
+    const { boots, crashes, upTo } = this.#earlier;
+    if (upTo === 0) return timeline;
+    return {
+      boots: boots.concat(timeline.boots.filter(({ line }) => line > upTo)),
+      crashes: crashes.concat(timeline.crashes.filter(({ firstLine }) => firstLine > upTo)),
+    };
+  }
+
+  /** Listeners run inside capture, so they must be quick. Returns the way to unsubscribe. */
+  subscribe(listener: (update: LogUpdate) => void): () => void {
+    return this.listeners.add(listener);
+  }
+
+  /** Goes on from the numbers that are on disk. */
+  async resume(): Promise<void> {
+    this.numberAfter(await this.history?.resume() ?? 0);
+  }
+
+  /** Leaves the numbers up to `stored` to the lines of another run. */
+  numberAfter(stored: number): void {
+    if (stored <= this.last) return;
+    if (this.last === this.runStart) this.runStart = stored;
+    this.last = this.#storedUpTo = stored;
+    this.buffer.clear();
+  }
+
+  /** Starts to find the events of earlier runs, which is put off until someone needs them. */
+  indexed(): Promise<void> {
+    if (this.isIndexed) return Promise.resolve();
+    return this.#indexing ??= this.#findEarlierEvents().finally(() => this.#indexing = undefined);
+  }
+
+  /** The boots and crashes of every run. Throws if the time is up before they are all found. */
+  async events({ remainingMs, signal }: TimeBound = UNBOUNDED): Promise<Events> {
+    if (!this.isIndexed) await settlesWithin(remainingMs, this.indexed(), signal);
+    signal.throwIfAborted();
+    if (this.isIndexed) return this.knownEvents;
+    throw new Error("The boots and crashes of earlier runs are still being read. Call again.");
+  }
+
+  /** A crash with its frames and lines. It stays brief only if its lines are gone. */
+  async crash(crash: Crash): Promise<Crash> {
+    if (!crash.brief) return crash;
+    const timeline = new Timeline();
+    for await (const block of this.blocks(crash.firstLine, crash.lastLine)) {
+      for (const batch of block.batches()) timeline.replay(batch);
+    }
+    timeline.settle();
+    const whole = timeline.crashes.at(-1);
+    if (whole?.firstLine !== crash.firstLine) return crash;
+    const { message, frames, lines } = whole;
+    return { ...crash, message, frames, lines, brief: undefined };
+  }
+
+  /** Saves what is waiting, and the index, so that the next run need not read this one again. */
+  async close(): Promise<void> {
+    await this.flush();
+    const upTo = this.last;
+    const { boots, crashes } = this.knownEvents;
+    if (this.isIndexed) {
+      await this.#index?.save({ boots, crashes, counts: this.timeline.counts, upTo });
+    }
+    this.#index?.stop();
+  }
+
+  async flush(): Promise<void> {
+    await this.history?.writer.flush();
+  }
+
+  /** The lines `from` to `to`, from disk and memory, oldest first. Lost lines leave a hole. */
+  async *blocks(from: number, to: number = this.last): AsyncGenerator<LineBlock> {
+    // Taken first, since the buffer moves on while the disk is read.
+    const held = this.buffer.batches(from, to);
+    const storedTo = held.length > 0 ? held[0].first - 1 : to;
+    if (this.history && from <= storedTo) yield* this.history.blocks(from, storedTo);
+    for (const batch of held) yield blockOf(batch);
+  }
+
+  /** The same as lines, a thousand or so at a time, with pauses that let other calls go on. */
+  async *chunks(
+    from: number,
+    to: number,
+    signal: AbortSignal = UNBOUNDED.signal,
+  ): AsyncGenerator<Line[]> {
+    const slicer = new TimeSlicer(signal);
+    let lines: Line[] = [];
+    for await (const block of this.blocks(from, to)) {
+      for (const batch of block.batches()) {
+        for (const line of linesOf(batch)) lines.push(line);
+        if (lines.length < CHUNK_LINES) continue;
+        yield lines;
+        lines = [];
+        await slicer.yieldIfDue();
+      }
+    }
+    if (lines.length > 0) yield lines;
+  }
+
+  async read(from: number, to: number): Promise<Line[]> {
+    return (await Array.fromAsync(this.chunks(from, to))).flat();
+  }
+
+  /** Adds the next lines, and returns the events in them. */
+  protected append(batch: LineBatch): TimelineEvent[] {
+    const { timeline, buffer, history } = this;
+    this.last += batch.count;
+    buffer.push(batch);
+    history?.writer.push(batch);
+    const events = timeline.feed(batch);
+    if (events.length > 0 && timeline.boots.length + timeline.crashes.length > MAX_EVENTS) {
+      timeline.forgetBefore(Math.min(buffer.oldest, history?.segments[0]?.first ?? Infinity));
+    }
+    return events;
+  }
+
+  async #findEarlierEvents(): Promise<void> {
+    const { timeline } = this;
+    while (!this.isIndexed) {
+      const upTo = this.#storedUpTo;
+      const earlier = await this.#index?.eventsUpTo(upTo) ?? { ...this.#earlier, upTo };
+      // Another server may have had the port between two of our spells, so ours can be in there.
+      const boots = timeline.boots.filter(({ line }) => line > upTo).length;
+      const crashes = timeline.crashes.filter(({ firstLine }) => firstLine > upTo).length;
+      timeline.continueFrom({
+        boots: earlier.counts.boots + boots - timeline.counts.boots,
+        crashes: earlier.counts.crashes + crashes - timeline.counts.crashes,
+      });
+      this.#earlier = earlier;
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import { Digest } from "../../analysis/digest.ts";
+import { TimeSlicer } from "../../common/time.ts";
+import type { TimeBound } from "../../common/waiting.ts";
+import type { Log } from "../log.ts";
+import type { LineRange } from "./line_range.ts";
+
+export interface Summary {
+  digest: Digest;
+  /** How many lines of the range are neither in memory nor on disk. */
+  lost: number;
+  /** The last line that it looked at. It is short of the range's end when the time ran out. */
+  reached: number;
+}
+
+export async function summarize(
+  log: Log,
+  { since, to }: LineRange,
+  time: TimeBound,
+): Promise<Summary> {
+  const digest = new Digest();
+  const slicer = new TimeSlicer(time.signal);
+  let read = 0;
+  for await (const block of log.blocks(since + 1, to)) {
+    if (read > 0 && time.remainingMs <= 0) {
+      to = block.first - 1;
+      break;
+    }
+    for (const batch of block.batches()) digest.add(batch);
+    read += block.count;
+    await slicer.yieldIfDue();
+  }
+  return { digest, lost: to - since - read, reached: to };
+}

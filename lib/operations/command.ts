@@ -1,0 +1,40 @@
+import type { TimeBound } from "../common/waiting.ts";
+import { type CommandText, describePlan, planCommand, textOf } from "../console/command_plan.ts";
+import { awaitResponse, type CommandEnd, type Response } from "../console/response.ts";
+import { sendCommand } from "../console/send.ts";
+import type { Board } from "../ports/board.ts";
+import { describeRisk, type Intent, limitOf } from "./intent.ts";
+
+export interface CommandRequest extends CommandText, Omit<CommandEnd, "limitMs"> {
+  /** The user's own risky commands. */
+  risky: readonly RegExp[];
+}
+
+export interface CommandOutcome extends Response {
+  ms: number;
+}
+
+/** Throws at once for a command that cannot be sent. The plan is made anew at each turn. */
+export function commandIntent(
+  board: Board,
+  request: CommandRequest,
+  time: TimeBound,
+): () => Intent<CommandOutcome> {
+  const { exitTag } = planCommand(board, request);
+  return () => {
+    const plan = planCommand(board, request, exitTag);
+    return {
+      question: `send ${describePlan(plan)}?`,
+      risk: describeRisk(board.sentText.judge([textOf(plan)], request.risky)),
+      // What the board does with LF may be learned meanwhile, and the question allows for that.
+      gist: JSON.stringify([plan.paste, plan.lines.map(({ text }) => text)]),
+      async commit({ signal }): Promise<CommandOutcome> {
+        const started = performance.now();
+        const sent = await sendCommand(board, plan, signal, request.waitMs);
+        const end = { ...request, limitMs: limitOf(time) };
+        const response = await awaitResponse(board, plan, sent, end, signal);
+        return { ...response, ms: performance.now() - started };
+      },
+    };
+  };
+}

@@ -1,0 +1,47 @@
+import type { Settings } from "../config/settings.ts";
+import type { SerialDriver } from "../serial/serial_driver.ts";
+import type { Board } from "./board.ts";
+import { isAny, PortPolicy, spellingsOf } from "./port_policy.ts";
+
+/** A session as the registry sees it: which ports it may reach, and which it keeps open. */
+export class PortUser {
+  readonly policy: PortPolicy;
+  /** The boards that it has asked for. Those that it has closed since are `false`. */
+  readonly wants: Map<Board, boolean> = new Map();
+
+  /** One that is `passive` opens nothing, and sees what the others have open. */
+  constructor(
+    readonly name: string,
+    readonly settings: Settings,
+    driver: SerialDriver,
+    readonly passive: boolean = false,
+  ) {
+    this.policy = new PortPolicy(settings, driver);
+  }
+
+  mayReach(board: Board): boolean {
+    const { policy } = this;
+    return this.wants.has(board) || !policy.restricted || policy.specFor(board.path) !== undefined;
+  }
+
+  /** Where several boards have had one path, that means the one that has it now. */
+  find(name: string, among: readonly Board[]): Board | undefined {
+    // Following links takes system calls, so the names that are known come first.
+    let named = among.filter((board) => isKnownAs(board, name));
+    if (named.length === 0) named = among.filter((board) => this.calls(board, name));
+    const present = named.filter(({ displaced }) => !displaced);
+    return present.find(({ alias, path }) => alias === name || path === name) ?? present[0] ??
+      named.at(-1);
+  }
+
+  /** Whether a name means this board, also by a link or by this user's own alias for it. */
+  calls(board: Board, name: string): boolean {
+    return isKnownAs(board, name) || isAny([this.policy.aliasFor(board.info)], name) ||
+      (!/[*?]/.test(name) && this.policy.names(name.trim(), board.path));
+  }
+}
+
+/** Whether a name is a board's path, alias or label, in any letter case. */
+function isKnownAs({ alias, info, label }: Board, name: string): boolean {
+  return isAny([alias, label, ...spellingsOf(info)], name);
+}

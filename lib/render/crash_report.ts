@@ -1,0 +1,50 @@
+import { type Crash, groupCrashes } from "../analysis/crashes/crash.ts";
+import type { DecodedCrash } from "../analysis/crashes/decode_crash.ts";
+import { ELF_HASH_HINT, elfHashIn } from "../analysis/crashes/elf_hash.ts";
+import { type Line, quoted } from "../analysis/line.ts";
+import { shorten, sizeOf } from "../common/text.ts";
+import { Budget, fitLines } from "./budget.ts";
+import { describeCrash } from "./crash.ts";
+import { formatLine } from "./line_text.ts";
+
+const MAX_FRAMES = 24;
+const MAX_OTHER_KINDS = 5;
+
+export interface CrashReport {
+  crash: DecodedCrash;
+  /** Every crash that is known, this one included. */
+  all: readonly Crash[];
+  /** The lines that led up to it. */
+  before: readonly Line[];
+  withDump?: boolean;
+}
+
+export function showCrashReport(
+  { crash, all, before, withDump }: CrashReport,
+  maxBytes: number,
+): string[] {
+  const groups = groupCrashes(all);
+  const repeats = groups.find(([{ signature }]) => signature === crash.signature)?.length;
+  const others = groups.filter(([{ signature }]) => signature !== crash.signature)
+    .slice(0, MAX_OTHER_KINDS).map((group) => {
+      const count = group.length > 1 ? ` ×${group.length}` : "";
+      return `other crash ${group.at(-1)!.number}${count}: ${group[0].cause}`;
+    });
+  const report = fitLines([
+    ...describeCrash(crash, { maxFrames: MAX_FRAMES, repeats }),
+    ...others,
+    ...withDump ? ["dump:", ...dumpOf(crash).map((line) => quoted(line))] : [],
+  ], before.length > 0 ? maxBytes * 0.7 : maxBytes);
+  const heading = "before it:";
+  const lines = new Budget(maxBytes - sizeOf([...report, heading])).last(
+    before.filter(({ text }) => text.trim() !== "")
+      .map((line) => shorten(formatLine(line, { numbers: true }), 200)),
+  );
+  return lines.length > 0 ? [...report, heading, ...lines] : report;
+}
+
+/** With the hash that came at boot, so that the dump is never decoded with another build's ELF. */
+function dumpOf({ lines, elfHash }: Crash): string[] {
+  const lacksHash = elfHash && !lines.some(elfHashIn);
+  return lacksHash ? [`${ELF_HASH_HINT} ${elfHash}`, ...lines] : lines;
+}

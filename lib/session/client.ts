@@ -1,0 +1,30 @@
+import type { Crash } from "../analysis/crashes/crash.ts";
+import type { DecodedCrash } from "../analysis/crashes/decode_crash.ts";
+import type { RpcContext } from "../common/rpc.ts";
+import type { Programs } from "../operations/flash.ts";
+import type { Files } from "../operations/transfer_files.ts";
+
+export type Approval = "approved" | "declined" | "unsupported";
+
+/** Where a firmware's symbols come from. Only an `argument` has to lie inside the file roots. */
+export interface ElfSource {
+  from: "argument" | "setting" | "simulation";
+  path: string;
+}
+
+/**
+ * What a session's own process does for it. The host calls these, directly or over the link, and
+ * so never opens a session's files or starts its programs.
+ */
+export interface Client extends Files, Programs {
+  /** Asks the person. Rejects when the signal aborts. */
+  ask(question: string, context: RpcContext): Promise<Approval>;
+  decodeCrashes(
+    request: { crashes: Crash[]; elf: ElfSource },
+    context: RpcContext,
+  ): Promise<DecodedCrash[]>;
+  /** A YAML file inside the file roots. */
+  readYaml(path: string, context: RpcContext): Promise<string>;
+  /** Shows followed lines. Resolves when they are written, and rejects if nobody reads them. */
+  print(text: string, context: RpcContext): Promise<void>;
+}

@@ -1,0 +1,114 @@
+import type { Crash } from "../analysis/crashes/crash.ts";
+import { decodeCrash, type DecodedCrash } from "../analysis/crashes/decode_crash.ts";
+import { NO_CONTEXT } from "../common/rpc.ts";
+import type { Clock } from "../common/time.ts";
+import type { Settings } from "../config/settings.ts";
+import type { TimeLimits } from "../config/time_limits.ts";
+import type { MeshWatch } from "../mesh/mesh_watch.ts";
+import type { TopologySnapshot } from "../mesh/snapshot.ts";
+import type { Board } from "../ports/board.ts";
+import { isAny } from "../ports/port_policy.ts";
+import type { PortRegistry } from "../ports/port_registry.ts";
+import { PortUser } from "../ports/port_user.ts";
+import type { Operation } from "../ports/turns.ts";
+import type { SerialDriver } from "../serial/serial_driver.ts";
+import { Bookmark, type SavedBookmark } from "./bookmark.ts";
+import type { Client, ElfSource } from "./client.ts";
+
+/** What a process has of its machine. Tests pass their own. */
+export interface Environment {
+  driver: SerialDriver;
+  clock: Clock;
+  limits: TimeLimits;
+}
+
+/** Who a session is. Plain data, so that it can come from another process. */
+export interface Identity {
+  /** The MCP client's or the subcommand's. */
+  name: string;
+  settings: Settings;
+  /** It opens nothing, and sees what other sessions have open. */
+  passive?: boolean;
+}
+
+/** What the host gives a session. */
+export interface Hosting {
+  registry: PortRegistry;
+  viewerUrl: string | undefined;
+  /** Rejects if the session's rules cannot be read. */
+  mesh: Promise<MeshWatch>;
+}
+
+/** One client's settings, its places in the logs, and its way back to its own process. */
+export class Session extends PortUser {
+  /** Its bookmarks under an earlier host, by the boards' ids. */
+  readonly savedBookmarks: Map<string, SavedBookmark> = new Map();
+  /** Its writes that are under way. They end with it. */
+  readonly operations: Set<Operation> = new Set();
+  /** When it last called a tool, by `performance.now`. */
+  lastCall = 0;
+  readonly #bookmarks = new WeakMap<Board, Bookmark>();
+
+  /** Without `hosting` it can run only the calls that need no port. */
+  constructor(
+    { name, settings, passive }: Identity,
+    readonly client: Client,
+    readonly environment: Environment,
+    readonly hosting?: Hosting,
+  ) {
+    super(name, settings, environment.driver, passive);
+  }
+
+  /** The boards that it may reach. */
+  get boards(): Board[] {
+    return this.hosting?.registry.boardsOf(this) ?? [];
+  }
+
+  bookmark(board: Board): Bookmark {
+    const create = (): Bookmark => new Bookmark(board, this.savedBookmarks.get(board.id));
+    return this.#bookmarks.getOrInsertComputed(board, create);
+  }
+
+  /** The mesh in these boards' logs, by the session's own rules. */
+  async topology(chains: number, boards: readonly Board[]): Promise<TopologySnapshot> {
+    const names = new Map(boards.map(({ id, alias, path }) => [id, alias ?? path]));
+    return await (await this.hosting!.mesh).snapshot({ chains, names });
+  }
+
+  /** The ELF for a board, or for a port that is only named: the argument, or else the setting. */
+  elfFor(port: Board | string | undefined, argument?: string): ElfSource | undefined {
+    if (argument) return { from: "argument", path: argument };
+    const board = typeof port === "string" ? this.find(port, this.boards) : port;
+    if (board?.path.startsWith("sim://")) return { from: "simulation", path: board.path };
+    const { elf } = this.settings;
+    const isMeant = (name: string): boolean =>
+      board ? this.calls(board, name) : typeof port === "string" && isAny([name], port);
+    const entry = elf.find(({ port }) => port !== undefined && isMeant(port)) ??
+      elf.find(({ port }) => port === undefined) ??
+      (elf.length === 1 && !port ? elf[0] : undefined);
+    return entry && { from: "setting", path: entry.path };
+  }
+
+  /** Rejects only for an ELF argument that may not be read, or when its process has gone. */
+  async decode(
+    crashes: readonly Crash[],
+    elf: ElfSource | undefined,
+    signal: AbortSignal = NO_CONTEXT.signal,
+  ): Promise<DecodedCrash[]> {
+    if (!elf) return crashes.map((crash) => decodeCrash(crash, undefined));
+    return await this.client.decodeCrashes({ crashes: [...crashes], elf }, {
+      ...NO_CONTEXT,
+      signal,
+    });
+  }
+
+  /** A board's crashes, whole and with their frames named. */
+  async crashesOf(
+    board: Board,
+    crashes: readonly Crash[],
+    elf: ElfSource | undefined = this.elfFor(board),
+  ): Promise<DecodedCrash[]> {
+    if (crashes.length === 0) return [];
+    return await this.decode(await Promise.all(crashes.map((one) => board.log.crash(one))), elf);
+  }
+}
