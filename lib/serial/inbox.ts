@@ -50,19 +50,27 @@ export class Inbox {
     this.#take(chunk);
   }
 
-  /** Takes what a reader gets from a port, until the signal aborts or the port is lost. */
+  /**
+   * Takes what a reader gets from a port, until the signal aborts or the port is lost. Resolves
+   * once the bytes that were waiting are here, so that a first write finds the standing prompt.
+   */
   async fillFrom(
     reader: PortReader,
     handle: number,
     path: string,
     signal: AbortSignal,
-  ): Promise<void> {
-    const emit = ({ bytes, time, overruns }: Taken): void =>
+  ): Promise<{ ended: Promise<void> }> {
+    const begun = Promise.withResolvers<void>();
+    const emit = ({ bytes, time, overruns }: Taken): void => {
       this.#take(Object.assign(bytes, { time, overruns }));
-    const cause = await reader.read({ handle, backlog: this.backlog }, { signal, emit }).catch(
-      messageOf,
-    );
-    if (cause && !signal.aborted) this.end(lostError(path, cause));
+      begun.resolve();
+    };
+    const ended = reader.read({ handle, backlog: this.backlog }, { signal, emit })
+      .catch(messageOf).then((cause) => {
+        if (cause && !signal.aborted) this.end(lostError(path, cause));
+      });
+    await Promise.race([begun.promise, ended]);
+    return { ended };
   }
 
   /** Ends the stream behind the bytes that it holds, with an error if the device was lost. */

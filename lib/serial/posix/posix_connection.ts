@@ -53,7 +53,8 @@ export class PosixConnection implements Connection {
     // The addon's lock is advisory: without this, a plain `cat` could still take bytes.
     this.#posix.libc.ioctl(this.#fd, this.#posix.dialect.requests.TIOCEXCL);
     this.reconfigure(settings);
-    this.#reading = this.#inbox.fillFrom(this.#reader, this.#fd, this.#path, this.#closing.signal);
+    this.#reading =
+      (await this.#inbox.fillFrom(this.#reader, this.#fd, this.#path, this.#closing.signal)).ended;
     // Opening has raised both already, unless a program left the port hung up or a line down.
     await this.setSignals({ dataTerminalReady: true, requestToSend: true }).catch(() => {});
   }

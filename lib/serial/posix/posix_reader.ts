@@ -6,7 +6,8 @@ import type { Dialect } from "./dialect.ts";
 import type { Libc } from "./libc.ts";
 import { Poller } from "./poller.ts";
 
-const LAST_READ_BYTES = 64 * 1024;
+/** For the reads at the start and at the end, which no poll has asked for. */
+const SINGLE_READ_BYTES = 64 * 1024;
 
 export class PosixReader implements PortReader {
   readonly #posix: Posix;
@@ -33,6 +34,8 @@ export class PosixReader implements PortReader {
       if (counted !== undefined) counted = count;
       lost = hangUp;
     };
+    take(new Uint8Array(SINGLE_READ_BYTES));
+    outlet.announce();
     while (!signal.aborted && !lost) {
       await nextEvent((pause) => {
         poller.watch(fd, {
@@ -46,6 +49,6 @@ export class PosixReader implements PortReader {
       if (!lost) await outlet.room(signal);
     }
     if (lost) return lost;
-    take(new Uint8Array(LAST_READ_BYTES));
+    take(new Uint8Array(SINGLE_READ_BYTES));
   }
 }

@@ -27,7 +27,10 @@ export interface ReadRequest {
 export interface PortReader {
   /** Does nothing. Its answer shows that the thread is running. */
   start(args: undefined, context: RpcContext): Promise<void>;
-  /** Emits bytes until it is cancelled, or resolves with the cause of the port's loss. */
+  /**
+   * Emits bytes until it is cancelled, or resolves with the cause of the port's loss. Its first
+   * event comes at once, with whatever was waiting.
+   */
   read(request: ReadRequest, context: RpcContext<Taken>): Promise<string | undefined>;
 }
 
@@ -65,6 +68,11 @@ export class Outlet implements Disposable {
     this.#size += bytes.length;
     if (overruns > 0 || Atomics.load(this.backlog, 0) === 0) this.#flush(overruns);
     else this.#timer ??= setTimeout(() => this.#flush(), GATHER.ms);
+  }
+
+  /** Ends the first read, also one that found nothing. */
+  announce(): void {
+    if (this.#time === 0) this.emit({ bytes: new Uint8Array(), time: Date.now(), overruns: 0 });
   }
 
   [Symbol.dispose](): void {

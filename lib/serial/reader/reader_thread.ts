@@ -39,7 +39,9 @@ export class Reading<Reader extends PortReader> {
       );
     }
     if (denied || !this.onThread) return this.here();
-    const worker = this.#worker = new Worker(ENTRY);
+    // Only this kind of worker can let the process end, and it takes no `https:` URL directly.
+    const loader = encodeURIComponent(`import ${JSON.stringify(ENTRY)};`);
+    const worker = this.#worker = new Worker(new URL(`data:text/javascript,${loader}`));
     let pending = 0;
     const peer = new RpcPeer<Reader>((message) => {
       // It keeps the process alive only while it has work.

@@ -69,12 +69,12 @@ export class WindowsConnection implements Connection {
     this.reconfigure(settings);
     // usbser.sys passes RTS on only with a write of DTR. A port without lines fails this.
     this.#kernel.EscapeCommFunction(this.#handle, WIN32.SETDTR);
-    this.#reading = this.#inbox.fillFrom(
+    this.#reading = (await this.#inbox.fillFrom(
       this.#io,
       this.#port.fd!,
       this.#path,
       this.#closing.signal,
-    );
+    )).ended;
   }
 
   async write(bytes: Uint8Array, signal: AbortSignal): Promise<number> {

@@ -49,6 +49,8 @@ export class WindowsReader implements WindowsIo {
     const handle = BigInt(request.handle);
     const scratch = new Uint8Array(READ_BYTES);
     using outlet = new Outlet(request.backlog, emit, this.#outlets);
+    // Opening a COM port empties it.
+    outlet.announce();
     while (!signal.aborted) {
       const { count, error } = await this.#completions.transfer(
         "ReadFile",
