@@ -1,8 +1,9 @@
-/** Real software on pseudo-terminals: U-Boot and Cortex-M firmware in QEMU, and a busybox shell. */
+/** Real software on pseudo-terminals: U-Boot and Cortex-M firmware in QEMU, busybox, MicroPython. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { eventually } from "./eventually.ts";
+import { findProgram } from "./programs.ts";
 import { scratchFolder } from "./scratch.ts";
 import { ARM, outputOf } from "./toolchain.ts";
 
@@ -11,6 +12,7 @@ const U_BOOT_IMAGE = "/usr/lib/u-boot/qemu_arm/u-boot.bin";
 export const U_BOOT_NEEDS = ["qemu-system-arm", "socat", U_BOOT_IMAGE];
 export const CORTEX_M_NEEDS = ["qemu-system-arm", "socat", "arm-none-eabi-gcc"];
 export const SHELL_NEEDS = ["socat", "busybox"];
+export const MICROPYTHON_NEEDS = ["socat", "micropython"];
 
 export const CORTEX_M_SOURCE = fileURLToPath(new URL("./cortex-m/main.c", import.meta.url));
 
@@ -80,17 +82,27 @@ export async function startCortexM() {
   return { ...await startQemu(group, ["-M", "mps2-an385", "-kernel", elf]), elf };
 }
 
-/** A real shell on this machine, at home in a scratch folder. Its prompt is `board# `. */
-export async function startShell() {
+/** A program of this machine on a terminal of its own, at home in a scratch folder. */
+async function startProgram(command: string, env: Record<string, string> = {}) {
   const group = processGroup();
   group.start("socat", [
     `PTY,link=${group.path},raw,echo=0`,
-    "EXEC:busybox sh -i,pty,setsid,ctty,stderr,sane",
+    `EXEC:${command},pty,setsid,ctty,stderr,sane`,
   ], {
     cwd: group.folder,
     clearEnv: true,
-    env: { PATH: "/usr/bin:/bin", HOME: group.folder, TERM: "vt100", PS1: "board# " },
+    env: { PATH: "/usr/bin:/bin", HOME: group.folder, TERM: "vt100", ...env },
   });
   await group.ready();
   return group;
+}
+
+/** A real shell. Its prompt is `board# `. */
+export function startShell() {
+  return startProgram("busybox sh -i", { PS1: "board# " });
+}
+
+/** MicroPython's Unix port. Its prompt is `>>> `, and its files are in `folder`. */
+export function startMicroPython() {
+  return startProgram(findProgram("micropython")!);
 }
