@@ -1,7 +1,8 @@
 import { detached } from "../common/detached.ts";
-import { type Level, levelDependsOnNumbers, levelOf } from "./levels.ts";
-import type { LineBatch } from "./line.ts";
+import { type Level, levelDependsOnNumbers, levelOf, messageIn } from "./levels.ts";
+import type { LineRun } from "./line.ts";
 import { SimilarLines, splitValues } from "./similar_lines.ts";
+import { TrendSamples } from "./trend.ts";
 
 /** Lines are told apart by their start only, which bounds the size of a kind. */
 const LINE_START = 400;
@@ -22,6 +23,8 @@ export interface Kind {
   firstTime: number;
   /** It stands for lines that only begin like its first, because there were too many kinds. */
   mixed: boolean;
+  /** From its second line on. */
+  course?: TrendSamples;
 }
 
 interface TrackedKind extends Kind {
@@ -62,12 +65,18 @@ export class Digest {
   readonly #byTemplate = new Map<string, TrackedKind>();
   readonly #families = { error: new Map<string, Family>(), warning: new Map<string, Family>() };
   #pruneAt = 0;
+  /** How many of `bootLines` have passed. */
+  #boot = 0;
+
+  /** `bootLines` are the numbers of the lines at which boots begin, in order. */
+  constructor(private readonly bootLines: readonly number[] = []) {}
 
   get lines(): number {
     return this.error.lines + this.warning.lines + this.ordinary.lines;
   }
 
-  add({ text, first, count, time, marker }: LineBatch): void {
+  add(run: LineRun): void {
+    const { text, first, count, time, marker } = run;
     if (first < this.firstLine) [this.firstLine, this.firstTime] = [first, time];
     this.lastLine = first + count - 1;
     if (marker) {
@@ -77,17 +86,20 @@ export class Digest {
     let number = first;
     for (let from = 0, end; (end = text.indexOf("\n", from)) >= 0; from = end + 1, number++) {
       if (end === from) this.ordinary.lines++;
-      else this.#addLine(text.slice(from, end), number, time);
+      else this.#addLine(text.slice(from, end), number, run);
     }
   }
 
-  #addLine(text: string, number: number, time: number): void {
+  #addLine(text: string, number: number, run: LineRun): void {
+    while (number >= this.bootLines[this.#boot]) this.#boot++;
     const isLong = text.length > LINE_START;
     const start = isLong ? text.slice(0, LINE_START) : text;
     const split = splitValues(start);
     const template = isLong ? split.template.slice(0, TEMPLATE_START) : split.template;
     const known = this.#byTemplate.get(template);
     const table = known && !known.levelVaries ? known.table : this.#tableOf(levelOf(text));
+    const message = known || table === this.ordinary ? text : messageIn(text);
+    if (message !== text) return this.#addLine(message, number, run);
     table.lines++;
     let kind: Kind | undefined = known?.table === table ? known : undefined;
     if (!kind) {
@@ -103,7 +115,7 @@ export class Digest {
           similar: new SimilarLines(start),
           firstLine: number,
           lastLine: number,
-          firstTime: time,
+          firstTime: run.timeOf?.(number) ?? run.time,
           mixed: key !== template,
           table,
           levelVaries: isLong || levelDependsOnNumbers(text),
@@ -116,6 +128,13 @@ export class Digest {
       }
     }
     kind.similar.add(start, kind.mixed ? [] : split.values);
+    if (!kind.mixed && split.values.length > 0) {
+      if (!kind.course) {
+        const bootThen = this.bootLines.findLastIndex((line) => line <= kind.firstLine) + 1;
+        (kind.course = new TrendSamples()).add(kind.similar.first, kind.firstLine, bootThen);
+      }
+      kind.course.add(start, number, this.#boot);
+    }
     kind.lastLine = number;
   }
 

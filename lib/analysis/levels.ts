@@ -85,6 +85,18 @@ function explicitFormat(text: string): RegExpExecArray | undefined {
   return first;
 }
 
+/** How the kernel begins a message. It writes to the console whatever else is on the line. */
+const KERNEL_TIME = /\[ *\d+\.\d{6}\] /;
+
+/** A log message without the piece of a prompt or an echo that it has cut into. */
+export function messageIn(text: string): string {
+  const kernelAt = text.search(KERNEL_TIME);
+  if (kernelAt >= 0) return text.slice(kernelAt);
+  // Brackets before a level are the message's own: a time, a core, a thread.
+  const start = /(?:\[\d[\d:.,]*\] )?(?:<(?:err|wrn)> |[EW] \(\d+\) )/.exec(text);
+  return start && /[#$>] /.test(text.slice(0, start.index)) ? text.slice(start.index) : text;
+}
+
 /** The level that the line's own format states, if it has one. */
 export function statedLevelOf(text: string): Level | undefined {
   const name = explicitFormat(text)?.[1];

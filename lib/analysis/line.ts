@@ -29,6 +29,12 @@ export interface LineBatch {
   rawStart?: number;
 }
 
+/** Lines of one kind that may have arrived at many times. Reading them as one is much quicker. */
+export interface LineRun extends LineBatch {
+  /** The time of the line with this number. Without it they all have `time`. */
+  timeOf?(number: number): number;
+}
+
 export function formatMarker(kind: MarkerKind, note: string): string {
   return `[${kind}] ${note}`;
 }

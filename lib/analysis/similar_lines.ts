@@ -40,6 +40,12 @@ export function splitValues(text: string): SplitLine {
   return { template: template + text.slice(from), values };
 }
 
+/** Each value with its place in the line. */
+export function valuesIn(text: string): { value: string; index: number }[] {
+  VALUE.lastIndex = 0;
+  return [...text.matchAll(VALUE)].map((match) => ({ value: match[0], index: match.index }));
+}
+
 /** The same for lines that differ only in numbers, hex, times and addresses. Not for display. */
 export function templateOf(text: string): string {
   return splitValues(text).template;

@@ -7,7 +7,7 @@ import { ELF_HASH_HINT, elfHashIn } from "./crashes/elf_hash.ts";
 import { HEADLINE_HINTS } from "./crashes/headlines.ts";
 import { withoutTimestamp } from "./crashes/timestamps.ts";
 import { literalFinder } from "../common/literal_finder.ts";
-import { countLines, type Line, type LineBatch, linesOf, noteOf } from "./line.ts";
+import { countLines, type Line, type LineRun, linesOf, noteOf } from "./line.ts";
 
 export { describeBootLoop } from "./boots/boot_loop.ts";
 export type { Boot, Crash };
@@ -136,17 +136,12 @@ export class Timeline implements Events {
     return this.#boots.awaitsReset(time);
   }
 
-  /** For stored lines, whose silences no timer has marked. */
-  replay(batch: LineBatch): void {
-    if (batch.time - this.#lastTime >= CRASH_SETTLE_MS) this.settle();
-    this.feed(batch);
-  }
-
-  feed(batch: LineBatch): TimelineEvent[] {
+  feed(batch: LineRun): TimelineEvent[] {
+    if (batch.timeOf) this.#passTime(batch.time);
     if (batch.marker) linesOf(batch).forEach((line) => this.#readMarker(line));
     else this.#readBatch(batch);
     this.#nextLine = batch.first + batch.count;
-    this.#lastTime = batch.time;
+    this.#lastTime = batch.timeOf?.(this.#nextLine - 1) ?? batch.time;
     return this.#takeEvents();
   }
 
@@ -196,7 +191,13 @@ export class Timeline implements Events {
     }
   }
 
-  #readBatch({ text, first, time }: LineBatch): void {
+  /** Stored lines have had no timer to mark their silences. */
+  #passTime(time: number): void {
+    if (time - this.#lastTime >= CRASH_SETTLE_MS) this.#crashes.settle();
+    this.#lastTime = time;
+  }
+
+  #readBatch({ text, first, time, timeOf }: LineRun): void {
     let number = first;
     let hintAt = findHint(text, 0);
     for (let from = 0; from < text.length; number++) {
@@ -208,6 +209,7 @@ export class Timeline implements Events {
       }
       const end = text.indexOf("\n", from);
       if (end < 0) break;
+      if (timeOf) this.#passTime(time = timeOf(number));
       const hinted = hintAt >= 0 && hintAt < end;
       const line = {
         number,

@@ -1,4 +1,10 @@
-import { countLines, type Line, type LineBatch, type MarkerKind } from "../analysis/line.ts";
+import {
+  countLines,
+  type Line,
+  type LineBatch,
+  type LineRun,
+  type MarkerKind,
+} from "../analysis/line.ts";
 
 /** Consecutive lines as they are stored, so that a search need not take them apart. */
 export interface LineBlock {
@@ -12,6 +18,8 @@ export interface LineBlock {
   timeAt(offset: number): number;
   markerAt(offset: number): MarkerKind | false;
   batches(): Iterable<LineBatch>;
+  /** The same lines, cut only at markers. */
+  runs(): Iterable<LineRun>;
 }
 
 export function blockOf(batch: LineBatch): LineBlock {
@@ -23,7 +31,44 @@ export function blockOf(batch: LineBatch): LineBlock {
     timeAt: () => batch.time,
     markerAt: () => batch.marker,
     batches: () => [batch],
+    runs: () => [batch],
   };
+}
+
+/** A block's lines between the offsets `start` and `end`, the first of which is numbered `first`. */
+function runOf(block: LineBlock, start: number, end: number, first: number): LineRun {
+  const { text, margin } = block;
+  const stored = text.slice(start, end);
+  // Lines are mostly asked for in order, so the search goes on from the one before.
+  let found = { number: first, offset: start };
+  return {
+    first,
+    count: start === 0 && end === text.length ? block.count : countLines(stored),
+    text: margin === 0
+      ? stored
+      : stored.slice(margin).replace(new RegExp(`\\n.{${margin}}`, "g"), "\n"),
+    time: block.timeAt(start),
+    marker: block.markerAt(start),
+    timeOf(wanted): number {
+      let { number, offset } = wanted < found.number ? { number: first, offset: start } : found;
+      for (; number < wanted; number++) offset = text.indexOf("\n", offset) + 1;
+      found = { number, offset };
+      return block.timeAt(offset);
+    },
+  };
+}
+
+/** `runs` for a block whose markers begin at these offsets, which must rise. */
+export function* runsAround(block: LineBlock, markers: readonly number[]): Generator<LineRun> {
+  const { text } = block;
+  const cuts = [...markers.flatMap((at) => [at, text.indexOf("\n", at) + 1]), text.length];
+  let [start, first] = [0, block.first];
+  for (const end of cuts) {
+    if (end <= start) continue;
+    const run = runOf(block, start, end, first);
+    yield run;
+    [start, first] = [end, first + run.count];
+  }
 }
 
 /** The lines that start at these offsets, which must rise. */

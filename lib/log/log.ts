@@ -8,6 +8,7 @@ import { blockOf, type LineBlock } from "./line_block.ts";
 import { LineBuffer } from "./line_buffer.ts";
 import { EventIndex, type StoredEvents } from "./store/event_index.ts";
 import type { History } from "./store/history.ts";
+import { timesOf } from "./store/segment_times.ts";
 
 /** One step of a log. Any part may be empty; `log.unfinished` is already current. */
 export interface LogUpdate {
@@ -17,6 +18,13 @@ export interface LogUpdate {
   bytes?: Uint8Array;
   /** Unfinished lines that the device erased, and the number of the line before each. */
   erased: { text: string; after: number }[];
+}
+
+/** A stretch of a log, and the times of its ends where those are known. */
+export interface LogPart {
+  /** The number of its first line. It reaches up to the next part. */
+  first: number;
+  times?: [number, number];
 }
 
 const CHUNK_LINES = 1000;
@@ -50,6 +58,34 @@ export class Log {
     this.buffer = new LineBuffer(bufferLines);
     this.history = history;
     this.#index = history && new EventIndex(history);
+  }
+
+  /** The number of the oldest line that can be read, or of the next if there is none. */
+  get oldest(): number {
+    return Math.min(
+      this.buffer.oldest,
+      this.history?.segments[0]?.first ?? Infinity,
+      this.last + 1,
+    );
+  }
+
+  /** False for a file with no timestamps, whose lines all have the time 0. */
+  get hasTimes(): boolean {
+    return true;
+  }
+
+  /** What a search by time can skip through without reading. */
+  async parts(): Promise<LogPart[]> {
+    await this.flush();
+    const stored = this.history?.segments ?? [];
+    const parts = stored.map((segment) => ({ first: segment.first, times: timesOf(segment) }));
+    // The newest part may go on in memory, so its times are left open.
+    return [...parts.slice(0, -1), { first: parts.at(-1)?.first ?? this.oldest }];
+  }
+
+  /** When a line came, unless it is lost. */
+  async timeOf(line: number): Promise<number | undefined> {
+    for await (const block of this.blocks(line, line)) return block.timeAt(0);
   }
 
   /** Whether the events of earlier runs have been found. */
@@ -105,7 +141,7 @@ export class Log {
     if (!crash.brief) return crash;
     const timeline = new Timeline();
     for await (const block of this.blocks(crash.firstLine, crash.lastLine)) {
-      for (const batch of block.batches()) timeline.replay(batch);
+      for (const run of block.runs()) timeline.feed(run);
     }
     timeline.settle();
     const whole = timeline.crashes.at(-1);
@@ -170,7 +206,7 @@ export class Log {
     history?.writer.push(batch);
     const events = timeline.feed(batch);
     if (events.length > 0 && timeline.boots.length + timeline.crashes.length > MAX_EVENTS) {
-      timeline.forgetBefore(Math.min(buffer.oldest, history?.segments[0]?.first ?? Infinity));
+      timeline.forgetBefore(this.oldest);
     }
     return events;
   }

@@ -26,7 +26,8 @@ function latestLoop(boots: readonly Boot[]): Boot[] | undefined {
  */
 export function describeBootLoop(boots: readonly Boot[], now?: number): string | undefined {
   const loop = latestLoop(boots);
-  if (!loop) return undefined;
+  // A file with no timestamps cannot show how quickly its boots came.
+  if (!loop || loop[0].time === 0) return undefined;
   const [first, last] = [loop[0], loop[loop.length - 1]];
   const over = last !== boots.at(-1) || (now ?? last.time) - last.time > LONGEST_UPTIME_MS;
   if (over && now !== undefined) return undefined;

@@ -14,6 +14,8 @@ export interface LineRange {
 export type TimeSpan = [number, number];
 
 const DAY_MS = 86_400_000;
+/** A time this little ahead is still today's: the asker's clock may be off. */
+const SOON_MS = 3_600_000;
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
 
 export function within([first, last]: TimeSpan, lines: Line[]): Line[] {
@@ -45,7 +47,7 @@ export function bootRange(
   const start = boots.find((known) => known.number === number)?.line;
   const next = boots.find((known) => known.number === number + 1)?.line;
   // Before the first banner lies the end of a boot whose start was not seen.
-  const oldest = Math.min(log.runStart, (log.history?.segments[0]?.first ?? Infinity) - 1);
+  const oldest = Math.min(log.runStart, log.oldest - 1);
   const unseen = number === 0 && (latest === 0 || (next ?? 0) > oldest + 1);
   if (start === undefined && !unseen) {
     const seen = latest > 0
@@ -64,26 +66,71 @@ export function bootRange(
   };
 }
 
-/** The lines of the stored days from one moment to another, and perhaps a few more. */
-export async function storedRange(log: Log, from: number, to: number): Promise<LineRange> {
-  await log.flush();
-  const segments = log.history?.segments ?? [];
-  if (segments.length === 0) return { since: log.runStart, to: log.last };
-  const [firstDay, lastDay] = [from, to].map((time) =>
-    Number.isFinite(time) ? formatDay(time) : undefined
-  );
-  const isInside = ({ day }: { day: string }): boolean =>
-    day >= (firstDay ?? day) && day <= (lastDay ?? day);
-  const first = segments.find(isInside);
-  if (!first) return { since: Math.min(log.buffer.oldest - 1, log.last), to: log.last };
-  const next = segments[segments.findLastIndex(isInside) + 1];
-  return { since: first.first - 1, to: next ? next.first - 1 : log.last };
+/** From the first to the last line that came within these times, in any run. */
+export async function rangeWithin(log: Log, [from, to]: TimeSpan): Promise<LineRange> {
+  const { last } = log;
+  if (from === -Infinity && to === Infinity) return { since: log.oldest - 1, to: last };
+  if (!log.hasTimes) throw new Error("This file has no timestamps, so from and to choose nothing.");
+  const parts = await log.parts();
+  // The clock may have been set within a part, so the parts on either side are looked into too.
+  const ranges = parts.flatMap(({ first }, index) => {
+    const times = parts.slice(Math.max(0, index - 1), index + 2)
+      .map(({ times }, at) => times ?? (at === Math.min(index, 1) ? [-Infinity, Infinity] : []));
+    const isNear = Math.min(...times.flat()) <= to && Math.max(...times.flat()) >= from;
+    return isNear ? [{ since: first - 1, to: (parts[index + 1]?.first ?? last + 1) - 1 }] : [];
+  });
+  const start = await firstWithin(log, ranges, [from, to]);
+  if (!start) return { since: last, to: last };
+  const end = await firstWithin(log, ranges.toReversed(), [from, to]) ?? start;
+  return { since: start.since, to: Math.max(start.to, end.to) };
+}
+
+/** The lines within the times, in the first of these ranges that has any. */
+async function firstWithin(
+  log: Log,
+  ranges: readonly LineRange[],
+  [from, to]: TimeSpan,
+): Promise<LineRange | undefined> {
+  for (const range of ranges) {
+    let found: LineRange | undefined;
+    for await (const block of log.blocks(range.since + 1, range.to)) {
+      const { text } = block;
+      for (let at = 0, number = block.first; at < text.length; at = text.indexOf("\n", at) + 1) {
+        const time = block.timeAt(at);
+        if (time >= from && time <= to) (found ??= { since: number - 1, to: number }).to = number;
+        number++;
+      }
+    }
+    if (found) return found;
+  }
+}
+
+/**
+ * The times that `from`, `to` and `history` ask for, if any. A time of day that is still to come
+ * means yesterday's, and `to` follows `from` across midnight.
+ */
+export function parseTimes(
+  { from, to, history }: { from?: string; to?: string; history?: boolean },
+  now: number,
+): TimeSpan | undefined {
+  if (!from && !to) return history ? [-Infinity, Infinity] : undefined;
+  const isBare = (text: string): boolean => /^\s*\d\d?:\d\d/.test(text);
+  let start = from ? parseMoment("from", from, now)[0] : -Infinity;
+  if (from && isBare(from) && start > now + SOON_MS) {
+    start = parseMoment("from", from, now - DAY_MS)[0];
+  }
+  if (!to) return [start, Infinity];
+  let end = parseMoment("to", to, from && isBare(to) ? start : now)[1];
+  if (end < start && isBare(to)) end = parseMoment("to", to, start + DAY_MS)[1];
+  if (end < start) throw new Error(`to=${JSON.stringify(to)} lies before from. Swap them.`);
+  return [start, end];
 }
 
 /** The first and last millisecond of a moment as people write it, in local time. */
 export function parseMoment(name: string, text: string, now: number): TimeSpan {
   const given = text.trim().toLowerCase()
-    .replace(/^today/, formatDay(now)).replace(/^yesterday/, formatDay(now - DAY_MS));
+    .replace(/^today/, formatDay(now)).replace(/^yesterday/, formatDay(now - DAY_MS))
+    .replace(/(?<=^|[t ])\d:/, "0$&");
   const ago = /^-?(\d+(?:\.\d+)?) ?([smhd])(?:ec|in|our|ay)?s?(?: ago)?$/.exec(given);
   if (ago) return [now - Number(ago[1]) * UNIT_MS[ago[2]], now - Number(ago[1]) * UNIT_MS[ago[2]]];
   const [, day = formatDay(now), clock, zone = ""] =

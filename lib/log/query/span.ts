@@ -3,7 +3,7 @@ import {
   bootRange,
   checkedCursor,
   type LineRange,
-  storedRange,
+  rangeWithin,
   type TimeSpan,
 } from "./line_range.ts";
 import type { TimeBound } from "../../common/waiting.ts";
@@ -12,7 +12,7 @@ import type { TimeBound } from "../../common/waiting.ts";
 export interface SpanRequest {
   since?: number;
   boot?: number;
-  /** The stored days that this touches, from every run. */
+  /** It reaches into every run. */
   times?: TimeSpan;
 }
 
@@ -24,7 +24,7 @@ export async function spanOf(
   time: TimeBound,
 ): Promise<LineRange> {
   const ranges: LineRange[] = [];
-  if (times) ranges.push(await storedRange(log, ...times));
+  if (times) ranges.push(await rangeWithin(log, times));
   if (boot !== undefined) ranges.push(bootRange(log, await log.events(time), boot));
   if (since || (since === 0 && !times)) {
     ranges.push({ since: checkedCursor(log, since), to: log.last });

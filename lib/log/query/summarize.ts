@@ -16,8 +16,9 @@ export async function summarize(
   log: Log,
   { since, to }: LineRange,
   time: TimeBound,
+  bootLines?: readonly number[],
 ): Promise<Summary> {
-  const digest = new Digest();
+  const digest = new Digest(bootLines);
   const slicer = new TimeSlicer(time.signal);
   let read = 0;
   for await (const block of log.blocks(since + 1, to)) {
@@ -25,7 +26,7 @@ export async function summarize(
       to = block.first - 1;
       break;
     }
-    for (const batch of block.batches()) digest.add(batch);
+    for (const run of block.runs()) digest.add(run);
     read += block.count;
     await slicer.yieldIfDue();
   }

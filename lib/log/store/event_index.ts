@@ -45,7 +45,7 @@ export class EventIndex {
     const slicer = new TimeSlicer(this.#stopped.signal);
     if (saved) timeline.continueFrom(saved.counts);
     for await (const block of this.#history.blocks((saved?.upTo ?? 0) + 1, upTo)) {
-      for (const batch of block.batches()) timeline.replay(batch);
+      for (const run of block.runs()) timeline.feed(run);
       await slicer.yieldIfDue();
     }
     timeline.settle();

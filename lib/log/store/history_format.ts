@@ -1,7 +1,7 @@
 /** Format 1 of the stored logs, as docs/logs.md describes it. Every later release must read it. */
 import { countLines, type LineBatch, markerKindAt } from "../../analysis/line.ts";
 import { formatDay, formatTimeOfDay } from "../../common/time.ts";
-import type { LineBlock } from "../line_block.ts";
+import { type LineBlock, runsAround } from "../line_block.ts";
 
 export const SIGNATURE = "# uartlens log ";
 /** The length of `HH:MM:SS.mmm | `. */
@@ -61,8 +61,18 @@ export function storedBlock(
       digit(at + 11),
     markerAt: (at) => text[at + MARGIN - 2] === "*" && markerKindAt(text, at + MARGIN),
     batches: () => batchesOf(block),
+    runs: () => runsAround(block, markersIn(text)),
   };
   return block;
+}
+
+function markersIn(text: string): number[] {
+  const offsets: number[] = [];
+  for (let at = text.indexOf("* ["); at >= 0; at = text.indexOf("* [", at + 1)) {
+    const start = at - MARGIN + 2;
+    if (start === 0 || text[start - 1] === "\n") offsets.push(start);
+  }
+  return offsets;
 }
 
 function* batchesOf(block: LineBlock): Generator<LineBatch> {

@@ -7,6 +7,8 @@ export interface Segment extends SegmentName {
   path: string;
   bytes: number;
   index?: SegmentIndex;
+  /** When its first and last lines came, as read when it had this size. */
+  times?: { span: [number, number]; atBytes: number };
   /** Still being written, so it is never removed. */
   active?: boolean;
 }

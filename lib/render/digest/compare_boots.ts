@@ -1,6 +1,7 @@
 import { plural } from "../../common/text.ts";
 import { formatDuration } from "../../common/time.ts";
 import type { Digest, Kind } from "../../analysis/digest.ts";
+import { uptimeIn } from "../../analysis/uptime.ts";
 import { describeKind, fitSections, type Section } from "./sections.ts";
 
 /** A step is slower when it takes both this much longer and this many times as long. */
@@ -8,28 +9,10 @@ const SLOWER_BY_MS = 200;
 const SLOWER_BY_FACTOR = 1.5;
 const MAX_SLOWER_STEPS = 5;
 
-/** The board's own clock, which USB and the host's load do not disturb. */
-const UPTIMES: readonly (readonly [pattern: RegExp, ...millisecondsPerGroup: number[]])[] = [
-  [/\b[EWIDV] \((\d+)\) /, 1],
-  [/^\[ *(\d+)\]\[[EWIDV]\]/, 1],
-  [/^\[(\d+):(\d\d):(\d\d\.\d+),\d+\]/, 3_600_000, 60_000, 1000],
-  [/^\[ *(\d+\.\d{6})\]/, 1000],
-];
-
 /** The digest of one boot's lines. */
 export interface BootDigest {
   number: number;
   digest: Digest;
-}
-
-function uptimeOf(kind: Kind): number | undefined {
-  for (const [pattern, ...scales] of UPTIMES) {
-    const match = pattern.exec(kind.similar.first);
-    if (match) {
-      return scales.reduce((sum, scale, index) => sum + scale * Number(match[index + 1]), 0);
-    }
-  }
-  return undefined;
 }
 
 /** By level and template, errors first. */
@@ -53,7 +36,10 @@ function slowerSteps(pairs: readonly (readonly [Kind, Kind])[], start: Moment): 
   let lastOnHost = start;
   let lastOnBoard: Moment = [0, 0];
   for (const [kind, earlier] of pairs) {
-    const [uptime, uptimeBefore] = [uptimeOf(kind), uptimeOf(earlier)];
+    const [uptime, uptimeBefore] = [kind, earlier].map(({ similar }) =>
+      uptimeIn(similar.first)?.ms
+    );
+    // The board's own clock is not disturbed by USB or by the host's load.
     const onHost: Moment = [kind.firstTime, earlier.firstTime];
     const onBoard = uptime === undefined || uptimeBefore === undefined
       ? undefined

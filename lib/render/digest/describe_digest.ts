@@ -1,4 +1,5 @@
-import { plural } from "../../common/text.ts";
+import { quoted } from "../../analysis/line.ts";
+import { plural, shorten } from "../../common/text.ts";
 import type { Boot } from "../../analysis/boots/boot.ts";
 import { describeBootLoop } from "../../analysis/boots/boot_loop.ts";
 import { type Crash, crashLinesOf } from "../../analysis/crashes/crash.ts";
@@ -9,6 +10,8 @@ import { describeKind, fitSections, type Section } from "./sections.ts";
 
 const MAX_CAUSES = 6;
 const NOISIEST_KINDS = 5;
+const MAX_TRENDS = 5;
+const MAX_TREND_BYTES = 180;
 const FRAMES_PER_CRASH = 2;
 
 export interface DigestOptions {
@@ -82,6 +85,24 @@ function problemSection(level: Problem, table: KindTable, crashes: readonly Cras
   };
 }
 
+/** What falls comes first, since a leak shows as free memory that falls. */
+function trendSection({ error, warning, ordinary }: Digest): Section {
+  const trends = mostFrequentFirst(
+    [error, warning, ordinary].flatMap(({ kinds }) => [...kinds.values()]),
+  )
+    .flatMap(({ course }) => course?.trends() ?? []).sort((a, b) => +a.rises - +b.rises);
+  const more = Math.max(0, trends.length - MAX_TRENDS);
+  return {
+    heading: `steady trends${
+      more > 0 ? `, ${MAX_TRENDS} of ${trends.length}` : ""
+    } (query_serial_logs value= measures one):`,
+    items: trends.slice(0, MAX_TRENDS).map(({ text, rises, lines }) => [
+      quoted(shorten(text, MAX_TREND_BYTES), `${lines.join("-")} ${rises ? "rises" : "falls"}`),
+    ]),
+    leftOut: (count) => `${count} more`,
+  };
+}
+
 function noiseSection({ kinds, unlisted }: KindTable): Section {
   const noisiest = mostFrequentFirst(kinds.values()).slice(0, NOISIEST_KINDS);
   return {
@@ -109,7 +130,7 @@ export function describeDigest(digest: Digest, options: DigestOptions): string[]
   ];
   return fitSections(
     [totals.filter(Boolean).join("  "), ...describeBoots(boots)],
-    [crashSection(options), ...problems, noiseSection(digest.ordinary)],
+    [crashSection(options), ...problems, trendSection(digest), noiseSection(digest.ordinary)],
     options.maxBytes,
   );
 }
