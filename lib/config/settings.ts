@@ -2,12 +2,15 @@ import { messageOf } from "../common/errors.ts";
 import { shorten } from "../common/text.ts";
 import { findPlaces, type Places, type Variables } from "./places.ts";
 import { flagOf, type Setting, SETTINGS } from "./settings_table.ts";
+import { checkStrayVariables } from "./stray_variables.ts";
 
 export type Settings =
   & { [Key in keyof typeof SETTINGS]: ReturnType<(typeof SETTINGS)[Key]["parse"]> }
   & Places
   & {
     demo: boolean;
+    /** Variables that start with `SERIAL_` and are no settings. */
+    strayVariables: string[];
     /** The simulated boards that `--demo` adds, once they have been loaded. */
     demoPorts: readonly { path: string; alias: string }[];
   };
@@ -19,6 +22,7 @@ export function readSettings(variables: Variables, flags: Record<string, unknown
   const tidied = new Map(
     Object.entries(variables).map(([name, text]) => [name.trim().toUpperCase(), text]),
   );
+  const strayVariables = checkStrayVariables(tidied);
   const values = Object.entries<Setting>(SETTINGS).map(([key, { variables: names, parse }]) => {
     const sources = [
       ...names.map((name) => [`--${flagOf(name)} (${name})`, flags[flagOf(name)]]),
@@ -32,5 +36,6 @@ export function readSettings(variables: Variables, flags: Record<string, unknown
       throw new Error(`Bad value ${value} for ${source}: ${messageOf(error)}`);
     }
   });
-  return { ...Object.fromEntries(values), ...places, demo: flags.demo === true, demoPorts: [] };
+  const demo = flags.demo === true;
+  return { ...Object.fromEntries(values), ...places, demo, demoPorts: [], strayVariables };
 }

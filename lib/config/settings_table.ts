@@ -1,4 +1,5 @@
 import { join, parse as parseFilePath, relative } from "node:path";
+import { parseEncoding } from "../common/encoding.ts";
 import { compilePattern } from "../common/pattern.ts";
 import type { Places } from "./places.ts";
 import {
@@ -16,6 +17,7 @@ import {
   parsePatternList,
   parsePortSpec,
   parseSwitch,
+  unquoted,
   withHome,
 } from "./values.ts";
 
@@ -47,13 +49,20 @@ export const SETTINGS = {
     variables: ["SERIAL_IGNORE"],
     fallback: "none",
     help: "Paths, globs or `VID:PID`s that are never opened automatically",
-    parse: (text: string) => parseList(text),
+    parse: (text: string) => parseList(text, /[,;\n，；]/).map(unquoted),
   },
   baud: {
     variables: ["SERIAL_BAUD", "SERIAL_BAUD_RATE"],
     fallback: "115200",
     help: "Any rate that the driver takes",
     parse: (text: string) => parseInteger(text || "115200", 1, MAX_BAUD),
+  },
+  encoding: {
+    variables: ["SERIAL_ENCODING"],
+    fallback: "utf-8",
+    help: "How boards encode text, in both directions: `gbk`, `shift_jis`, `windows-1251` or any " +
+      "other label that `TextDecoder` takes",
+    parse: (text: string) => text ? parseEncoding(text) : undefined,
   },
   names: {
     variables: ["SERIAL_NAMES"],
@@ -166,7 +175,7 @@ export const SETTINGS = {
     variables: ["SERIAL_RISKY"],
     fallback: "none",
     help: "More commands that count as risky: words or regexes in any letter case, with commas " +
-      "between them",
+      "or semicolons between them",
     parse: (text: string) => parsePatternList(text),
   },
   charDelay: {

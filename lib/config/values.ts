@@ -80,12 +80,27 @@ export function parsePath(text: string, home: string): string {
   return resolve(withHome(text, home));
 }
 
+/** Without the quotes that a shell would have taken off, and those that an editor has curled. */
+export function unquoted(text: string): string {
+  return text.replace(/^[\s"'`\p{Pi}\p{Pf}„「]+|[\s"'`\p{Pi}\p{Pf}」]+$/gu, "");
+}
+
 /**
- * Commas separate the items, except inside `{1,3}` and `[a,b]`. Each counts as a regex and also
- * as it is written, since the regex `AT+NUKE` does not match that command.
+ * Commas and semicolons separate the items, except inside `{1,3}`, `[a,b]` and `(a;b)`. Each counts
+ * as a regex and also as it is written, since the regex `AT+NUKE` does not match that command.
  */
 export function parsePatternList(text: string): RegExp[] {
-  return parseList(text, /\n|,(?![^{]*\}|[^[]*\])/).flatMap((source) =>
+  const plain = text.replace(/\p{Cf}/gu, "").replace(/[‘’]/g, "'").replace(/[“”]/g, '"')
+    .replace(/[\u2010-\u2015]/g, "-").replace(/\p{Zs}+/gu, " ");
+  const items = parseList(plain, /[\n，；、]|(?<!\\)[,;](?![^{]*\}|[^[]*\]|[^(]*\))/).flatMap(
+    (item) => {
+      const bare = unquoted(item);
+      // It may be a JSON list, or a regex between slashes.
+      const listed = /^\[\s*["'](.*)\]$/.exec(bare)?.[1].split(",").map(unquoted);
+      return listed ?? [bare, /^\/(.+)\/[gimu]*$/.exec(bare)?.[1] ?? bare];
+    },
+  );
+  return [...new Set(items)].filter((source) => source !== "").flatMap((source) =>
     [false, true].map((literal) => compilePattern(source, { literal, ignoreCase: true }))
   );
 }

@@ -1,3 +1,4 @@
+import { encodeText } from "../common/encoding.ts";
 import { escapePattern } from "../common/pattern.ts";
 import { byteLength, escapeControls, plural } from "../common/text.ts";
 import type { ConsolePort } from "./console_port.ts";
@@ -55,6 +56,8 @@ export function parseEol(eol: string | undefined): string | undefined {
 export function planCommand(board: ConsolePort, request: CommandText, tag?: string): CommandPlan {
   const { command } = request;
   checkWriteSize(byteLength(command));
+  // A character that cannot be sent must stop the command before its first half is typed.
+  encodeText(command, board.log.encoding);
   const secret = secretOf(request);
   const secrets = [...secret ? [secret] : [], ...board.log.secrets.lasting]
     .sort((a, b) => b.length - a.length);

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { encodeText } from "../common/encoding.ts";
 import { delay } from "../common/time.ts";
 import { nextEvent } from "../common/waiting.ts";
 import type { ConsolePort } from "./console_port.ts";
@@ -35,7 +36,7 @@ export class Typist implements Disposable {
     for (const [index, key] of keys.entries()) {
       await this.#pause();
       if (index === keys.length - 1) beforeLast?.();
-      const bytes = new TextEncoder().encode(key);
+      const bytes = encodeText(key, this.board.log.encoding);
       this.#cameBack = new Uint8Array(0);
       await this.board.write(bytes, this.signal);
       this.bytesSent += bytes.length;

@@ -1,5 +1,6 @@
 import { formatMarker, type LineBatch, type MarkerKind } from "../analysis/line.ts";
 import { CRASH_SETTLE_MS } from "../analysis/timeline.ts";
+import { DEFAULT_ENCODING } from "../common/encoding.ts";
 import { escapeControls } from "../common/text.ts";
 import type { Clock } from "../common/time.ts";
 import { afterInput } from "../common/waiting.ts";
@@ -32,7 +33,7 @@ export class PortLog extends Log {
   readonly tees: TeeFile[] = [];
   readonly clock: Clock;
   readonly uptime: Clock;
-  readonly #decoder = new TextDecoder();
+  #decoder = new TextDecoder(DEFAULT_ENCODING);
   readonly #assembler = new LineAssembler();
   #cancelQuietCheck: (() => void) | undefined;
   #quietSince = 0;
@@ -43,6 +44,15 @@ export class PortLog extends Log {
     this.clock = clock;
     this.uptime = uptime ?? (() => performance.now());
     this.raw = new ByteRing(bufferBytes);
+  }
+
+  /** How the board encodes text, in both directions. */
+  get encoding(): string {
+    return this.#decoder.encoding;
+  }
+
+  set encoding(name: string) {
+    if (name !== this.encoding) this.#decoder = new TextDecoder(name);
   }
 
   get quietMs(): number {

@@ -9,6 +9,7 @@ import {
 import process from "node:process";
 import { Writable } from "node:stream";
 import type { App } from "../app.ts";
+import { escapeControls } from "../common/text.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import { Peer } from "./peer.ts";
 
@@ -40,6 +41,9 @@ export function createPeer({ connection }: App): { peer: Peer; idle(): Promise<u
 /** Serves MCP on stdin and stdout. Resolves when the client has gone. */
 export async function serveMcp(app: App, _line: unknown, stopped: AbortSignal): Promise<void> {
   const { peer, idle } = createPeer(app);
+  for (const name of app.settings.strayVariables) {
+    console.error(`uartlens: ${escapeControls(name)} is not a setting, and is ignored.`);
+  }
   const stdout = patientStdout();
   const gone = Promise.withResolvers<void>();
   const leave = (): void => gone.resolve();

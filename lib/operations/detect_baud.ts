@@ -1,5 +1,10 @@
 import { Buffer } from "node:buffer";
-import { legibilityOf, MIN_SAMPLE_BYTES, readsAsText } from "../analysis/legibility.ts";
+import {
+  legibilityOf,
+  looksLikeOtherEncoding,
+  MIN_SAMPLE_BYTES,
+  readsAsText,
+} from "../analysis/legibility.ts";
 import { delay } from "../common/time.ts";
 import type { Board } from "../ports/board.ts";
 import { isRawSocket } from "../ports/port_policy.ts";
@@ -42,6 +47,7 @@ export async function detectBaud(
   if (isRawSocket(board.path)) return { inconclusive: "its rate is set on the server" };
   const original = board.options;
   const deadline = performance.now() + limitMs - TRIAL_MS;
+  const scoreOf = (trial?: Trial): number => trial ? score(trial.sample, board.log.encoding) : 0;
   let best: Trial | undefined;
   let heard = false;
   let tried = 0;
@@ -71,9 +77,10 @@ export async function detectBaud(
   };
 }
 
-function scoreOf(trial: Trial | undefined): number {
-  const sample = trial?.sample.subarray(0, JUDGED_BYTES);
-  return sample && readsAsText(sample) ? legibilityOf(sample) : 0;
+function score(received: Uint8Array, encoding: string): number {
+  const sample = received.subarray(0, JUDGED_BYTES);
+  if (looksLikeOtherEncoding(sample, encoding)) return 1;
+  return readsAsText(sample, encoding) ? legibilityOf(sample, encoding) : 0;
 }
 
 /** What comes at the present rate, and then at each other one that the driver takes. */
@@ -81,7 +88,7 @@ async function* trials(board: Board, signal: AbortSignal): AsyncGenerator<Trial>
   const { options, log } = board;
   // At the present rate the log goes on, so a board that was set right loses nothing.
   const start = log.raw.end;
-  yield { baud: options.baudRate, sample: await listen(() => log.raw.slice(start), signal) };
+  yield { baud: options.baudRate, sample: await listen(() => log.raw.slice(start), log, signal) };
 
   log.endStream();
   log.mark("PORT", "trying other baud rates; what comes at a wrong one is not logged");
@@ -95,12 +102,16 @@ async function* trials(board: Board, signal: AbortSignal): AsyncGenerator<Trial>
     }
     await delay(FLUSH_MS, signal);
     chunks.length = 0;
-    yield { baud, sample: await listen(() => Buffer.concat(chunks), signal) };
+    yield { baud, sample: await listen(() => Buffer.concat(chunks), log, signal) };
   }
 }
 
 /** Waits until what has been `received` is enough to judge, or no more is to be expected. */
-async function listen(received: () => Uint8Array, signal: AbortSignal): Promise<Uint8Array> {
+async function listen(
+  received: () => Uint8Array,
+  { encoding }: Board["log"],
+  signal: AbortSignal,
+): Promise<Uint8Array> {
   const started = performance.now();
   let grown = { length: 0, time: started };
   for (;;) {
@@ -110,8 +121,9 @@ async function listen(received: () => Uint8Array, signal: AbortSignal): Promise<
     if (sample.length > grown.length) grown = { length: sample.length, time: now };
     const limitMs = sample.length === 0 ? LISTEN_MS : TRIAL_MS;
     if (sample.length >= SAMPLE_BYTES || now - started >= limitMs) return sample;
-    const garbled = sample.length > 0 && legibilityOf(sample) < 0.5;
+    const isText = score(sample, encoding) > 0;
+    const garbled = sample.length > 0 && !isText && legibilityOf(sample, encoding) < 0.5;
     if (garbled && sample.length >= MIN_SAMPLE_BYTES) return sample;
-    if (now - grown.time >= PAUSE_MS && (garbled || readsAsText(sample))) return sample;
+    if (now - grown.time >= PAUSE_MS && (garbled || isText)) return sample;
   }
 }

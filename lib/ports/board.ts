@@ -32,6 +32,8 @@ export interface Preferences {
   eol?: string;
   charDelayMs?: number;
   prompt?: string;
+  /** A name from `parseEncoding`. */
+  encoding?: string;
 }
 
 export interface Problem {
@@ -180,6 +182,7 @@ export class Board implements ConsolePort {
     const given = Object.entries(changes).filter(([, value]) => value !== undefined);
     this.#preferences = { ...this.#preferences, ...Object.fromEntries(given) };
     this.dialogue.prompts.given = this.#preferences.prompt || undefined;
+    this.log.encoding = this.#preferences.encoding ?? this.log.encoding;
     this.#changes.emit();
   }
 

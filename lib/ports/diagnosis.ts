@@ -1,4 +1,4 @@
-import { legibilityOf, MIN_SAMPLE_BYTES } from "../analysis/legibility.ts";
+import { legibilityOf, looksLikeOtherEncoding, MIN_SAMPLE_BYTES } from "../analysis/legibility.ts";
 import { describeBootLoop } from "../analysis/timeline.ts";
 import { formatHex } from "../protocol/hex.ts";
 import type { Board } from "./board.ts";
@@ -15,7 +15,11 @@ const CHECKS: readonly Check[] = [
   ({ log, capture, options }) => {
     const sample = log.raw.slice(Math.max(capture.sampleStart, log.raw.end - SAMPLE_BYTES));
     const hex = formatHex(sample.subarray(-SHOWN_BYTES));
-    return sample.length >= MIN_SAMPLE_BYTES && legibilityOf(sample) < 0.7 &&
+    if (looksLikeOtherEncoding(sample, log.encoding)) {
+      return `its lines are not ${log.encoding} text (${hex}). The person can set ` +
+        "SERIAL_ENCODING to what the firmware uses, such as gbk, shift_jis or windows-1251.";
+    }
+    return sample.length >= MIN_SAMPLE_BYTES && legibilityOf(sample, log.encoding) < 0.7 &&
       `garbled (${hex}): the baud rate may not be ${options.baudRate}, or the protocol is ` +
         "binary. Try open_serial_port with detect_baud (ESP8266 boots at 74880).";
   },

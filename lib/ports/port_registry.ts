@@ -121,13 +121,14 @@ export class PortRegistry {
     const isNew = !user.wants.has(board);
     user.wants.set(board, true);
     if (!isNew) return;
-    const { tee, charDelay, autonames, bufferLines } = user.settings;
+    const { tee, charDelay, autonames, bufferLines, encoding } = user.settings;
     const { tees, buffer } = board.log;
     if (tee && !tees.some(({ template }) => template === tee)) {
       tees.push(new TeeFile(tee, () => board.alias ?? board.path));
     }
     buffer.capacity = Math.max(buffer.capacity, bufferLines);
     board.prefer({ charDelayMs: board.charDelayMs ?? charDelay });
+    board.prefer({ encoding: board.preferences.encoding ?? encoding });
     this.#giveAlias(board, user);
     if (!board.alias && autonames.length > 0) {
       autoname(board, autonames, (name) => this.isFreeName(name));

@@ -1,6 +1,10 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { legibilityOf, readsAsText } from "../../lib/analysis/legibility.ts";
+import {
+  legibilityOf,
+  looksLikeOtherEncoding,
+  readsAsText,
+} from "../../lib/analysis/legibility.ts";
 
 const bytesOf = (text: string) => new TextEncoder().encode(text);
 
@@ -38,6 +42,10 @@ Deno.test("a log reads as text at its own rate, and at no other", () => {
       for (const readAt of rates) {
         const sample = misread(bytesOf(log.repeat(20)), sentAt, readAt).subarray(0, 96);
         assert.equal(readsAsText(sample), sentAt === readAt, `${log} ${sentAt} as ${readAt}`);
+        assert.ok(!looksLikeOtherEncoding(sample), `${log} ${sentAt} as ${readAt}`);
+        for (const encoding of sentAt === readAt ? [] : ["gbk", "windows-1251"]) {
+          assert.ok(!readsAsText(sample, encoding), `${log} ${sentAt} as ${readAt} ${encoding}`);
+        }
       }
     }
   }
