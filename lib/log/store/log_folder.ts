@@ -9,7 +9,7 @@ export interface Segment extends SegmentName {
   index?: SegmentIndex;
   /** When its first and last lines came, as read when it had this size. */
   times?: { span: [number, number]; atBytes: number };
-  /** Still being written, so it is never removed. */
+  /** Still being written, so it is removed only when no other is left. */
   active?: boolean;
 }
 
@@ -78,18 +78,19 @@ export class LogFolder {
     const isDue = this.#addedSinceSurvey >= this.#maxBytes * SHARING.surveyEvery;
     if (!isDue || this.#maxBytes === Infinity) return Promise.resolve();
     this.#addedSinceSurvey = 0;
-    return this.#tidying = this.#tidying.then(() => this.#makeRoom());
+    return this.#tidying = this.#tidying.then(() => this.#makeRoom(segment));
   }
 
-  async #makeRoom(): Promise<void> {
+  async #makeRoom(growing: Segment): Promise<void> {
     for (const port of await namesIn(this.path)) await this.survey(port);
     const ports = [...this.#ports];
     const sizeOfPort = ([port, segments]: [string, Segment[]]): number =>
       totalBytes(segments) + (this.#indexBytes.get(port) ?? 0);
     const room = this.#maxBytes * (1 - SHARING.keepFree);
     while (ports.reduce((sum, port) => sum + sizeOfPort(port), 0) > room) {
-      const [largest] = ports.filter(([, [oldest]]) => oldest && !oldest.active)
+      const bySize = ports.filter(([, [oldest]]) => oldest && oldest !== growing)
         .sort((a, b) => sizeOfPort(b) - sizeOfPort(a));
+      const largest = bySize.find(([, [oldest]]) => !oldest.active) ?? bySize.at(0);
       if (!largest) return;
       const [port, segments] = largest;
       await Deno.remove(segments.shift()!.path).catch(() => {});

@@ -174,3 +174,24 @@ testWith([], "two servers that share a log folder keep to its limit together", a
   }
   assert.ok(bytes() > 2 ** 20);
 });
+
+testWith([], "many ports with one file each keep within the folder's limit", async () => {
+  await using stack = new AsyncDisposableStack();
+  const boards = Array.from({ length: 12 }, () => stack.use(openPty()));
+  const env = { SERIAL_PORT: boards.map(({ path }) => path).join(), SERIAL_LOG_MAX_MB: "1" };
+  const server = stack.use(await startServer({ env, inProcess: true }));
+  await server.ok("get_serial_status");
+  for (const text of [`${"y".repeat(99)}\n`.repeat(900), ""]) {
+    for (const { path: port, write } of boards) {
+      await write(`${text}end of ${text.length}\n`);
+      await server.ok("wait_for_output", { port, patterns: [`end of ${text.length}`] });
+      // This saves what is waiting.
+      await server.ok("get_log_buffer_info", { port });
+    }
+  }
+  const folders = namesIn(server.logFolder).map((name) => join(server.logFolder, name));
+  const files = folders.flatMap((folder) => namesIn(folder).map((name) => join(folder, name)));
+  assert.ok(files.reduce((sum, file) => sum + Deno.statSync(file).size, 0) <= 1024 * 1024);
+  const stored = files.map((file) => Deno.readTextFileSync(file)).join("");
+  assert.equal(stored.match(/end of 0/g)?.length, 12, "a port whose file went begins another");
+});
