@@ -174,3 +174,10 @@ Deno.test("A reset that failed or did nothing explains no later line", () => {
     .wait(1000).print("tick 10").wait(100).print("door open");
   assert.deepEqual([answered.boots, ranOn.boots], [[], []]);
 });
+
+Deno.test("A crash after a reset that did nothing is the cause of the next boot", () => {
+  const timeline = new FedTimeline().print("ready").mark(RESET).wait(5000)
+    .print("abort() was called at PC 0x400d1234 on core 0\n\nRebooting...")
+    .print("*** Booting Zephyr OS build v3.6.0 ***");
+  assert.deepEqual(causesOf(timeline), ["restart after a crash"]);
+});

@@ -70,7 +70,8 @@ export class BootTracker {
 
   /** After a fatal crash every banner begins a boot. After any other, Python shows its prompt. */
   noteCrash(fatal: boolean): void {
-    if (fatal) [this.#stage, this.#crashed] = [OVER, true];
+    // A board that crashes with no boot since a reset was running on, so the reset did nothing.
+    if (fatal) [this.#stage, this.#crashed, this.#reset] = [OVER, true, undefined];
     else this.#promptExpected = true;
   }
 
