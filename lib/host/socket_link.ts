@@ -40,7 +40,10 @@ export function serveSession(socket: WebSocket, host: Host): void {
 
 /** The session's end of an open socket. `host` names the other process in errors. */
 export function linkOver(socket: WebSocket, end: SessionEnd, host: string): Link {
-  const gone = (): Error => new Error(`The host, ${host}, has gone. Call again.`);
+  const gone = (): Error =>
+    new Error(
+      `The host, ${host}, has gone. Call again; but a write may have been sent, so read the log first.`,
+    );
   const { remote } = peerOn<HostEnd>(socket, end, gone);
   return {
     join: remote.join,
