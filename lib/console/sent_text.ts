@@ -14,6 +14,10 @@ export class SentText {
   /** The user's own risky commands, as the latest write was judged by them. */
   #extra: readonly RegExp[] = [];
 
+  get bytes(): Uint8Array {
+    return Buffer.from(this.#text, "latin1");
+  }
+
   record(bytes: Uint8Array): void {
     const latest = Buffer.from(bytes.subarray(-REMEMBERED_LENGTH)).toString("latin1");
     // Runs of blanks are cut, or enough of them would push a command out of memory.

@@ -18,6 +18,8 @@ export class HostedSession implements Link {
   readonly #pending = new Set<Promise<unknown>>();
   #stopWatching: (() => void) | undefined;
   #isRemembering = false;
+  /** Until then it has no ports here, and must keep those that it had under the last host. */
+  #hasJoined = false;
 
   /** A session `inOtherProcess` outlives this host, and so is kept up to date for the next. */
   constructor(
@@ -38,13 +40,16 @@ export class HostedSession implements Link {
     await registry.join(session, async () => {
       if (saved) await restorePorts(session, registry, saved.ports, saved.since);
     });
+    this.#hasJoined = true;
+    this.#remember();
   }
 
   call(request: ToolRequest, context: RpcContext<string>): Promise<Reply> {
     return this.#tracked(async () => {
       const { runTool } = await loadRunTool();
       const reply = await runTool(this.session!, request, context);
-      this.#remember();
+      // Any session may be the next host, and needs what this call has sent.
+      for (const hosted of this.host.sessions) hosted.#remember();
       return reply;
     });
   }
@@ -108,7 +113,7 @@ export class HostedSession implements Link {
   #remember(): void {
     this.#isRemembering = false;
     // The ports of a host that is ending are closing, which is not how the session wants them.
-    if (!this.inOtherProcess || this.host.leaving.aborted) return;
+    if (!this.inOtherProcess || !this.#hasJoined || this.host.leaving.aborted) return;
     this.end.remember(savePorts(this.session!), NO_CONTEXT).catch(() => {});
   }
 }

@@ -41,6 +41,15 @@ export interface Problem {
   message: string;
 }
 
+/** What a board's next connection needs, if another process is to make it. */
+export interface SavedConnection {
+  options: Required<SerialOptions>;
+  keptSignals?: ControlSignals;
+  node?: string;
+  problem?: Problem;
+  vanished: boolean;
+}
+
 /** One port through its whole life: opened, lost, back under another path, lent, closed. */
 export class Board implements ConsolePort {
   /** Stays the same when the path or the alias changes. */
@@ -72,6 +81,7 @@ export class Board implements ConsolePort {
   /** Why it stays closed, which outlasts a loan. */
   #closedBecause: string | undefined;
   #retired = false;
+  #vanishedEarlier = false;
 
   constructor({ id, info, options, driver, log }: BoardSetup) {
     this.id = id;
@@ -154,7 +164,8 @@ export class Board implements ConsolePort {
   /** Its device was there, and went. */
   get vanished(): boolean {
     const fault = this.problem?.fault;
-    return this.capture.breaks > 0 && (fault === "lost" || fault === "missing");
+    return (this.capture.breaks > 0 || this.#vanishedEarlier) &&
+      (fault === "lost" || fault === "missing");
   }
 
   /** Aborts when the present connection ends; already aborted when there is none. */
@@ -211,13 +222,32 @@ export class Board implements ConsolePort {
     this.#nextOptions = options;
   }
 
+  saveConnection(): SavedConnection {
+    const { node, problem, vanished } = this;
+    const options = this.#nextOptions ?? this.#options;
+    return { options, keptSignals: this.#keptSignals, node, problem, vanished };
+  }
+
+  /** For a board that has not been opened yet. One that `isAway` is then looked for. */
+  restoreConnection(saved: SavedConnection, isAway: boolean): void {
+    this.#options = saved.options;
+    this.#keptSignals = saved.keptSignals;
+    if (!isAway) return;
+    this.#node = saved.node;
+    this.#vanishedEarlier = saved.vanished;
+    // A loan has ended with its host.
+    this.#problem = saved.problem?.fault ? saved.problem : { message: "It has not come back yet." };
+    this.#inOrder(() => this.log.resume());
+    this.#enter("waiting");
+  }
+
   /** Opens it, or reconfigures it if it is open. A failure leaves its settings as they were. */
   open(info: SerialPortInfo = this.info, changes: Partial<SerialOptions> = {}): Promise<void> {
     return this.#inOrder(async () => {
       if (this.state === "lent" || this.#retired) throw this.#notOpen();
       const options = { ...this.options, ...changes };
       if (this.#open) return await this.#reconfigure(options);
-      this.#keptSignals = undefined;
+      if (this.state !== "opening") this.#keptSignals = undefined;
       await this.#connect(info, options);
     });
   }

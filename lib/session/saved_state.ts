@@ -1,6 +1,6 @@
-import type { Board, Preferences } from "../ports/board.ts";
+import type { Board, Preferences, SavedConnection } from "../ports/board.ts";
 import type { PortRegistry } from "../ports/port_registry.ts";
-import type { SerialOptions, SerialPortInfo } from "../serial/serial_like.ts";
+import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { SavedBookmark } from "./bookmark.ts";
 import type { Session } from "./session.ts";
 
@@ -8,8 +8,13 @@ import type { Session } from "./session.ts";
 export interface SavedPort {
   id: string;
   info: SerialPortInfo;
-  options: Required<SerialOptions>;
+  connection: SavedConnection;
   preferences: Preferences;
+  /** The prompt that it is expected to print. */
+  prompt: string | undefined;
+  secrets: string[];
+  /** The latest that was sent, since the gate judges a write together with it. */
+  sent: Uint8Array;
   /** `away` is a port that was wanted and not open, whose path may lead anywhere by now. */
   state: "open" | "closed" | "away" | "lent";
   /** The newest line, whose number must not be given again even if it never reached the disk. */
@@ -21,8 +26,11 @@ export function savePorts(session: Session): SavedPort[] {
   return [...session.wants].map(([board, wanted]) => ({
     id: board.id,
     info: board.info,
-    options: board.options,
+    connection: board.saveConnection(),
     preferences: board.preferences,
+    prompt: board.preferences.prompt ? undefined : board.dialogue.prompts.latest,
+    secrets: board.log.secrets.lasting,
+    sent: board.sentText.bytes,
     state: wanted ? stateOf(board) : "closed",
     last: board.log.last,
     bookmark: session.bookmark(board).save(),
@@ -41,20 +49,35 @@ export async function restorePorts(
   since: number,
 ): Promise<void> {
   for (const { id, bookmark } of ports) session.savedBookmarks.set(id, bookmark);
+  const isAway = ({ state }: SavedPort): boolean => state === "away" || state === "lent";
   const infos = ports.map(({ info }) => info);
-  await Promise.all(ports.map(async ({ info, options, preferences, state, last }) => {
-    if (state !== "open" && state !== "closed") return;
-    const known = registry.locator.boardAt(info, infos);
+  const present = ports.filter((port) => !isAway(port)).map(({ info }) => info);
+  await Promise.all(ports.map(async (saved) => {
+    const { id, info, state, connection } = saved;
+    const known = isAway(saved)
+      ? registry.boards.find((board) => board.id === id)
+      : registry.locator.boardAt(info, present);
+    // Its path may have come to mean a board that another session has asked for.
+    const isTaken = registry.boards.some((board) =>
+      board.path === info.path && !session.wants.has(board)
+    );
+    if (!known && isAway(saved) && isTaken) return;
     const board = known ?? registry.add(info, infos, session);
     const isUnused = !known || registry.usersOf(board).length === 0;
     registry.want(board, session);
-    session.wants.set(board, state === "open");
+    session.wants.set(board, state !== "closed");
+    for (const secret of saved.secrets) board.log.secrets.add(secret).echoed();
     if (!known) {
-      board.prefer(preferences);
+      board.prefer(saved.preferences);
+      if (saved.prompt) board.dialogue.prompts.learn(saved.prompt);
+      board.sentText.record(saved.sent);
       board.capture.noteTakeOver(since);
-      board.log.numberAfter(last);
+      board.log.numberAfter(saved.last);
+      board.restoreConnection(connection, isAway(saved));
     }
-    if (state === "open" && isUnused) await board.open(info, options).catch(() => {});
-    else if (!known) await board.close("closed", "It was closed.").then(() => board.log.resume());
+    if (isAway(saved)) await registry.scanner.bringBack(board);
+    else if (state === "open" && isUnused) {
+      await board.open(info, connection.options).catch(() => {});
+    } else if (!known) await board.close("closed", "It was closed.").then(() => board.log.resume());
   }));
 }
