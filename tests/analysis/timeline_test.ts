@@ -181,3 +181,9 @@ Deno.test("A crash after a reset that did nothing is the cause of the next boot"
     .print("*** Booting Zephyr OS build v3.6.0 ***");
   assert.deepEqual(causesOf(timeline), ["restart after a crash"]);
 });
+
+Deno.test("A reboot command after a reset that did nothing is the cause of the next boot", () => {
+  const timeline = new FedTimeline().mark(RESET).wait(2000).mark("[TX] kernel reboot")
+    .print("*** Booting Zephyr OS build v3.6.0 ***");
+  assert.deepEqual(causesOf(timeline), ["after a reboot command"]);
+});

@@ -63,6 +63,7 @@ export class BootTracker {
   }
 
   noteSent(text: string, time: number): void {
+    if (ASKS_FOR_REBOOT.test(text)) this.#reset = undefined;
     this.#reset?.noteSent();
     this.#sent = { text, time, reprinted: new Set() };
     this.#promptExpected = LEAVES_PROGRAM.test(text);
