@@ -33,6 +33,9 @@ function isWhole(sample: Uint8Array, encoding: string): boolean {
   return !text.slice(3, -1).includes("\ufffd") && hasTidyLines(text);
 }
 
+/** No control characters but colours, and line ends of one kind. */
 function hasTidyLines(text: string): boolean {
-  return /\r\n|\n.+\n/.test(text) && !/[\0-\x06\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f]/.test(text);
+  const plain = text.replace(/\x1b\[|\r+\n|\r$|\t/g, "");
+  const stray = text.includes("\r\n") ? /[\0-\x1f\x7f]/ : /[\0-\t\v-\x1f\x7f]/;
+  return /\r\n|\n.+\n/.test(text) && !stray.test(plain.replace(/^\n/, ""));
 }
