@@ -13,15 +13,24 @@ export interface YamlDocument<Value> {
   errorAt(path: readonly PropertyKey[], message: string): Error;
 }
 
-/** Parses a file that a user wrote. Every mistake is reported as `NAME line N: …`. */
+/**
+ * Parses a file that a user wrote. Every mistake is reported as `NAME line N: …`.
+ * With `asText`, no value is read as a number or a boolean.
+ */
 export function parseYamlDocument<Value>(
   text: string,
   name: string,
   schema: z.ZodType<Value>,
+  { asText = false }: { asText?: boolean } = {},
 ): YamlDocument<Value> {
   if (byteLength(text) > MAX_YAML_BYTES) throw new Error(`${name} is over the limit of 1 MiB`);
   const lineCounter = new LineCounter();
-  const document = parseDocument(asTyped(text), { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(asTyped(text), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    schema: asText ? "failsafe" : "core",
+  });
   const lineOf = (offset: number = 0): number => Math.max(1, lineCounter.linePos(offset).line);
   const errorOn = (line: number, message: string): Error =>
     new Error(`${name} line ${line}: ${message}`);

@@ -9,6 +9,8 @@ export type Settings =
   & Places
   & {
     demo: boolean;
+    /** The settings that a variable or a flag gave. These win over the project file. */
+    given: readonly string[];
     /** Variables that start with `SERIAL_` and are no settings. */
     strayVariables: string[];
     /** The simulated boards that `--demo` adds, once they have been loaded. */
@@ -23,12 +25,14 @@ export function readSettings(variables: Variables, flags: Record<string, unknown
     Object.entries(variables).map(([name, text]) => [name.trim().toUpperCase(), text]),
   );
   const strayVariables = checkStrayVariables(tidied);
+  const given: string[] = [];
   const values = Object.entries<Setting>(SETTINGS).map(([key, { variables: names, parse }]) => {
     const sources = [
       ...names.map((name) => [`--${flagOf(name)} (${name})`, flags[flagOf(name)]]),
       ...names.map((name) => [name, variables[name] ?? tidied.get(name)]),
     ].map(([source, text]) => [source, String(text ?? "").trim()] as const);
     const [source, text] = sources.find(([, text]) => text !== "") ?? [names[0], ""];
+    if (text !== "") given.push(key);
     try {
       return [key, parse(text, places)];
     } catch (error) {
@@ -37,5 +41,5 @@ export function readSettings(variables: Variables, flags: Record<string, unknown
     }
   });
   const demo = flags.demo === true;
-  return { ...Object.fromEntries(values), ...places, demo, demoPorts: [], strayVariables };
+  return { ...Object.fromEntries(values), ...places, demo, given, demoPorts: [], strayVariables };
 }

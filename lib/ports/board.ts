@@ -1,8 +1,10 @@
 import type { ConsolePort, PortState } from "../console/console_port.ts";
 import { Dialogue } from "../console/dialogue.ts";
 import { SentText } from "../console/sent_text.ts";
+import { DEFAULT_ENCODING } from "../common/encoding.ts";
 import { messageOf } from "../common/errors.ts";
 import { Listeners } from "../common/listeners.ts";
+import type { LinePatterns } from "../config/project.ts";
 import type { PortLog } from "../log/port_log.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
 import {
@@ -34,6 +36,8 @@ export interface Preferences {
   prompt?: string;
   /** A name from `parseEncoding`. */
   encoding?: string;
+  /** The `boot` and `crash` regexes of the project file, for its log's timeline. */
+  patterns?: LinePatterns;
 }
 
 export interface Problem {
@@ -188,12 +192,13 @@ export class Board implements ConsolePort {
     return this.#changes.add(listener);
   }
 
-  /** Changes the preferences that are given. An empty `prompt` takes back an earlier one. */
-  prefer(changes: Preferences): void {
-    const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  /** Changes the preferences that are given. `null` or an empty `prompt` takes one back. */
+  prefer(changes: { [Key in keyof Preferences]: Preferences[Key] | null }): void {
+    const given = Object.entries(changes).filter(([, value]) => value !== undefined)
+      .map(([key, value]) => [key, value ?? undefined]);
     this.#preferences = { ...this.#preferences, ...Object.fromEntries(given) };
     this.dialogue.prompts.given = this.#preferences.prompt || undefined;
-    this.log.encoding = this.#preferences.encoding ?? this.log.encoding;
+    this.log.encoding = this.#preferences.encoding ?? DEFAULT_ENCODING;
     this.#changes.emit();
   }
 
