@@ -1,4 +1,4 @@
-import type { Crash } from "../analysis/crashes/crash.ts";
+import { type Crash, restored } from "../analysis/crashes/crash.ts";
 import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
 import { type Events, Timeline, type TimelineEvent } from "../analysis/timeline.ts";
 import { Listeners } from "../common/listeners.ts";
@@ -145,9 +145,7 @@ export class Log {
     }
     timeline.settle();
     const whole = timeline.crashes.at(-1);
-    if (whole?.firstLine !== crash.firstLine) return crash;
-    const { message, frames, lines } = whole;
-    return { ...crash, message, frames, lines, brief: undefined };
+    return whole?.firstLine === crash.firstLine ? restored(crash, whole) : crash;
   }
 
   /** Saves what is waiting, and the index, so that the next run need not read this one again. */

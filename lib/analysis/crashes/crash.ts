@@ -1,3 +1,6 @@
+import type { CoreDump } from "../../firmware/core_dump/core_dump.ts";
+import type { MachineState } from "../../firmware/unwind/machine_state.ts";
+
 export type Machine = "arm" | "riscv" | "xtensa";
 
 /** How an address relates to the code that ran. */
@@ -36,6 +39,11 @@ export interface Diagnosis {
   frames: Frame[];
   /** The firmware said that it could not follow the stack to its end. */
   corrupted: boolean;
+  /** What is missing from the dump, as a sentence. */
+  gap?: string;
+  /** The stack words, and the registers that `frames` does not hold. */
+  state?: MachineState;
+  coreDump?: CoreDump;
   /** Set only when the dump leaves no doubt. */
   machine?: Machine;
   /** The start of the ELF file's SHA-256, as the firmware printed it. */
@@ -57,12 +65,20 @@ export interface Crash extends Diagnosis {
   boot: number;
   /** Device text: the start of the record. */
   lines: string[];
+  /** The first and the last line of its core dump's base64. */
+  encodedLines?: [first: number, last: number];
   /** Its message, frames and lines were dropped to save memory. `Log.crash` reads them again. */
   brief?: true;
 }
 
 export function briefOf(crash: Crash): Crash {
-  return { ...crash, message: undefined, frames: NOTHING, lines: NOTHING, brief: true };
+  const dropped = { message: undefined, state: undefined, coreDump: undefined };
+  return { ...crash, ...dropped, frames: NOTHING, lines: NOTHING, brief: true };
+}
+
+/** A brief crash with what was dropped from it, taken from a second reading of its lines. */
+export function restored(crash: Crash, { message, state, coreDump, frames, lines }: Crash): Crash {
+  return { ...crash, message, state, coreDump, frames, lines, brief: undefined };
 }
 
 /** Shared, since a crash loop leaves very many brief crashes. */

@@ -25,6 +25,8 @@ export interface Headline {
   trap?: boolean;
   /** The record is this one line. */
   alone?: boolean;
+  /** A core dump in base64 follows. It may come long after the rest of its record. */
+  opensCoreDump?: boolean;
 }
 
 /** Where a format keeps frames. A rule has `registers` or `pattern`. */
@@ -56,6 +58,8 @@ export interface CrashFormat {
   handsOverTo?: string;
   /** Lines that belong to the record. */
   body: RegExp;
+  /** Long lines that a terminal may have wrapped, and what the rest of one looks like. */
+  wrapped?: { start: RegExp; rest: RegExp };
   /** How many other lines in a row end the record. */
   patience: number;
   /** The record's last line. */

@@ -4,7 +4,7 @@ import { CrashRecord, type FoundHeadline, headlineIn, type Origin } from "./cras
 import { withoutTimestamp } from "./timestamps.ts";
 
 /** The newest crashes stay whole in memory, and so does the first of each kind. */
-const WHOLE = { newest: 200, kinds: 800 };
+const WHOLE = { newest: 200, kinds: 800, coreDumps: 4 };
 /** A dump that stalls is reported as it stands. What comes within this time is still added to it. */
 const RESUME_MS = 2000;
 
@@ -23,6 +23,8 @@ export class CrashReader {
   count = 0;
   readonly #kinds = new Map<string, Crash>();
   readonly #listener: CrashListener;
+  /** The crashes that still hold a core dump, which is large. */
+  readonly #withCoreDump = new Set<Crash>();
   #record: CrashRecord | undefined;
   /** The record's entry in `crashes`, once it was reported. */
   #reported: Crash | undefined;
@@ -82,11 +84,13 @@ export class CrashReader {
   settle(): void {
     if (!this.#record || this.#settled) return;
     this.#settled = true;
-    const { crash, verdict } = this.#record.toCrash(this.#nextNumber());
+    const { crash, verdict } = this.#record.toCrash(this.#nextNumber(), "settled");
     if (verdict !== "unproven") this.#listener.onEnd(crash.fatal);
     // One that was reported as survivable and has turned fatal is news, and needs its own event.
     if (this.#reported && (this.#reported.fatal || !crash.fatal)) {
       const { number, reportedAt } = this.#reported;
+      // What was missing from it may have come by now.
+      delete this.#reported.gap;
       Object.assign(this.#reported, crash, { number, reportedAt });
     } else if (verdict === "crash") {
       this.#reported = crash;
@@ -94,6 +98,7 @@ export class CrashReader {
       this.#shrink(this.crashes.push(crash) - 1 - WHOLE.newest);
       this.#listener.onCrash(crash);
     }
+    if (this.#reported?.coreDump) this.#limitCoreDumps(this.#reported);
   }
 
   close(): void {
@@ -120,6 +125,13 @@ export class CrashReader {
     const first = this.#kinds.get(crash.signature);
     if (!first && this.#kinds.size < WHOLE.kinds) this.#kinds.set(crash.signature, crash);
     else this.crashes[index] = briefOf({ ...crash, signature: (first ?? crash).signature });
+  }
+
+  #limitCoreDumps(newest: Crash): void {
+    const [oldest] = this.#withCoreDump.add(newest);
+    if (this.#withCoreDump.size <= WHOLE.coreDumps) return;
+    this.#withCoreDump.delete(oldest);
+    Object.assign(oldest, briefOf(oldest));
   }
 
   #continuesUnfinished(line: Line): boolean {
@@ -153,7 +165,8 @@ export class CrashReader {
   /** Says whether the line became part of a record. */
   #take(line: Line, found?: FoundHeadline, textBefore?: () => string): boolean {
     const record = this.#record;
-    const isStale = record && this.#settled && line.time - record.lastTime > RESUME_MS;
+    const isStale = record && this.#settled && line.time - record.lastTime > RESUME_MS &&
+      !found?.headline.opensCoreDump;
     if (isStale || record?.startsOverWith(line.text)) this.close();
     if (found && !this.#record?.goesOnWith(found, line.text)) {
       this.close();

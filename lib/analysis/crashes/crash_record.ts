@@ -1,6 +1,7 @@
 import { detached } from "../../common/detached.ts";
 import { statedLevelOf } from "../levels.ts";
 import type { Line } from "../line.ts";
+import { diagnoseCoreDump } from "./core_dump_diagnosis.ts";
 import type { Crash } from "./crash.ts";
 import type { CrashFormat, Headline } from "./crash_format.ts";
 import { diagnose } from "./diagnose.ts";
@@ -10,6 +11,9 @@ import { CRASH_FORMATS } from "./formats.ts";
 const MAX_LINES = 600;
 /** Room for a backtrace of a hundred frames. */
 const MAX_LINE_LENGTH = 2400;
+/** About 1 MiB of core dump. */
+const MAX_CORE_DUMP_LINES = 22_000;
+export const BASE64_LINE = /^[A-Za-z0-9+/]{2,200}={0,2}$/;
 const KEPT_LINES = 60;
 const KEPT_LINE_LENGTH = 300;
 
@@ -47,6 +51,9 @@ export class CrashRecord {
   readonly #headlines: Headline[];
   /** Without blank lines, and without other tasks' lines that came in between. */
   readonly #lines: string[] = [];
+  /** The lines of a core dump, once its headline has come. */
+  #coreDump: string[] | undefined;
+  #encodedLines: Crash["encodedLines"];
   #lastLine = 0;
   #lastTime = 0;
   #needsFrames: boolean;
@@ -70,6 +77,7 @@ export class CrashRecord {
     const level = statedLevelOf(line.text.slice(0, index));
     this.#needsFrames = headline.needsFrames || (level !== undefined && level !== "error");
     this.#ended = headline.alone ?? false;
+    if (headline.opensCoreDump) this.#coreDump = [];
     this.#keep(line);
   }
 
@@ -108,14 +116,24 @@ export class CrashRecord {
 
   wants(text: string): boolean {
     if (this.#ended || text === "") return false;
-    const { body, end, messageFollows } = this.#format;
+    const { body, end, messageFollows, wrapped } = this.#format;
     const start = text.slice(0, MAX_LINE_LENGTH);
-    return body.test(start) || !!end?.test(start) ||
-      (this.#strangers === 0 && !!messageFollows?.test(this.#lines[this.#lines.length - 1]));
+    if (body.test(start) || end?.test(start)) return true;
+    if (this.#strangers > 0) return false;
+    const last = this.#lines[this.#lines.length - 1];
+    return !!messageFollows?.test(last) ||
+      (!!wrapped?.rest.test(start) && (wrapped.start.test(last) || wrapped.rest.test(last)));
   }
 
   /** Says whether the line belongs. A headline must be one that the record `goesOnWith`. */
   add(line: Line, found?: FoundHeadline): boolean {
+    const coreDump = this.#coreDump;
+    if (coreDump && coreDump.length < MAX_CORE_DUMP_LINES && BASE64_LINE.test(line.text)) {
+      coreDump.push(line.text);
+      this.#encodedLines = [this.#encodedLines?.[0] ?? line.number, line.number];
+      this.#extendTo(line);
+      return true;
+    }
     this.#seen++;
     if (!found && !this.wants(line.text)) {
       if (line.text !== "") this.#strangers++;
@@ -126,6 +144,7 @@ export class CrashRecord {
     }
     if (found?.format === this.#format) {
       this.#headlines.push(found.headline);
+      if (found.headline.opensCoreDump) this.#coreDump = [];
       this.#needsFrames &&= !!found.headline.needsFrames;
     }
     this.#keep(line);
@@ -139,7 +158,8 @@ export class CrashRecord {
     this.#lastTime = time;
   }
 
-  toCrash(number: number): { crash: Crash; verdict: Verdict } {
+  /** A core dump is read only once its lines have stopped coming. */
+  toCrash(number: number, settled?: "settled"): { crash: Crash; verdict: Verdict } {
     const lines = this.#lines;
     const { boot, elfHash } = this.origin;
     const crash: Crash = {
@@ -151,6 +171,11 @@ export class CrashRecord {
       boot,
       ...(elfHash && { elfHash }),
       ...diagnose(lines, this.#formats, this.#headlines, this.#headlineAt),
+      ...(this.#coreDump &&
+        (settled
+          ? diagnoseCoreDump(this.#coreDump, !!this.#headlines[0].opensCoreDump)
+          : { gap: "The core dump is still arriving. Call again for its tasks." })),
+      ...(this.#encodedLines && { encodedLines: this.#encodedLines }),
       lines: lines.slice(0, KEPT_LINES).map((text) =>
         text.length > KEPT_LINE_LENGTH ? detached(`${text.slice(0, KEPT_LINE_LENGTH)}…`) : text
       ),
@@ -166,6 +191,10 @@ export class CrashRecord {
     const text = detached(line.text.slice(0, MAX_LINE_LENGTH));
     const followsHeadline = this.#lines.push(text) > this.#headlineAt + 1;
     if (followsHeadline && this.#format.end?.test(text)) this.#ended = true;
+    this.#extendTo(line);
+  }
+
+  #extendTo(line: Line): void {
     this.#lastLine = line.number;
     this.#lastTime = line.time;
     this.#strangers = 0;

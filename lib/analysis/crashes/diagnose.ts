@@ -4,6 +4,11 @@ import type { Diagnosis, Frame, Machine } from "./crash.ts";
 import type { CrashFormat, FrameRule, Headline } from "./crash_format.ts";
 import { elfHashIn } from "./elf_hash.ts";
 import { explainRegisters, hex, type Registers } from "./fault_registers.ts";
+import { readMachineState } from "./stack_words.ts";
+
+/** A backtrace whose last pair of addresses is not whole. */
+const CUT_BACKTRACE =
+  /Backtrace:(?: *0x\w{8}: ?0x\w{8})+(?! *$| *\||(?: *0x\w{8}: ?0x\w{8})) *[0-9a-fx:]/;
 
 const MAX_FRAMES = 64;
 const MAX_MESSAGE_BYTES = 300;
@@ -102,14 +107,29 @@ function readMessage(
   return shorten(lines.slice(index, index + count).join(" "), MAX_MESSAGE_BYTES);
 }
 
+/** Joins what a terminal has wrapped. The first of the pieces keeps its index. */
+function unwrap(lines: readonly string[], { wrapped }: CrashFormat): readonly string[] {
+  if (!wrapped) return lines;
+  const joined: string[] = [];
+  let open = -1;
+  for (const line of lines) {
+    const goesOn = open >= 0 && wrapped.rest.test(line) && wrapped.start.test(joined[open]);
+    if (goesOn) joined[open] += line;
+    else open = joined.length;
+    joined.push(goesOn ? "" : line);
+  }
+  return joined;
+}
+
 /** Reads a record. The first format and the first headline are those of line `headlineAt`. */
 export function diagnose(
-  lines: readonly string[],
+  printed: readonly string[],
   formats: readonly CrashFormat[],
   headlines: readonly Headline[],
   headlineAt: number,
 ): Diagnosis {
   const [format] = formats;
+  const lines = formats.reduce(unwrap, printed);
   const registers = readRegisters(lines, formats);
   const exact = format.causes?.find(([pattern]) => firstMatch(lines, pattern));
   const trap = exact ? exact[2] === "trap" : headlines[0].trap;
@@ -129,6 +149,7 @@ export function diagnose(
     .map((frame) => frame.address ?? `${frame.function}@${frame.file}:${frame.line}`);
   const machine = format.machine ?? MACHINES.find(([name]) => registers.has(name))?.[1];
   const elfHash = elfHashIn(lines.join("\n"));
+  const state = frames.some((frame) => frame.register) && readMachineState(lines, registers);
   return {
     platform: format.platform,
     fatal: headlines.some((headline) => !headline.survivable) ||
@@ -137,6 +158,9 @@ export function diagnose(
     message,
     frames,
     corrupted: lines.some((line) => line.includes("<-CORRUPTED")),
+    ...(firstMatch(lines, CUT_BACKTRACE) &&
+      { gap: "The backtrace is cut off in an address, so its outer frames are missing." }),
+    ...(state && { state }),
     ...(machine && { machine }),
     ...(elfHash && { elfHash }),
     // Where there are frames, the headline adds only noise: the core, a cut-off line before it.

@@ -1,4 +1,5 @@
 import { anyOf, type CrashFormat, type FrameRule } from "../crash_format.ts";
+import { STACK_LINE } from "../stack_words.ts";
 
 const REGISTER_LINE = new RegExp(
   String
@@ -64,7 +65,7 @@ export const CORTEX_M: CrashFormat = {
       leadIn: REGISTER_LINE,
     },
   ],
-  body: REGISTER_LINE,
+  body: new RegExp(anyOf(REGISTER_LINE, STACK_LINE).source, "i"),
   patience: 4,
   end: GIVES_UP,
   fatal: GIVES_UP,

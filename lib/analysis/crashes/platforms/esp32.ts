@@ -100,17 +100,30 @@ export const ESP32: CrashFormat = {
       repeats: true,
       survivable: true,
     },
+    {
+      hints: ["CORE DUMP START"],
+      pattern: /=+ CORE DUMP START =/,
+      cause: "core dump",
+      part: 4,
+      opensCoreDump: true,
+    },
   ],
   body: anyOf(
     /\b[A-Z][A-Z0-9]{1,7} *: 0x[0-9a-f]{8}|[0-9a-f]{8}: ?0x[0-9a-f]{8}|^0x[0-9a-f]{8}: /,
     /Stack memory:|Backtrace:|ELF file SHA256|Debug exception reason|Memory dump at|<-CO/,
+    /esp_core_dump_\w+: |CORE DUMP START/,
     // What monitors add when they decode a dump.
     /^(?:--- |#\d+ +)0x[0-9a-f]{8}/,
     /task_wdt: |was running in ISR|Stack (?:bounds|pointer)|Detected in task|Cache (?:disabled|error)/,
     /^(?:file: "|func: |expression: |Stack dump detected|Please enable CONFIG_)|\(inlined by\)/,
   ),
+  wrapped: {
+    // A backtrace, a row of the stack, or a row of registers that stops inside its last value.
+    start: /Backtrace:|^[0-9a-f]{8}: 0x|: 0x\w{8} .*: ?(?:0|0x\w{0,7})?$/,
+    rest: /^(?![0-9a-f]{8}: )(?:[0-9a-fx: ]+(?:\|.*)?|\|<.*)$/,
+  },
   patience: 6,
-  end: /Rebooting\.\.\.|CPU halted\.|Entering gdb stub now|CORE DUMP START/,
+  end: /Rebooting\.\.\.|CPU halted\.|Entering gdb stub now|CORE DUMP END/,
   fatal: /Aborting\.|Rebooting\.\.\.|CPU halted\.|Entering gdb stub|CORE DUMP START|ELF file SHA/,
   message: /Stack canary watchpoint|task_wdt: +- |Detected in task/,
   causes: [
