@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { App } from "../app.ts";
-import { PortPolicy } from "../ports/port_policy.ts";
+import { PortUser } from "../ports/port_user.ts";
 import { transmit } from "../serial/transmit.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import { messageOf } from "../common/errors.ts";
@@ -31,7 +31,8 @@ const CHECKS: Record<string, Check> = {
     return "loads";
   },
   "ports and permissions": async ({ driver, settings }) => {
-    const policy = new PortPolicy(settings, driver);
+    const user = new PortUser("uartlens doctor", settings, driver);
+    const { policy } = user;
     const warnings: string[] = [];
     const listing = await driver.list().catch((error) => {
       if (!policy.restricted) throw error;
@@ -44,7 +45,8 @@ const CHECKS: Record<string, Check> = {
       else warnings.push(...await driver.diagnose(path));
     }
     warnings.push(...await driver.diagnose());
-    const text = `${plural(listing.length, "port")} listed, ${wanted.length} to be watched`;
+    const watched = wanted.filter((info) => !user.waitsForItsName(info, listing));
+    const text = `${plural(listing.length, "port")} listed, ${watched.length} to be watched`;
     return { text, warnings: [...new Set(warnings)] };
   },
   "log folder": async ({ settings: { logDir } }) => {

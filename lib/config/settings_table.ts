@@ -39,9 +39,9 @@ const FOLDER_SEPARATOR = /[,;\n]|:(?=[/~])(?<!(?:^|[,;\s])[a-z]:)/i;
 export const SETTINGS = {
   ports: {
     variables: ["SERIAL_PORT"],
-    fallback: "every USB serial port",
+    fallback: "the USB ports that are safe to open",
     help: "The only ports to open: `COM4,COM13@9600`, paths, globs, `tcp://host:port`, " +
-      "`socket://…`, `rfc2217://…`, `sim://NAME`",
+      "`socket://…`, `rfc2217://…`, `sim://NAME`; `*` is every USB port",
     parse: (text: string, { home }: Places) =>
       parseList(text).map((item) => parsePortSpec(withHome(item, home))),
   },

@@ -37,8 +37,16 @@ export function findAgain(
   return hasTwin ? "ambiguous" : alike[0];
 }
 
+/** Names a USB port from run to run: by its serial number if that is its own, else by its socket. */
+export function deviceNameOf(info: SerialPortInfo, others: readonly SerialPortInfo[]): string {
+  const place = isUnique(info, others) ? [] : ["at", info.location ?? info.path];
+  return ["usb", usbIdOf(info), info.serialNumber, info.usbInterface, ...place]
+    .filter(Boolean).join("-");
+}
+
 /** Names a port's stored logs: by the device where it can be told from all others, else by path. */
 export function storageNameOf(info: SerialPortInfo, others: readonly SerialPortInfo[]): string {
-  if (!isUnique(info, others)) return info.path;
-  return ["usb", usbIdOf(info), info.serialNumber, info.usbInterface].filter(Boolean).join("-");
+  if (isUnique(info, others)) return deviceNameOf(info, others);
+  // Windows lets no folder have these names.
+  return /^COM\d$/.test(info.path) ? `port-${info.path}` : info.path;
 }

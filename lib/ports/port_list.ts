@@ -7,6 +7,8 @@ import type { PortUser } from "./port_user.ts";
 import { usbIdOf } from "./usb_devices.ts";
 
 const NONE_FOUND = "No serial port was found. Check the cable (some only charge) and the driver.";
+const WAITS_FOR_ITS_NAME =
+  "it may be no development board, and opening can reset it; it opens when a call names it";
 
 /** Puts into words whether a port is being captured, and what keeps it from that, if anything. */
 export type Verdict = (monitored: boolean, obstacle: string | undefined) => string | undefined;
@@ -39,6 +41,8 @@ export async function describePorts(
     const board = boards.find((board) => board === atPath || board.info === info);
     const obstacle = board
       ? board.problem?.message
+      : user.waitsForItsName(info, listing)
+      ? WAITS_FOR_ITS_NAME
       : await obstacleFor(info, wanted.includes(info), user, driver, registry);
     const alias = board?.alias ?? policy.aliasFor(info);
     return [...factsOf(info, alias), verdict(board?.state === "open", obstacle)]

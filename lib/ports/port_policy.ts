@@ -6,6 +6,9 @@ import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import { kindIfNotBoard, usbIdOf } from "./usb_devices.ts";
 
+/** The entry of `SERIAL_PORT` that opens every USB port. */
+const EVERY_PORT = "*";
+
 /** It carries bytes only: the rate is set at its far end, and there are no lines. */
 export function isRawSocket(path: string): boolean {
   return /^(?:tcp|socket):/.test(path);
@@ -54,9 +57,9 @@ export class PortPolicy {
     private readonly driver: SerialDriver,
   ) {}
 
-  /** Whether `SERIAL_PORT` is set, so that no other port opens. */
+  /** Whether `SERIAL_PORT` names ports, so that no other port opens. */
   get restricted(): boolean {
-    return this.settings.ports.length > 0;
+    return this.settings.ports.some(({ path }) => path !== EVERY_PORT);
   }
 
   /** The entry of `SERIAL_PORT` that covers a path. */
@@ -81,6 +84,7 @@ export class PortPolicy {
     const demos = this.settings.demoPorts.map(({ path }) => ({ path }));
     if (!this.restricted) return [...demos, ...listing.filter(usbIdOf)];
     const paths = await Promise.all(this.settings.ports.map(({ path }) => {
+      if (path === EVERY_PORT) return listing.filter(usbIdOf).map((info) => info.path);
       const name = this.driver.normalize(path);
       return isGlob(name) ? this.driver.expand(name) : [name];
     }));

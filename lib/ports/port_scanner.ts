@@ -1,4 +1,5 @@
 import { messageOf } from "../common/errors.ts";
+import { shorten } from "../common/text.ts";
 import { isUrl } from "../serial/port_url.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
@@ -8,9 +9,7 @@ import { looksAlike } from "./identity.ts";
 import { isKnownByPath } from "./port_locator.ts";
 import type { PortUser } from "./port_user.ts";
 import { Reconnector } from "./reconnector.ts";
-
-/** A node may come and go, or lack its permissions, until its driver has settled. */
-const SETTLE_MS = 250;
+import { SETTLE_MS } from "./unasked_ports.ts";
 
 /** A port that a user's settings ask for. */
 interface Wish {
@@ -48,6 +47,28 @@ export class PortScanner {
     });
   }
 
+  /** Opens the port that a name means, if it was only waiting to be named. */
+  async openNamed(user: PortUser, name: string): Promise<void> {
+    if (user.passive) return;
+    const listing = await this.list();
+    const info = await user.policy.lookUp(name, listing) ??
+      listing.find(({ path }) => !/[*?]/.test(name) && user.policy.names(name.trim(), path));
+    if (!info || !user.waitsForItsName(info, listing)) return;
+    user.unasked.noteNamed(info, listing);
+    await this.scan(user);
+  }
+
+  /** Says which ports wait for a user to name them, if any do. */
+  async describeUnnamed(user: PortUser): Promise<string | undefined> {
+    const listing = await this.list();
+    const labels = listing.filter((info) =>
+      user.waitsForItsName(info, listing) && !this.registry.locator.boardAt(info, listing)
+    ).map((info) => user.policy.aliasFor(info) ?? info.path);
+    if (labels.length === 0) return undefined;
+    return `Not opened, since opening can reset a device: ${shorten(labels.join(", "), 400)}. ` +
+      "Each opens when a call names it as port.";
+  }
+
   /** Resolves once a `waiting` board has been looked for and, if it is there, tried. */
   async bringBack(board: Board): Promise<void> {
     this.#reconnector.hurry(board);
@@ -83,6 +104,7 @@ export class PortScanner {
     try {
       const listing = await this.driver.list();
       this.problem = undefined;
+      for (const { unasked } of this.registry.users) unasked.see(listing);
       return listing;
     } catch (error) {
       this.problem = messageOf(error);
@@ -103,6 +125,9 @@ export class PortScanner {
     for (const board of due) this.#reconnector.lookFor(board, listing);
     if (!discover) return;
     this.#closeDeadHandles(this.problem === undefined ? listing : undefined);
+    if (users.some(({ unasked }) => unasked.isUnsure)) {
+      this.#nextDiscovery = Math.min(this.#nextDiscovery, performance.now() + SETTLE_MS);
+    }
     const seekers = users.filter((user) => user === now || user.settings.hotplug > 0);
     const wishes = await Promise.all(
       seekers.map(async (user) =>
@@ -141,6 +166,7 @@ export class PortScanner {
     const isUnmet = ({ user, info }: Wish): boolean => {
       const board = locator.boardAt(info, listing);
       if (board ? user.wants.has(board) : paused || this.#isInFlux(info)) return false;
+      if (board?.state !== "open" && user.waitsForItsName(info, listing)) return false;
       return !this.#stopped && users.includes(user) && !user.policy.reasonToLeave(info);
     };
     const unmet = wishes.filter(isUnmet);

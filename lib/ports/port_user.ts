@@ -1,11 +1,14 @@
 import type { Settings } from "../config/settings.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
+import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { Board } from "./board.ts";
 import { isAny, PortPolicy, spellingsOf } from "./port_policy.ts";
+import { UnaskedPorts } from "./unasked_ports.ts";
 
 /** A session as the registry sees it: which ports it may reach, and which it keeps open. */
 export class PortUser {
   readonly policy: PortPolicy;
+  readonly unasked: UnaskedPorts;
   /** The boards that it has asked for. Those that it has closed since are `false`. */
   readonly wants: Map<Board, boolean> = new Map();
 
@@ -15,8 +18,16 @@ export class PortUser {
     readonly settings: Settings,
     driver: SerialDriver,
     readonly passive: boolean = false,
+    portsAtStart?: readonly SerialPortInfo[],
   ) {
     this.policy = new PortPolicy(settings, driver);
+    this.unasked = new UnaskedPorts(settings.stateFolder, portsAtStart);
+  }
+
+  /** Whether a port that its settings allow stays closed until a call names it. */
+  waitsForItsName(info: SerialPortInfo, listing: readonly SerialPortInfo[]): boolean {
+    return this.settings.ports.length === 0 && !this.policy.reasonToLeave(info) &&
+      this.unasked.waitsForItsName(info, listing);
   }
 
   mayReach(board: Board): boolean {

@@ -17,6 +17,31 @@ const NOT_BOARDS: readonly { kind: string; ids: string[]; names: RegExp }[] = [
   },
 ];
 
+/**
+ * Debug probes, and chips with their maker's or an SDK's stock ID. The Uno R3, Mega and Due are
+ * missing on purpose: they also run 3D printers and CNC machines, as do ST's and Teensy's stock IDs.
+ */
+const DEVELOPMENT_BOARDS: Record<string, RegExp> = {
+  "Adafruit": /^239a:/,
+  "Arduino with native USB": /^2341:(?:80..|0069|0070|1002)/,
+  "Black Magic Probe": /^1d50:6018/,
+  "DAPLink and micro:bit": /^0d28:0204/,
+  "Espressif USB-Serial-JTAG, USB bridge and ROM": /^303a:(?:100[12]|000[29])/,
+  "J-Link": /^1366:/,
+  "Microchip and Atmel debuggers": /^03eb:(?:2111|2145|2169|2175)/,
+  "MicroPython": /^f055:980/,
+  "NXP LPC-Link and MCU-Link": /^1fc9:(?:0090|0143)/,
+  "Raspberry Pi Pico and Debug Probe": /^2e8a:000[459ac]/,
+  "ST-LINK": /^0483:37(?:4[abef]|5[2347])/,
+  "TI XDS110 and ICDI": /^(?:0451:bef3|1cbe:00fd)/,
+  "WCH-Link": /^1a86:801[02]/,
+  "Zephyr samples": /^2fe3:/,
+};
+
+export function isDevelopmentBoard(info: SerialPortInfo): boolean {
+  return Object.values(DEVELOPMENT_BOARDS).some((ids) => ids.test(usbIdOf(info) ?? ""));
+}
+
 export function usbIdOf({ usbVendorId, usbProductId }: SerialPortInfo): string | undefined {
   if (usbVendorId === undefined) return undefined;
   return [usbVendorId, usbProductId ?? 0].map((id) => id.toString(16).padStart(4, "0")).join(":");

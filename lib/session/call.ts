@@ -56,7 +56,14 @@ export class Call implements TimeBound {
       await this.registry.scanner.scan(this.session);
       board = find();
     }
-    if (!board) throw new Error(this.#whyNoBoard(port));
+    if (!board && port.trim() !== "") {
+      await this.registry.scanner.openNamed(this.session, port);
+      board = find();
+    }
+    if (!board) {
+      const unnamed = await this.registry.scanner.describeUnnamed(this.session);
+      throw new Error(`${this.#whyNoBoard(port)} ${unnamed ?? ""}`.trim());
+    }
     if (board.state === "opening") await board.settled;
     return board;
   }

@@ -26,8 +26,8 @@ const schema = z.strictObject({
 
 export const openSerialPort: Tool = defineTool({
   name: "open_serial_port",
-  description: "Opens a port, or changes an open one's settings and keeps its log. USB and " +
-    "configured ports open by themselves.",
+  description: "Opens a port, or changes an open one's settings and keeps its log. Most " +
+    "ports open by themselves, or when any call names them.",
   annotations: MANAGES,
   schema,
   ports: () => "reopens",
@@ -53,6 +53,7 @@ export const openSerialPort: Tool = defineTool({
         flowControl: args.flow_control,
       }, touches);
       registry.want(board, session);
+      if (args.port?.trim() && listing.length > 0) session.unasked.noteNamed(info, listing);
       board.prefer({ alias, eol, charDelayMs: args.char_delay_ms, prompt: args.prompt });
       if (args.detect_baud) {
         const signal = AbortSignal.any([call.signal, operation.signal]);
