@@ -19,7 +19,7 @@ Deno.test("a device with a stock serial number or none is known only by its sock
     const back = { ...board, path: "COM4" };
     assert.equal(findAgain(board, [back], ALONE), back);
     assert.equal(findAgain(board, [{ ...board, location: "1-2" }], ALONE), undefined);
-    assert.equal(storageNameOf(board, []), "COM3");
+    assert.equal(storageNameOf(board, []), "port-COM3");
   }
 });
 

@@ -186,7 +186,7 @@ testWith([], "cycles of unplug and replug lose no line and leak nothing", async 
 
 testWith([], "of many boards that came and went, the longest gone is forgotten", async () => {
   await using usb = fakeUsb();
-  await using server = await usb.start({ SERIAL_REPLY_BYTES: "100000" });
+  await using server = await usb.start({ SERIAL_PORT: "*", SERIAL_REPLY_BYTES: "100000" });
   const unit = (number: number) =>
     usb.plug(`unit${number}`, { ...PUMP, serialNumber: `U${number}` });
   const first = unit(0);

@@ -276,7 +276,7 @@ testWith(
       SERIAL_NAMES: "A7X91=pump",
     });
     await flasher.started();
-    await using server = await usb.start();
+    await using server = await usb.start({ SERIAL_PORT: "*" });
     assert.match(await server.error("get_serial_status"), /lent/);
     assert.deepEqual(await usb.run(["lend", other.path, "--", "echo", "{port}"]), {
       code: 0,

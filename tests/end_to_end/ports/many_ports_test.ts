@@ -21,6 +21,7 @@ testWith([], "64 ports at full rate lose nothing, while one of them takes comman
   );
   boards[0].onData((bytes) => bytes.at(-1) === 0x0a && boards[0].write("pong\n"));
   await using server = await usb.start({
+    SERIAL_PORT: "*",
     SERIAL_HOTPLUG: "1",
     SERIAL_CHAR_DELAY: "0",
     SERIAL_REPLY_BYTES: "10000000",

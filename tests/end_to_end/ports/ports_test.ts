@@ -17,7 +17,7 @@ const PUMP = { ...CP2102, serialNumber: "A7X91", manufacturer: "Silicon Labs", p
 testWith([], "the listing describes each port and opens none", async () => {
   await using usb = fakeUsb();
   const settings = { SERIAL_NAMES: "a7x91=pump" };
-  await using server = await usb.start(settings);
+  await using server = await usb.start({ ...settings, SERIAL_PORT: "*" });
   const listing = async () => (await server.ok("list_serial_ports")).text;
   assert.match(await listing(), /No serial port was found/);
   const { path } = usb.plug("ttyUSB0", PUMP);
@@ -41,7 +41,10 @@ testWith([], "the listing describes each port and opens none", async () => {
 testWith([], "each port keeps its own log, and a vague name is refused", async () => {
   await using usb = fakeUsb();
   const [pump, fan] = [usb.plug("ttyUSB0", PUMP), usb.plug("ttyACM0", ESP32_S3)];
-  await using server = await usb.start({ SERIAL_NAMES: `A7X91=pump, ${fan.path}=fan` });
+  await using server = await usb.start({
+    SERIAL_PORT: "*",
+    SERIAL_NAMES: `A7X91=pump, ${fan.path}=fan`,
+  });
   await Promise.all([pump.write("flow 3\n"), fan.write("rpm 900\n")]);
   assert.deepEqual((await heard(server, "\\d", "Pump")).lines, ["flow 3"]);
   assert.deepEqual((await heard(server, "\\d", fan.path)).lines, ["rpm 900"]);

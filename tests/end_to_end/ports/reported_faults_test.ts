@@ -264,6 +264,7 @@ for (const hasSockets of [true, false]) {
     }));
     const before = [usb.plug("ttyUSB0", left), usb.plug("ttyUSB1", right)];
     await using server = await usb.start({
+      SERIAL_PORT: "*",
       SERIAL_NAMES: `${before[0].path}=left,${before[1].path}=right`,
     });
     await statusShows(server, /left .*state: open[^]*right .*state: open/);
