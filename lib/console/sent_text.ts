@@ -1,6 +1,8 @@
 import { Buffer } from "node:buffer";
-import { type Risk, riskOfLine } from "./risky_commands.ts";
+import { DEFAULT_ENCODING, encodeText } from "../common/encoding.ts";
 import { escapeControls } from "../common/text.ts";
+import { dialectOf, riskOfLine } from "./risk/judge_line.ts";
+import type { Dialect, Risk } from "./risk/risk.ts";
 
 const REMEMBERED_LENGTH = 4096;
 const MAX_JOINED_PIECES = 64;
@@ -18,6 +20,11 @@ export class SentText {
     return Buffer.from(this.#text, "latin1");
   }
 
+  /** `console` tells how the board will read what is sent now. */
+  constructor(
+    private readonly console: () => { prompt: string; encoding?: string } = () => ({ prompt: "" }),
+  ) {}
+
   record(bytes: Uint8Array): void {
     const latest = Buffer.from(bytes.subarray(-REMEMBERED_LENGTH)).toString("latin1");
     // Runs of blanks are cut, or enough of them would push a command out of memory.
@@ -27,10 +34,12 @@ export class SentText {
   /** The first risk in these writes, sent one after another. */
   judge(writes: readonly string[], extra: readonly RegExp[]): Risk | undefined {
     this.#extra = extra;
+    const { prompt, encoding = DEFAULT_ENCODING } = this.console();
+    const dialect = dialectOf(prompt);
     let before = this.#text;
     for (const write of writes) {
-      const risk = judgeWrite(before, write, extra) ??
-        riskWhenContinued(before, write, extra);
+      const risk = judgeWrite(before, write, extra, dialect) ??
+        riskWhenContinued(before, write, extra, dialect) ?? riskAsBytes(write, encoding);
       if (risk) return risk;
       before = (before + write).slice(-REMEMBERED_LENGTH);
     }
@@ -42,16 +51,27 @@ export class SentText {
   }
 }
 
+/** In GBK and Shift-JIS a character's second byte may be `|`, which a shell takes for a pipe. */
+function riskAsBytes(write: string, encoding: string): Risk | undefined {
+  if (encoding === DEFAULT_ENCODING) return undefined;
+  const bytes = Buffer.from(encodeText(write, encoding)).toString("latin1");
+  if (!/[\x80-\xff][|`]/.test(bytes)) return undefined;
+  return bytes.split(/[\r\n]/).map((line) => riskOfLine(line, [])).find(Boolean);
+}
+
 /** A shell joins a line that ends in a backslash to the next. */
 function riskWhenContinued(
   before: string,
   write: string,
   extra: readonly RegExp[],
+  dialect?: Dialect,
 ): Risk | undefined {
   const cut = before.length - (/\\\r?$/.exec(before)?.[0].length ?? 0);
   const [earlier, added] = [before.slice(0, cut), before.slice(cut) + write]
     .map((text) => text.replace(/\\(?:\r\n?|\n)/g, ""));
-  return earlier === before && added === write ? undefined : judgeWrite(earlier, added, extra);
+  return earlier === before && added === write
+    ? undefined
+    : judgeWrite(earlier, added, extra, dialect);
 }
 
 /** The open line, and all from the start of the last line that is not blank. */
@@ -63,7 +83,12 @@ function lastLinesOf(text: string): string {
   return text.slice(start);
 }
 
-function judgeWrite(before: string, write: string, extra: readonly RegExp[]): Risk | undefined {
+function judgeWrite(
+  before: string,
+  write: string,
+  extra: readonly RegExp[],
+  dialect?: Dialect,
+): Risk | undefined {
   if (write === "\x03") return undefined;
   const earlier = lastLinesOf(before).split(/\r\n?|[\n\x03]/);
   const open = earlier.pop()!;
@@ -75,10 +100,12 @@ function judgeWrite(before: string, write: string, extra: readonly RegExp[]): Ri
   let previous = earlier.findLast((line) => line.trim() !== "") ?? "";
   for (const [index, line] of lines.entries()) {
     const ended = index < lines.length - 1;
-    if (ended && line.trim() === "" && riskOf(previous, extra)) {
+    const mayRepeat = ended && line.trim() === "" && dialect !== "posix" && dialect !== "python";
+    if (mayRepeat && riskOf(previous, extra, dialect)) {
       return { word: "an empty line", does: "may repeat the risky command before it" };
     }
-    const risk = riskOf(line, extra);
+    // Half a command is not yet one that a shell does not know.
+    const risk = riskOf(line, extra, ended || dialect === "python" ? dialect : undefined);
     if (risk) return risk;
     if (line.trim() !== "") previous = line;
   }
@@ -101,9 +128,9 @@ function riskWhenJoined(before: string, write: string, extra: readonly RegExp[])
   }
 }
 
-function riskOf(line: string, extra: readonly RegExp[]): Risk | undefined {
+function riskOf(line: string, extra: readonly RegExp[], dialect?: Dialect): Risk | undefined {
   const key = EDITING_KEY.exec(line);
-  if (!key) return riskOfLine(line, extra);
+  if (!key) return riskOfLine(line, extra, dialect);
   return {
     word: escapeControls(key[0]).replace("\t", "TAB"),
     does: "edits the line, which then cannot be judged",

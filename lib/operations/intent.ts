@@ -1,4 +1,4 @@
-import type { Risk } from "../console/risky_commands.ts";
+import type { Risk } from "../console/risk/risk.ts";
 import { escapeControls, shorten } from "../common/text.ts";
 import type { TimeBound } from "../common/waiting.ts";
 import type { Operation } from "../ports/turns.ts";

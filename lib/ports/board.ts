@@ -62,7 +62,10 @@ export class Board implements ConsolePort {
   readonly capture: Capture;
   readonly dialogue: Dialogue;
   readonly turns: Turns = new Turns();
-  readonly sentText: SentText = new SentText();
+  readonly sentText: SentText = new SentText(() => ({
+    prompt: this.log.unfinished || (this.dialogue.prompts.latest ?? ""),
+    encoding: this.log.encoding,
+  }));
   readonly #driver: SerialDriver;
   readonly #changes = new Listeners();
   #info: SerialPortInfo;

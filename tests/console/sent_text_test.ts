@@ -13,7 +13,7 @@ const RISKY = [
     "mkfs.ext4 /dev/mmcblk0",
     "sudo /bin/rm -rf /",
     "true&&rm x",
-    "echo $(dd if=a)",
+    "echo $(dd of=a)",
   ],
   ...[
     "factory-reset",
