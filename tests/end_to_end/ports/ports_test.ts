@@ -16,8 +16,8 @@ const PUMP = { ...CP2102, serialNumber: "A7X91", manufacturer: "Silicon Labs", p
 
 testWith([], "the listing describes each port and opens none", async () => {
   await using usb = fakeUsb();
-  const settings = { SERIAL_NAMES: "a7x91=pump" };
-  await using server = await usb.start({ ...settings, SERIAL_PORT: "*" });
+  const settings = { SERIAL_PORT: "*", SERIAL_NAMES: "a7x91=pump" };
+  await using server = await usb.start(settings);
   const listing = async () => (await server.ok("list_serial_ports")).text;
   assert.match(await listing(), /No serial port was found/);
   const { path } = usb.plug("ttyUSB0", PUMP);
