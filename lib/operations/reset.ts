@@ -41,6 +41,7 @@ const TOUCH_QUIET_MS = 500;
 const TOUCH_RETURN_MS = 250;
 /** A ROM prints its banner well within this time of a reset. */
 const BOOT_SHOWS_MS = 300;
+const REMOTE_BOOT_SHOWS_MS = 1500;
 const ESP_ROM_BANNER = /\brst:0x/;
 
 export function entersBootloader(method: ResetMethod): boolean {
@@ -65,9 +66,11 @@ export function resetIntent(board: Board, method: ResetMethod, wait: BootWait): 
 /** Once begun it is not cancelled, since that could leave the board held in reset. */
 export async function resetBoard(board: Board, method: ResetMethod): Promise<Sent> {
   const { connection, signals: before } = board;
-  // Reading the lines changes nothing, and shows whether there are any.
-  await board.port.getSignals().catch((error) => {
-    throw faultOf(error) === "unsupported" ? nothingWasReset(board) : error;
+  const { port } = board;
+  // Reading the lines shows whether there are any. An RFC 2217 server need not report them.
+  await port.getSignals().catch((error) => {
+    if (faultOf(error) !== "unsupported") throw error;
+    if (!isRfc2217(board)) throw nothingWasReset(board);
   });
   board.log.endStream();
   const known = checkpointOf(board.log.timeline);
@@ -76,6 +79,7 @@ export async function resetBoard(board: Board, method: ResetMethod): Promise<Sen
   try {
     if (method === "touch_1200") await touch(board);
     else await runSteps(board, sequenceFor(board, method).steps);
+    if (port.confirmation === "missing") await requireOutput(board, rawStart);
   } catch (error) {
     // Native USB leaves the bus in the middle of its own reset.
     if (faultOf(error) !== "lost" && !connection.aborted) {
@@ -85,8 +89,31 @@ export async function resetBoard(board: Board, method: ResetMethod): Promise<Sen
         : error;
     }
   }
-  if (!entersBootloader(method)) restoreDtr(board, before, rawStart, connection);
+  // The servers that confirm nothing include Espressif's, which takes DTR for download mode.
+  if (!entersBootloader(method) && port.confirmation === "given") {
+    restoreDtr(board, before, rawStart, connection);
+  }
   return { marker, known, echoes: [], time: performance.now() };
+}
+
+function isRfc2217({ path }: Board): boolean {
+  return path.startsWith("rfc2217:");
+}
+
+/** A silent server has either obeyed or no lines to change, and only the board can show which. */
+async function requireOutput({ log, label }: Board, rawStart: number): Promise<void> {
+  const hasPrinted = (): boolean => log.raw.end > rawStart;
+  if (!hasPrinted()) {
+    await nextEvent((wake) => log.subscribe(({ bytes }) => bytes && wake()), {
+      ms: REMOTE_BOOT_SHOWS_MS,
+    });
+  }
+  if (hasPrinted()) return void log.mark("PORT", "the server did not confirm the line changes");
+  throw new Error(
+    `Nothing was reset, as far as can be seen: the server of ${label} did not confirm the line ` +
+      "changes, and the board printed nothing. Its port may have no DTR or RTS lines. If the " +
+      "server never confirms, ask the person to add ?ign_set_control to the address.",
+  );
 }
 
 function faultOf(error: unknown): SerialFault | undefined {
@@ -100,10 +127,10 @@ function nothingWasReset({ label }: Board): Error {
   );
 }
 
-function sequenceFor({ info }: Board, wanted: ResetMethod): Sequence {
-  const id = usbIdOf(info) ?? "";
+function sequenceFor(board: Board, wanted: ResetMethod): Sequence {
+  const id = usbIdOf(board.info) ?? "";
   const method = wanted !== "auto" ? wanted : ARDUINO.test(id) ? "dtr" : "rts";
-  const canBeAtomic = Deno.build.os !== "windows" && !info.path.startsWith("rfc2217:");
+  const canBeAtomic = Deno.build.os !== "windows" && !isRfc2217(board);
   return SEQUENCES.find((row) =>
     row.method === method && (row.usb?.test(id) ?? true) && (canBeAtomic || !row.atomic)
   )!;

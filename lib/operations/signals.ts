@@ -27,13 +27,19 @@ export function signalsIntent(
       await board.setSignals(
         setsLines ? { dataTerminalReady: dtr, requestToSend: rts } : { break: true },
       );
-      // Only a change that worked leaves a marker.
-      board.log.mark("TX", `signals: ${change}`);
-      if (setsLines) board.keepSignals();
-      if (!breakMs) return board.signals;
-      if (setsLines) await board.setSignals({ break: true });
-      await delay(breakMs, signal).finally(() => board.setSignals({ break: false }));
-      return board.signals;
+      const isInDoubt = board.port.confirmation === "missing";
+      // A change that was refused leaves no marker.
+      board.log.mark("TX", `signals: ${change}${isInDoubt ? " (not confirmed)" : ""}`);
+      if (setsLines && !isInDoubt) board.keepSignals();
+      if (breakMs) {
+        if (setsLines) await board.setSignals({ break: true });
+        await delay(breakMs, signal).finally(() => board.setSignals({ break: false }));
+      }
+      if (!isInDoubt) return board.signals;
+      throw new Error(
+        `${change} was sent, but the server of ${board.label} did not confirm it. It may have ` +
+          "obeyed in silence, or its port may have no DTR or RTS lines.",
+      );
     },
   };
 }

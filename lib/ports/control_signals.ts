@@ -16,5 +16,7 @@ export async function restoreSignals(
   chosen: ControlSignals | undefined,
 ): Promise<ControlSignals> {
   if (!chosen || holdsInReset(chosen)) return ASSERTED;
-  return await port.setSignals(chosen).then(() => chosen, () => ASSERTED);
+  // A line is not asserted anew, which Espressif's RFC 2217 server would take for download mode.
+  const released = Object.fromEntries(Object.entries(chosen).filter(([, on]) => !on));
+  return await port.setSignals(released).then(() => chosen, () => ASSERTED);
 }

@@ -1,5 +1,6 @@
 import type { Inbox } from "./inbox.ts";
 import {
+  type Confirmation,
   SerialError,
   type SerialInputSignals,
   type SerialOptions,
@@ -14,6 +15,8 @@ export type LineSettings = Required<SerialOptions>;
  * at a time and one other call at a time, and none of either once it has called `close`.
  */
 export interface Connection {
+  /** `given`, unless it says otherwise. */
+  readonly confirmation?: Confirmation;
   /** Waits until the driver takes some of the bytes, and says how many. */
   write(bytes: Uint8Array, signal: AbortSignal): Promise<number>;
   /** Bytes that the driver has taken and not yet sent, where it can tell. */

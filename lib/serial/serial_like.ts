@@ -56,6 +56,12 @@ export interface Chunk extends Uint8Array {
   overruns?: number;
 }
 
+/**
+ * Addition: whether a remote server has confirmed the latest change of the lines. It is `waived` by
+ * `?ign_set_control` in the URL. Without one, the change may or may not have happened.
+ */
+export type Confirmation = "given" | "missing" | "waived";
+
 export interface SerialLike {
   /**
    * Null unless open. The reader owns each chunk. It ends at `close`, and errors with the fault
@@ -71,13 +77,14 @@ export interface SerialLike {
   readonly connected: boolean;
   /** Addition: bytes that the driver has taken so far, which shows how far a stalled write got. */
   readonly bytesWritten: number;
+  readonly confirmation: Confirmation;
   /**
    * Opens exclusively, with DTR and RTS asserted, never passing through RTS without DTR (reset on
    * ESP boards), and keeps input that is already waiting. Rejects with `SerialError`, or with an
    * `InvalidStateError` when already open.
    */
   open(options: SerialOptions): Promise<void>;
-  /** Never hangs, works on a locked stream and on a lost device, and leaves DTR as it is. */
+  /** Never hangs, works on a locked stream and on a lost device, and resets no ESP board. */
   close(): Promise<void>;
   getInfo(): SerialPortInfo;
   /** Changes only the lines named. Rejects with the fault `unsupported` if there are none. */

@@ -3,6 +3,7 @@ import { delay } from "../common/time.ts";
 import type { Connection, Connector, LineSettings } from "./connection.ts";
 import { Inbox } from "./inbox.ts";
 import {
+  type Confirmation,
   SerialError,
   type SerialInputSignals,
   type SerialLike,
@@ -57,6 +58,10 @@ export class StreamPort implements SerialLike {
 
   get bytesWritten(): number {
     return this.#bytesWritten;
+  }
+
+  get confirmation(): Confirmation {
+    return this.#opened?.connection.confirmation ?? "given";
   }
 
   getInfo(): SerialPortInfo {

@@ -1,7 +1,9 @@
 import { messageOf } from "../common/errors.ts";
 import { loadAddon } from "./addon.ts";
 import type { Connector } from "./connection.ts";
+import { loadHolderFinder } from "./darwin/darwin_holders.ts";
 import { createDarwinPorts } from "./darwin/darwin_ports.ts";
+import { loadListing } from "./darwin/iokit_listing.ts";
 import { comparePaths } from "./glob.ts";
 import { createLinuxPorts } from "./linux/linux_ports.ts";
 import type { LocalPorts } from "./local_ports.ts";
@@ -20,7 +22,8 @@ type Simulations = (name: string) => Promise<SimulatedFirmware>;
 
 function thisSystem(): LocalPorts {
   if (Deno.build.os === "windows") return createWindowsPorts(loadKernel32, loadAddon);
-  return Deno.build.os === "darwin" ? createDarwinPorts(loadLibc, loadAddon) : createLinuxPorts();
+  if (Deno.build.os !== "darwin") return createLinuxPorts();
+  return createDarwinPorts({ loadLibc, loadAddon, loadListing, loadHolderFinder });
 }
 
 /** This machine's ports. The addon and FFI load when a local port first needs them. */

@@ -25,6 +25,7 @@ const NAMED_RATES = [300, 600, 1200, 2400, 4800, 9600, 19200, 38400, 57600, 1152
 
 export const DARWIN: Dialect = {
   wouldBlock: 35,
+  startsWithEcho: false,
   openFlags: 0x2 | 0x20000 | 0x4 | 0x1000000,
   requests: {
     FIOCLEX: 0x20006601,
@@ -52,8 +53,8 @@ export const DARWIN: Dialect = {
     return interests.map(({ fd }) => ({ fd, read: has(readSet, fd), write: has(writeSet, fd) }));
   },
 
-  configure(libc, fd, settings) {
-    const termios = new Uint32Array(TERMIOS_WORDS);
+  async configure(libc, fd, settings) {
+    const termios = new Uint32Array(new ArrayBuffer(TERMIOS_WORDS * 4));
     const got = libc.ioctl(fd, TIOCGETA, termios);
     if (got < 0) return got;
     const { input, control } = termiosFlags(settings, FLAGS);
@@ -62,9 +63,9 @@ export const DARWIN: Dialect = {
     termios.set([input, 0, 0, 0, control, 0, 0, 0]);
     termios.set([speed, 0, speed, 0], SPEEDS_WORD);
     new Uint8Array(termios.buffer).set([1, 0], VMIN_BYTE);
-    const set = libc.ioctl(fd, TIOCSETA, termios);
+    const set = await libc.ioctlOffThread(fd, TIOCSETA, termios);
     if (set < 0 || isNamed) return set;
-    return libc.ioctl(fd, IOSSIOSPEED, Uint32Array.of(settings.baudRate, 0));
+    return await libc.ioctlOffThread(fd, IOSSIOSPEED, Uint32Array.of(settings.baudRate, 0));
   },
 
   discardOutput: (libc, fd) => void libc.ioctl(fd, TIOCFLUSH, Int32Array.of(FWRITE)),

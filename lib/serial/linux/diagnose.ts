@@ -1,7 +1,8 @@
 import { basename } from "node:path/posix";
+import { nameHolders } from "../open_errors.ts";
 import type { SystemFiles } from "../system_files.ts";
 import { explainDenied } from "./device_nodes.ts";
-import { findHolders, nameHolders, processIds, processName } from "./holders.ts";
+import { findHolders, processIds, processName } from "./holders.ts";
 import type { LinuxFiles } from "./libc_files.ts";
 import { listSysfsPorts, readAttribute } from "./sysfs_ports.ts";
 

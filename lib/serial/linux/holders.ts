@@ -1,10 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { escapeControls } from "../../common/text.ts";
+import type { Process } from "../open_errors.ts";
 import type { SystemFiles } from "../system_files.ts";
 
-export interface Holder {
-  pid: number;
-  name: string;
+export interface Holder extends Process {
   /** It has an advisory lock on the port. */
   locks: boolean;
   /** It is waiting in `read` on the port right now. */
@@ -14,7 +13,6 @@ export interface Holder {
 }
 
 const SLICE_MS = 4;
-const MOST_NAMED = 3;
 const READ_SYSCALL = Deno.build.arch === "aarch64" ? 63 : 0;
 
 export function processIds(files: SystemFiles): number[] {
@@ -79,10 +77,4 @@ export async function findHolders(files: SystemFiles, node: string): Promise<Hol
       isFarEnd: masters.has(pid) || farEndFds.includes(fd),
     };
   });
-}
-
-export function nameHolders(holders: Holder[]): string {
-  const names = [...new Set(holders.map(({ name, pid }) => `${name} (PID ${pid})`))];
-  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
-  return names.slice(0, MOST_NAMED).join(", ") + more;
 }

@@ -1,9 +1,9 @@
-import { busyError, missingError, notAPortError } from "../open_errors.ts";
+import { busyError, missingError, nameHolders, notAPortError } from "../open_errors.ts";
 import type { Libc } from "../posix/libc.ts";
 import type { Terminal } from "../posix/open_terminal.ts";
 import { SerialError } from "../serial_like.ts";
 import { explainDenied, isPseudoTerminal, isSerialTerminal } from "./device_nodes.ts";
-import { findHolders, type Holder, nameHolders } from "./holders.ts";
+import { findHolders, type Holder } from "./holders.ts";
 import type { LinuxFiles, NodeStatus } from "./libc_files.ts";
 
 const TIOCGEXCL = 0x80045440;

@@ -40,8 +40,9 @@ function rateCode(baudRate: number): number {
 }
 
 /** The constants are those of x86-64 and arm64, the two that Deno runs on. */
-export const LINUX: Dialect = {
+export const LINUX = {
   wouldBlock: 11,
+  startsWithEcho: true,
   openFlags: 0o2 | 0o400 | 0o4000 | 0o2000000,
   requests: {
     FIOCLEX: 0x5451,
@@ -92,4 +93,4 @@ export const LINUX: Dialect = {
 
   // The addon flushes waiting input at a named rate, and not at the odd one beside it.
   addonBaudRate: (baudRate) => NAMED_RATES.includes(baudRate) ? baudRate + 1 : baudRate,
-};
+} satisfies Dialect;

@@ -24,10 +24,12 @@ export interface Dialect {
     | "TIOCCBRK",
     number
   >;
+  /** Whether a fresh terminal sends back what it receives, until `configure` makes it raw. */
+  startsWithEcho: boolean;
   /** Waits off the main thread, and says what each descriptor is ready for. A hang-up is both. */
   wait(libc: Libc, interests: Interest[]): Promise<Interest[]>;
   /** Raw mode with these settings and without HUPCL, so that DTR stays up. Flushes nothing. */
-  configure(libc: Libc, fd: number, settings: LineSettings): Result;
+  configure(libc: Libc, fd: number, settings: LineSettings): Result | Promise<Result>;
   discardOutput(libc: Libc, fd: number): void;
   /** How often the UART or the driver has dropped input, if the driver counts that. */
   overruns?(libc: Libc, fd: number): number | undefined;

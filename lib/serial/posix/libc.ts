@@ -1,3 +1,4 @@
+import { offThread } from "../off_thread.ts";
 import { requireFfi } from "../permissions.ts";
 
 /** What a call gave: a count or descriptor, or the negated `errno`. */
@@ -13,8 +14,10 @@ export interface Libc {
   pipe(ends: Int32Array): Result;
   flock(fd: number, operation: number): Result;
   ioctl(fd: number, request: number, argument?: Argument): Result;
-  /** For requests that wait for a USB device, which takes seconds when its CPU is halted. */
-  ioctlOffThread(fd: number, request: number, argument?: Int32Array): Promise<Result>;
+  /** These three are for calls that may wait for the device. */
+  openOffThread(path: string, flags: number): Promise<Result>;
+  closeOffThread(fd: number): Promise<unknown>;
+  ioctlOffThread(fd: number, request: number, argument?: Argument): Promise<Result>;
   poll(entries: Int32Array): Promise<unknown>;
   select(count: number, readSet: Uint32Array, writeSet: Uint32Array): Promise<number>;
   realPath(path: string): string | undefined;
@@ -33,7 +36,6 @@ export const ERRNO = {
   NOTTY: 25,
 };
 export const PATH_MAX = 4096;
-const QUICK_FAILURE_MS = 1000;
 
 const SYSTEMS = {
   linux: { library: "libc.so.6", errno: "__errno_location", select: "select", everyLibrary: 0n },
@@ -52,6 +54,8 @@ const SYMBOLS = {
   dlsym: { parameters: ["pointer", "buffer"], result: "pointer", optional: true },
   open: { parameters: ["buffer", "i32"], result: "i32" },
   close: { parameters: ["i32"], result: "i32" },
+  openElsewhere: { name: "open", parameters: ["buffer", "i32"], result: "i32", nonblocking: true },
+  closeElsewhere: { name: "close", parameters: ["i32"], result: "i32", nonblocking: true },
   // Counts stay far below 2^31, and 64-bit results would each allocate a BigInt.
   read: { parameters: ["i32", "buffer", "usize"], result: "i32" },
   write: { parameters: ["i32", "buffer", "usize"], result: "i32" },
@@ -82,6 +86,10 @@ export function cString(text: string): Uint8Array<ArrayBuffer> {
   return new TextEncoder().encode(`${text}\0`);
 }
 
+export function fromCString(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0)));
+}
+
 /** Never unloaded: libc is part of the process anyway. */
 export function loadLibc(): Libc {
   requireFfi();
@@ -94,7 +102,7 @@ export function loadLibc(): Libc {
   const preloaded = c.dlsym?.(Deno.UnsafePointer.create(LIBC.everyLibrary), cString("ioctl"));
   const address = (preloaded ?? c.ioctl) as Deno.PointerObject<never>;
   const here = new Deno.UnsafeFnPointer(address, IOCTL);
-  const offThread = new Deno.UnsafeFnPointer(address, { ...IOCTL, nonblocking: true } as const);
+  const elsewhere = new Deno.UnsafeFnPointer(address, { ...IOCTL, nonblocking: true } as const);
   const ioctlArguments = (fd: number, request: number, argument: Argument = 0) => {
     const word = typeof argument === "number"
       ? BigInt(argument)
@@ -102,29 +110,27 @@ export function loadLibc(): Libc {
     return [fd, BigInt(request), word, 0n, 0n, 0n, 0n, 0n, word] as const;
   };
   const ioctl: Libc["ioctl"] = (...call) => checked(here.call(...ioctlArguments(...call)));
+  const open: Libc["open"] = (path, flags) => checked(c.open(cString(path), flags));
 
   return {
-    open: (path, flags) => checked(c.open(cString(path), flags)),
+    open,
     close: (fd) => checked(c.close(fd)),
     read: (fd, into) => checked(c.read(fd, own(into), BigInt(into.length))),
     write: (fd, bytes) => checked(c.write(fd, own(bytes), BigInt(bytes.length))),
     pipe: (ends) => checked(c.pipe(own(ends))),
     flock: (fd, operation) => checked(c.flock(fd, operation)),
     ioctl,
-    async ioctlOffThread(...call): Promise<Result> {
-      const started = performance.now();
-      const result = await offThread.call(...ioctlArguments(...call));
-      if (result >= 0) return result;
-      // The other thread's errno is out of reach, so a quick failure is repeated here to learn it.
-      return performance.now() - started < QUICK_FAILURE_MS ? ioctl(...call) : -ERRNO.IO;
-    },
+    openOffThread: (path, flags) =>
+      offThread(() => c.openElsewhere(cString(path), flags), () => open(path, flags), -ERRNO.IO),
+    closeOffThread: (fd) => c.closeElsewhere(fd),
+    ioctlOffThread: (...call) =>
+      offThread(() => elsewhere.call(...ioctlArguments(...call)), () => ioctl(...call), -ERRNO.IO),
     poll: (entries) => c.poll(own(entries), BigInt(entries.length / 2), -1),
     select: (count, readSet, writeSet) => c.select(count, own(readSet), own(writeSet), null, null),
     realPath(path): string | undefined {
       if (path.includes("\0")) return undefined;
       const into = new Uint8Array(PATH_MAX);
-      if (!c.realpath(cString(path), into)) return undefined;
-      return new TextDecoder().decode(into.subarray(0, into.indexOf(0)));
+      return c.realpath(cString(path), into) ? fromCString(into) : undefined;
     },
     describe: (failure) => Deno.UnsafePointerView.getCString(c.strerror(-failure)!),
   };

@@ -32,7 +32,10 @@ export async function openTerminal(
 ): Promise<Connection> {
   const { libc, dialect } = posix;
   const { path } = terminal;
-  const probe = libc.open(path, dialect.openFlags);
+  // macOS may wait 2 s in `open`. Where the terminal echoes, a change of thread would prolong that.
+  const probe = dialect.startsWithEcho
+    ? libc.open(path, dialect.openFlags)
+    : await libc.openOffThread(path, dialect.openFlags);
   if (probe < 0) throw openError(posix, terminal, probe);
   let port: AddonPort;
   try {
@@ -41,7 +44,7 @@ export async function openTerminal(
     }
     if (terminal.isClaimed?.(probe)) throw busyError(path, terminal.holder);
     // At once, because a fresh terminal echoes what the board says back to it.
-    const configured = dialect.configure(libc, probe, settings);
+    const configured = await dialect.configure(libc, probe, settings);
     if (configured === -ERRNO.INVAL) throw settingsError(path, settings, libc.describe(configured));
     if (configured < 0) throw openError(posix, terminal, configured);
     libc.flock(probe, LOCK.RELEASE);
@@ -51,7 +54,7 @@ export async function openTerminal(
       throw addonError(terminal, settings, messageOf(error));
     });
   } finally {
-    libc.close(probe);
+    await libc.closeOffThread(probe);
   }
   return started(new PosixConnection(posix, path, port, inbox), settings);
 }

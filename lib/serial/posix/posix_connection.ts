@@ -52,7 +52,7 @@ export class PosixConnection implements Connection {
   async start(settings: LineSettings): Promise<void> {
     // The addon's lock is advisory: without this, a plain `cat` could still take bytes.
     this.#posix.libc.ioctl(this.#fd, this.#posix.dialect.requests.TIOCEXCL);
-    this.reconfigure(settings);
+    await this.reconfigure(settings);
     this.#reading =
       (await this.#inbox.fillFrom(this.#reader, this.#fd, this.#path, this.#closing.signal)).ended;
     // Opening has raised both already, unless a program left the port hung up or a line down.
@@ -93,9 +93,9 @@ export class PosixConnection implements Connection {
     return inputSignalsOf((await this.#readLines())[0], INPUT_BITS);
   }
 
-  reconfigure(settings: LineSettings): void {
+  async reconfigure(settings: LineSettings): Promise<void> {
     const { libc, dialect } = this.#posix;
-    const result = dialect.configure(libc, this.#fd, settings);
+    const result = await dialect.configure(libc, this.#fd, settings);
     if (result === -ERRNO.IO) throw lostError(this.#path, libc.describe(result));
     if (result < 0) throw settingsError(this.#path, settings, libc.describe(result));
   }

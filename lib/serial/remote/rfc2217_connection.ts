@@ -7,7 +7,12 @@ import {
   started,
 } from "../connection.ts";
 import type { Inbox } from "../inbox.ts";
-import { SerialError, type SerialInputSignals, type SerialOutputSignals } from "../serial_like.ts";
+import {
+  type Confirmation,
+  SerialError,
+  type SerialInputSignals,
+  type SerialOutputSignals,
+} from "../serial_like.ts";
 import { ComPortOption } from "./com_port_option.ts";
 import { Socket } from "./socket.ts";
 import { escapeTelnet } from "./telnet.ts";
@@ -22,7 +27,7 @@ const PURGE_DATA = 12;
 const PURGE_TRANSMIT = 2;
 const PARITY = { none: 1, odd: 2, even: 3 };
 const FLOW_CONTROL = { none: 1, software: 2, hardware: 3 };
-/** The `SET_CONTROL` value that turns each line on. The next value turns it off. */
+/** The `SET_CONTROL` value that turns each line on. One more turns it off, and one less asks. */
 const LINE_ON = { break: 5, dataTerminalReady: 8, requestToSend: 11 };
 const INPUT_BITS = {
   clearToSend: 0x10,
@@ -46,15 +51,17 @@ function controlValues(signals: SerialOutputSignals): number[] {
 }
 
 class Rfc2217Connection implements Connection {
+  confirmation: Confirmation;
   readonly #socket: Socket;
   readonly #inbox: Inbox;
   readonly #port: ComPortOption;
-  readonly #lines = { dataTerminalReady: true, requestToSend: true, break: false };
+  #hasSetLines = false;
 
   constructor(socket: Socket, inbox: Inbox) {
     this.#socket = socket;
     this.#inbox = inbox;
     this.#port = new ComPortOption(socket);
+    this.confirmation = /[?&]ign_set_control\b/i.test(socket.url) ? "waived" : "given";
   }
 
   async start(settings: LineSettings): Promise<void> {
@@ -65,7 +72,7 @@ class Rfc2217Connection implements Connection {
       );
     }
     this.#port.tell(SET_MODEMSTATE_MASK, 0xff);
-    this.#tellLines({ dataTerminalReady: true, requestToSend: true });
+    if (this.confirmation !== "waived") this.#raiseLinesIfDown();
     // A server that confirms nothing still carries bytes, so silence does not fail the open.
     if (await this.#configure(settings)) return;
     const hungUp = this.#hungUpError();
@@ -80,8 +87,11 @@ class Rfc2217Connection implements Connection {
     this.#port.tell(PURGE_DATA, PURGE_TRANSMIT);
   }
 
+  /** Silence is no refusal, and nothing is undone: Espressif's server obeys without a word. */
   async setSignals(signals: SerialOutputSignals): Promise<void> {
-    const answers = await Promise.all(
+    this.#hasSetLines = true;
+    if (this.confirmation === "waived") return this.#tellLines(signals);
+    const answered = Promise.all(
       controlValues(signals).map((value) =>
         // ser2net answers "break on" to both break requests.
         this.#port.ask(
@@ -90,15 +100,12 @@ class Rfc2217Connection implements Connection {
           ([answer]) => answer === value || (answer === LINE_ON.break && value === answer + 1),
         )
       ),
-    );
-    const steps = lineSteps(signals);
-    if (answers.every((answer) => answer.length > 0)) {
-      for (const [line, on] of steps) this.#lines[line] = on;
-      return;
-    }
-    // The server may have obeyed in silence, and the board must not be left in reset.
-    this.#tellLines(Object.fromEntries(steps.map(([line]) => [line, this.#lines[line]])));
-    throw this.#silenceError("confirm the change, so its port may have no DTR or RTS lines");
+    ).then((answers) => {
+      this.confirmation = answers.every(({ length }) => length > 0) ? "given" : "missing";
+    });
+    // Waiting for a silent server at each step would stretch a reset to many seconds.
+    if (this.confirmation === "given") await answered;
+    if (this.#inbox.loss) throw this.#inbox.loss;
   }
 
   getSignals(): SerialInputSignals {
@@ -113,6 +120,21 @@ class Rfc2217Connection implements Connection {
 
   close(): void {
     this.#socket.close();
+  }
+
+  /** Not unasked, because Espressif's server takes "DTR on" as the request for download mode. */
+  async #raiseLinesIfDown(): Promise<void> {
+    const [dtr, rts] = await Promise.all(
+      [LINE_ON.dataTerminalReady, LINE_ON.requestToSend].map(async (on) => {
+        const [state] = await this.#port.ask(
+          SET_CONTROL,
+          [on - 1],
+          ([answer]) => answer === on || answer === on + 1,
+        );
+        return state === on + 1 || undefined;
+      }),
+    );
+    if (!this.#hasSetLines) this.#tellLines({ dataTerminalReady: dtr, requestToSend: rts });
   }
 
   #tellLines(signals: SerialOutputSignals): void {

@@ -10,7 +10,7 @@ const CONNECT_LIMIT_MS = 5000;
 const READ_BYTES = 64 * 1024;
 /** A socket write cannot be withdrawn, so this much may still leave after an abort. */
 const WRITE_BYTES = 4096;
-/** pyserial's options, such as `?ign_set_control`, are accepted so that its URLs work unchanged. */
+/** pyserial's options, such as `?timeout=3`, are accepted so that its URLs work unchanged. */
 const ADDRESS = /^\w+:\/\/(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})(?:\/?\?.*)?$/i;
 
 /** A TCP connection to a serial server. */

@@ -34,8 +34,10 @@ export const DCB_BITS = {
 
 export const WIN32 = {
   ERROR_INVALID_FUNCTION: 1,
+  ERROR_GEN_FAILURE: 31,
   ERROR_NOT_SUPPORTED: 50,
   ERROR_INVALID_PARAMETER: 87,
+  ERROR_SEM_TIMEOUT: 121,
   ERROR_OPERATION_ABORTED: 995,
   ERROR_IO_PENDING: 997,
   INFINITE: 0xffffffff,
@@ -69,7 +71,22 @@ const TRANSFER = {
 } as const;
 const WITH_STRUCTURE = { parameters: [HANDLE, "buffer"], result: BOOL } as const;
 
+/** The driver passes these on to the USB device, and waits for its answer. */
+const DEVICE_CALLS = {
+  GetCommState: WITH_STRUCTURE,
+  SetCommState: WITH_STRUCTURE,
+  GetCommModemStatus: WITH_STRUCTURE,
+  EscapeCommFunction: { parameters: [HANDLE, "u32"], result: BOOL },
+} as const;
+export type DeviceCall = keyof typeof DEVICE_CALLS;
+
+const TIMER_CALLS = {
+  timeBeginPeriod: { parameters: ["u32"], result: "u32" },
+  timeEndPeriod: { parameters: ["u32"], result: "u32" },
+} as const;
+
 const SYMBOLS = {
+  ...DEVICE_CALLS,
   GetLastError: { parameters: [], result: "u32" },
   QueryDosDeviceA: { parameters: ["buffer", "buffer", "u32"], result: "u32" },
   ReadFile: TRANSFER,
@@ -82,21 +99,26 @@ const SYMBOLS = {
     result: BOOL,
     nonblocking: true,
   },
-  GetCommState: WITH_STRUCTURE,
-  SetCommState: WITH_STRUCTURE,
   SetCommTimeouts: WITH_STRUCTURE,
-  GetCommModemStatus: WITH_STRUCTURE,
   ClearCommError: { parameters: [HANDLE, "buffer", "buffer"], result: BOOL },
-  EscapeCommFunction: { parameters: [HANDLE, "u32"], result: BOOL },
   PurgeComm: { parameters: [HANDLE, "u32"], result: BOOL },
 } as const;
 
 /** Tests stand in for Windows here. */
-export type Kernel32 = Deno.DynamicLibrary<typeof SYMBOLS>["symbols"];
+export type Kernel32 = Deno.DynamicLibrary<typeof SYMBOLS & typeof TIMER_CALLS>["symbols"] & {
+  offThread: Record<DeviceCall, (handle: bigint, argument: never) => Promise<number>>;
+};
 
 export function loadKernel32(): Kernel32 {
   requireFfi();
-  return Deno.dlopen("kernel32.dll", SYMBOLS).symbols;
+  const nonblocking = Object.fromEntries(
+    Object.entries(DEVICE_CALLS).map(([name, call]) => [name, { ...call, nonblocking: true }]),
+  );
+  return {
+    ...Deno.dlopen("kernel32.dll", SYMBOLS).symbols,
+    ...Deno.dlopen("winmm.dll", TIMER_CALLS).symbols,
+    offThread: Deno.dlopen("kernel32.dll", nonblocking).symbols as unknown as Kernel32["offThread"],
+  };
 }
 
 /** Zeroed memory outside the JavaScript heap, so its address holds while Windows writes to it. */

@@ -10,10 +10,12 @@ import {
   settingsError,
 } from "../connection.ts";
 import type { Inbox } from "../inbox.ts";
+import { offThread } from "../off_thread.ts";
 import type { SerialError, SerialInputSignals, SerialOutputSignals } from "../serial_like.ts";
 import type { WindowsIo } from "./windows_reader.ts";
 import { commStatus, readTimeouts, type SignalStates, writeDcb } from "./comm_structures.ts";
-import { type Kernel32, LAYOUT, structure, WIN32 } from "./kernel32.ts";
+import { FineTimers } from "./fine_timers.ts";
+import { type DeviceCall, type Kernel32, LAYOUT, structure, WIN32 } from "./kernel32.ts";
 
 /** Windows shows no progress within a write, so each is kept short. */
 const WRITE_BYTES = 1024;
@@ -49,6 +51,8 @@ export class WindowsConnection implements Connection {
   readonly #inbox: Inbox;
   readonly #closing = new AbortController();
   readonly #lines: SignalStates = { dataTerminalReady: true, requestToSend: true, break: false };
+  readonly #timers: FineTimers;
+  #settings?: LineSettings;
   #reading?: Promise<void>;
 
   constructor({ kernel, io }: Windows, path: string, port: AddonPort, inbox: Inbox) {
@@ -58,6 +62,7 @@ export class WindowsConnection implements Connection {
     this.#port = port;
     this.#handle = BigInt(port.fd!);
     this.#inbox = inbox;
+    this.#timers = new FineTimers(kernel);
   }
 
   /** The addon has left DTR on and RTS off, so raising RTS now does not pass through reset. */
@@ -66,9 +71,9 @@ export class WindowsConnection implements Connection {
       ? await this.#io.attach(this.#port.fd!, NO_CONTEXT)
       : this.#kernel.GetLastError();
     if (error !== undefined) throw this.#lost(error);
-    this.reconfigure(settings);
-    // usbser.sys passes RTS on only with a write of DTR. A port without lines fails this.
-    this.#kernel.EscapeCommFunction(this.#handle, WIN32.SETDTR);
+    await this.reconfigure(settings);
+    // This passes RTS on to the board. A port without lines fails it.
+    await this.#ask("EscapeCommFunction", WIN32.SETDTR);
     this.#reading = (await this.#inbox.fillFrom(
       this.#io,
       this.#port.fd!,
@@ -78,6 +83,7 @@ export class WindowsConnection implements Connection {
   }
 
   async write(bytes: Uint8Array, signal: AbortSignal): Promise<number> {
+    this.#timers.keep();
     const write = { handle: this.#port.fd!, bytes: bytes.slice(0, WRITE_BYTES) };
     const sent = await this.#io.write(write, { ...NO_CONTEXT, signal });
     if (sent.error !== undefined && !signal.aborted) throw this.#lost(sent.error);
@@ -94,46 +100,71 @@ export class WindowsConnection implements Connection {
     this.#kernel.PurgeComm(this.#handle, WIN32.PURGE_TXCLEAR);
   }
 
-  setSignals(signals: SerialOutputSignals): void {
+  async setSignals(signals: SerialOutputSignals): Promise<void> {
+    this.#timers.keep();
     const steps = lineSteps(signals);
-    steps.forEach(([line, on], index) => {
-      this.#escape(line, on);
-      if (line !== "requestToSend" || steps[index + 1]?.[0] === "dataTerminalReady") return;
-      this.#escape("dataTerminalReady", this.#lines.dataTerminalReady);
-    });
+    for (const [index, [line, on]] of steps.entries()) {
+      await this.#escape(line, on);
+      // usbser.sys passes RTS on only with a write of DTR.
+      if (line !== "requestToSend" || steps[index + 1]?.[0] === "dataTerminalReady") continue;
+      await this.#escape("dataTerminalReady", this.#lines.dataTerminalReady);
+    }
   }
 
-  getSignals(): SerialInputSignals {
+  async getSignals(): Promise<SerialInputSignals> {
     const status = structure(4);
-    if (!this.#kernel.GetCommModemStatus(this.#handle, status)) throw this.#linesError();
+    const error = await this.#ask("GetCommModemStatus", status);
+    if (error) throw this.#linesError(error);
     return inputSignalsOf(status.getUint32(0, true), INPUT_BITS);
   }
 
-  reconfigure(settings: LineSettings): void {
-    const kernel = this.#kernel;
+  async reconfigure(settings: LineSettings): Promise<void> {
     const dcb = structure(LAYOUT.DCB.size);
     dcb.setUint32(LAYOUT.DCB.DCBlength, LAYOUT.DCB.size, true);
-    if (!kernel.GetCommState(this.#handle, dcb)) throw this.#lost(kernel.GetLastError());
+    const lost = await this.#ask("GetCommState", dcb);
+    if (lost) throw this.#lost(lost);
     writeDcb(dcb, settings, this.#lines);
-    if (kernel.SetCommState(this.#handle, dcb)) return;
-    throw settingsError(this.#path, settings, `Windows error ${kernel.GetLastError()}`);
+    const refused = await this.#ask("SetCommState", dcb);
+    if (refused) throw settingsError(this.#path, settings, `Windows error ${refused}`);
+    this.#settings = settings;
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#reading;
-    if (this.#lines.break) this.#kernel.EscapeCommFunction(this.#handle, WIN32.CLRBREAK);
+    await this.#releaseLines().catch(() => {});
+    this.#timers.end();
     await this.#port.close();
   }
 
-  #escape(line: keyof SignalStates, on: boolean): void {
-    const request = ESCAPES[line][Number(on)];
-    if (!this.#kernel.EscapeCommFunction(this.#handle, request)) throw this.#linesError();
+  /** Left to itself, the driver drops DTR before RTS at a close, which resets ESP boards. */
+  async #releaseLines(): Promise<void> {
+    if (this.#lines.break) await this.#escape("break", false);
+    // RTS cannot be set while it serves the handshake.
+    if (this.#settings?.flowControl === "hardware") {
+      await this.reconfigure({ ...this.#settings, flowControl: "none" });
+    }
+    await this.setSignals({ requestToSend: false, dataTerminalReady: false });
+  }
+
+  async #escape(line: keyof SignalStates, on: boolean): Promise<void> {
+    const error = await this.#ask("EscapeCommFunction", ESCAPES[line][Number(on)]);
+    if (error) throw this.#linesError(error);
     this.#lines[line] = on;
   }
 
-  #linesError(): SerialError {
-    const error = this.#kernel.GetLastError();
+  /** Resolves with the Windows error code, or with 0 if it worked. */
+  async #ask(call: DeviceCall, argument: number | DataView<ArrayBuffer>): Promise<number> {
+    const kernel = this.#kernel;
+    const args = [this.#handle, argument as never] as const;
+    return -await offThread(
+      async () => await kernel.offThread[call](...args) ? 0 : -1,
+      () => kernel[call](...args) ? 0 : -(kernel.GetLastError() || WIN32.ERROR_GEN_FAILURE),
+      -WIN32.ERROR_SEM_TIMEOUT,
+    );
+  }
+
+  #linesError(error: number): SerialError {
     return REFUSALS.includes(error) ? noLinesError(this.#path) : this.#lost(error);
   }
 

@@ -1,7 +1,6 @@
 import { messageOf } from "../../common/errors.ts";
 import { lazily } from "../../common/lazily.ts";
 import { type Addon, addonOptions } from "../addon.ts";
-import { addonListing } from "../addon_listing.ts";
 import { type LineSettings, settingsError, started } from "../connection.ts";
 import { matchesGlob } from "../glob.ts";
 import type { LocalPorts } from "../local_ports.ts";
@@ -10,6 +9,7 @@ import type { SerialError } from "../serial_like.ts";
 import { Reading } from "../reader/reader_thread.ts";
 import { type Kernel32, structure } from "./kernel32.ts";
 import { WindowsConnection } from "./windows_connection.ts";
+import { windowsListing } from "./windows_listing.ts";
 import { type WindowsIo, WindowsReader } from "./windows_reader.ts";
 
 /** `COM4`, or a null-modem driver's `CNCA0`. The addon copies at most nine characters. */
@@ -30,7 +30,7 @@ export function createWindowsPorts(
 ): LocalPorts {
   const kernel = lazily(loadKernel);
   const reading = new Reading<WindowsIo>(() => new WindowsReader(kernel()), onThread);
-  const list = addonListing(loadAddon, normalize);
+  const list = windowsListing(kernel, loadAddon);
   const resolve = (path: string): string | undefined => {
     const name = normalize(path);
     if (!PORT_NAME.test(name)) return undefined;

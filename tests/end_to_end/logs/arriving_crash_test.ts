@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { crashText } from "../../support/crash_samples.ts";
+import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
 import { serve } from "../../support/scripted_board.ts";
 
@@ -8,7 +9,7 @@ async function print(bench, text: string, lastWords: string) {
   await bench.ok("wait_for_output", { patterns: [lastWords], literal: true });
 }
 
-Deno.test("A report right after a dump with no end marker is of that dump", async () => {
+testWith([], "A report right after a dump with no end marker is of that dump", async () => {
   await using bench = await serve(openPty());
   await print(bench, crashText("ESP32 abort"), "Rebooting");
   await print(bench, crashText("Rust panic"), "0x42001f7a");
@@ -18,13 +19,17 @@ Deno.test("A report right after a dump with no end marker is of that dump", asyn
   assert.match((await bench.ok("get_crash_report")).head, /before the last clear/);
 });
 
-Deno.test("A line that only mentions a fault is no crash, even the moment after it came", async () => {
-  await using bench = await serve(openPty());
-  await print(bench, "HardFault handler installed\n", "installed");
-  assert.match((await bench.ok("get_crash_report")).head, /crashes: 0/);
-});
+testWith(
+  [],
+  "A line that only mentions a fault is no crash, even the moment after it came",
+  async () => {
+    await using bench = await serve(openPty());
+    await print(bench, "HardFault handler installed\n", "installed");
+    assert.match((await bench.ok("get_crash_report")).head, /crashes: 0/);
+  },
+);
 
-Deno.test("A dump that is handed on carries the ELF hash that its boot printed", async () => {
+testWith([], "A dump that is handed on carries the ELF hash that its boot printed", async () => {
   await using bench = await serve(openPty());
   const boot = "I (210) app_init: ELF file SHA256:  7c1e09ab5...\n";
   await print(bench, boot + crashText("ESP32 abort"), "Rebooting");

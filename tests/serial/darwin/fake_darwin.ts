@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
-import type { Addon, AddonPortInfo } from "../../../lib/serial/addon.ts";
-import { createDarwinPorts } from "../../../lib/serial/darwin/darwin_ports.ts";
+import type { Addon } from "../../../lib/serial/addon.ts";
+import { createDarwinPorts, type Darwin } from "../../../lib/serial/darwin/darwin_ports.ts";
 import { LINUX } from "../../../lib/serial/linux/linux_dialect.ts";
 import type { Libc } from "../../../lib/serial/posix/libc.ts";
 import { openPty, sharedPosix } from "../../support/pty.ts";
 import { plainDriver } from "../helpers.ts";
 
 export const NODE = "/dev/cu.usbmodem7";
+export const HELD_NODE = "/dev/cu.usbserial-130";
 const [VOID, OUT, IN] = [0x20000000, 0x40000000, 0x80000000];
 const request = (direction: number, group: string, number: number, size = 0) =>
   (direction | size << 16 | group.charCodeAt(0) << 8 | number) >>> 0;
@@ -15,7 +16,7 @@ const request = (direction: number, group: string, number: number, size = 0) =>
  * macOS's system calls over a Linux pseudo-terminal. Request numbers are built as `sys/ioccom.h`
  * builds them. `select` is the real one, since `fd_set` is laid out alike; `poll` is refused.
  */
-export function fakeDarwin(listing: Partial<AddonPortInfo>[] = []) {
+export function fakeDarwin(parts: Partial<Darwin> = {}) {
   const { libc: real } = sharedPosix();
   const pty = openPty();
   const state = {
@@ -56,26 +57,37 @@ export function fakeDarwin(listing: Partial<AddonPortInfo>[] = []) {
   const translated = (result: number) => result === -LINUX.wouldBlock ? -35 : result;
   const libc: Libc = {
     ...real,
-    open(path, flags) {
+    open: () => assert.fail("an open may wait 2 s, so it belongs on another thread"),
+    openOffThread(path, flags) {
       assert.deepEqual([path, flags], [NODE, 0x1020006]);
-      return real.open(pty.path, LINUX.openFlags);
+      return real.openOffThread(pty.path, LINUX.openFlags);
     },
     read: (fd, into) => translated(real.read(fd, into)),
     write: (fd, bytes) => translated(real.write(fd, bytes)),
     flock: (fd, operation) => translated(real.flock(fd, operation)),
-    ioctl,
+    ioctl(fd, number, argument) {
+      const result = ioctl(fd, number, argument);
+      assert.doesNotMatch(state.calls.at(-1)!, /SET|SPEED|BRK/, "it waits for the device");
+      return result;
+    },
     ioctlOffThread: (...call) => Promise.resolve(ioctl(...call)),
     poll: () => assert.fail("poll does not support devices"),
-    realPath: (path) => [NODE, "/dev/null"].includes(path) ? path : undefined,
+    realPath: (path) => [NODE, HELD_NODE, "/dev/null"].includes(path) ? path : undefined,
   };
   const addon: Addon = {
-    list: () => Promise.resolve(listing as AddonPortInfo[]),
+    list: () => assert.fail("the addon's listing leaks"),
     open() {
       const fd = real.open(pty.path, LINUX.openFlags);
       assert.equal(real.flock(fd, 2 | 4), 0);
       return Promise.resolve({ fd, close: () => Promise.resolve(void real.close(fd)) });
     },
   };
-  const driver = plainDriver(createDarwinPorts(() => libc, () => Promise.resolve(addon), false));
+  const driver = plainDriver(createDarwinPorts({
+    loadLibc: () => libc,
+    loadAddon: () => Promise.resolve(addon),
+    loadListing: () => () => [{ path: NODE }],
+    loadHolderFinder: () => () => Promise.resolve([]),
+    ...parts,
+  }, false));
   return { driver, pty, state, [Symbol.asyncDispose]: pty.close };
 }

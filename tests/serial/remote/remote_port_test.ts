@@ -37,6 +37,11 @@ function scriptedServer(
   };
 }
 
+/** The requests to turn DTR on (8) or off (9), and RTS on (11) or off (12). */
+const lineChanges = (commands: number[][]) =>
+  commands.filter(([code, value]) => code === 5 && [8, 9, 11, 12].includes(value))
+    .map(([, value]) => value);
+
 for (const scheme of ["tcp", "rfc2217"] as const) {
   const isRfc2217 = scheme === "rfc2217";
   contractTests({
@@ -102,12 +107,22 @@ testWith(["ser2net"], "rfc2217: a server that lacks its device fails the open", 
   await assert.rejects(openPort(server.url), /hung up at once.*plugged in/);
 });
 
-Deno.test("a server that confirms nothing hangs no call, and its lines are put back", async () => {
+Deno.test("a server that confirms nothing hangs no call, and gets no line change unasked", async () => {
   await using server = scriptedServer([IAC, DO, 44]);
   await using port = await openPort(server.url);
   await assert.rejects(port.getSignals(), { fault: "unsupported" });
-  await assert.rejects(port.setSignals({ dataTerminalReady: false }), /did not confirm/);
-  await eventually(() => assert.deepEqual(server.commands.slice(-2), [[5, 9], [5, 8]]));
+  await port.setSignals({ dataTerminalReady: false });
+  assert.equal(port.confirmation, "missing");
+  assert.deepEqual(lineChanges(server.commands), [9]);
+});
+
+Deno.test("lines that a server reports as down are raised, DTR first", async () => {
+  await using server = scriptedServer(
+    [IAC, DO, 44],
+    ([code, ...value]) => [code + 100, ...code === 5 ? [value[0] + 2] : value],
+  );
+  await using _port = await openPort(server.url);
+  await eventually(() => assert.deepEqual(lineChanges(server.commands), [8, 11]));
 });
 
 Deno.test("a rate that the server does not take is an error", async () => {

@@ -10,7 +10,10 @@ const [ACCESS_DENIED, OPERATION_ABORTED, IO_PENDING] = [5, 995, 997];
 type Structure = DataView<ArrayBuffer>;
 type Request = { bytes: Uint8Array; overlapped: Structure; count: number };
 
-/** kernel32 and the addon, with one usbser.sys port: RTS reaches the board only with a DTR write. */
+/**
+ * kernel32 and the addon, with one usbser.sys port: RTS reaches the board only with a DTR write,
+ * and a close drops DTR before RTS.
+ */
 export function fakeWindows(listing: Partial<AddonPortInfo>[] = []) {
   const state = {
     open: false,
@@ -18,6 +21,11 @@ export function fakeWindows(listing: Partial<AddonPortInfo>[] = []) {
     stalled: false,
     timeouts: [0],
     dcb: new Uint8Array(28),
+    /** The requests for a fine timer that have not been taken back. */
+    finePeriods: 0,
+    listings: 0,
+    /** While set, the device answers no request. */
+    halted: undefined as Promise<void> | undefined,
   };
   const driver = { dtr: 0, rts: 0 };
   const steps: string[] = [];
@@ -67,7 +75,15 @@ export function fakeWindows(listing: Partial<AddonPortInfo>[] = []) {
 
   const kernel = {
     GetLastError: () => lastError,
-    QueryDosDeviceA: (name: Uint8Array) => state.present && textOf(name) === `${NAME}\0` ? 20 : 0,
+    QueryDosDeviceA: (name: Uint8Array | null, into: Uint8Array) =>
+      name === null
+        ? new TextEncoder().encodeInto(`C:\0${state.present ? NAME : "NUL"}\0\0`, into).written
+        : Number(state.present && textOf(name) === `${NAME}\0`),
+    timeBeginPeriod: () => state.finePeriods++,
+    timeEndPeriod: () => state.finePeriods--,
+    offThread: new Proxy({}, {
+      get: (_, name) => async (...args) => (await state.halted, kernel[name](...args)),
+    }),
     CreateIoCompletionPort: () => 8n,
     ReadFile: start("read", feedRead),
     WriteFile: start("write", (request) => {
@@ -119,7 +135,7 @@ export function fakeWindows(listing: Partial<AddonPortInfo>[] = []) {
       }),
   };
   const addon: Addon = {
-    list: () => Promise.resolve(listing as AddonPortInfo[]),
+    list: () => (state.listings++, Promise.resolve(listing as AddonPortInfo[])),
     open({ path, hupcl }) {
       if (path !== NAME) return Promise.reject(new Error(`Opening ${path}: File not found`));
       if (state.open) return Promise.reject(new Error(`Opening ${path}: Access denied`));
@@ -128,6 +144,10 @@ export function fakeWindows(listing: Partial<AddonPortInfo>[] = []) {
       passLines();
       const close = () => {
         state.open = Object.keys(pending).length > 0;
+        for (const line of ["dtr", "rts"]) {
+          driver[line] = 0;
+          passLines();
+        }
         return Promise.resolve();
       };
       return Promise.resolve({ fd: 0x2c4, close });
@@ -140,6 +160,8 @@ export function fakeWindows(listing: Partial<AddonPortInfo>[] = []) {
   );
   return {
     driver: plainDriver(local),
+    kernel: kernel as unknown as Kernel32,
+    addon,
     state,
     steps,
     received: () => joined(sent),

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { DCB_BITS, LAYOUT, WIN32 } from "../../../lib/serial/windows/kernel32.ts";
+import { windowsListing } from "../../../lib/serial/windows/windows_listing.ts";
 import { testWith } from "../../support/programs.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { contractTests } from "../contract.ts";
-import { BAUD, bytesOf, openPort, take, textOf } from "../helpers.ts";
+import { BAUD, bytesOf, openPort, send, take, textOf } from "../helpers.ts";
 import { fakeWindows, NAME } from "./fake_windows.ts";
 
 const HEADERS = "/usr/share/mingw-w64/include";
@@ -72,6 +73,57 @@ Deno.test("on Windows RTS alone reaches the board, with no break", async () => {
   await port.setSignals({ dataTerminalReady: false });
   await port.setSignals({ requestToSend: true });
   assert.deepEqual(steps, ["D1R0", "D0R0", "D0R1"]);
+});
+
+Deno.test("on Windows a close does not pass through reset", async () => {
+  for (const flowControl of ["none", "hardware"] as const) {
+    const { driver, steps } = fakeWindows();
+    await (await openPort(NAME, { ...BAUD, flowControl }, driver)).close();
+    assert.deepEqual(steps, ["D1R0", "D1R1", "D0R0"]);
+  }
+});
+
+Deno.test("on Windows a device that answers no request holds up nothing else", async () => {
+  const windows = fakeWindows();
+  await using port = await openPort(NAME, BAUD, windows.driver);
+  const resumed = Promise.withResolvers<void>();
+  windows.state.halted = resumed.promise;
+  const calls = [port.setSignals({ requestToSend: false }), port.reconfigure({ baudRate: 9600 })];
+  windows.write(bytesOf("ok"));
+  assert.equal(textOf(await take(port, 2)), "ok");
+  assert.equal(windows.steps.at(-1), "D1R1");
+  resumed.resolve();
+  await Promise.all(calls);
+  assert.equal(windows.steps.at(-1), "D1R0");
+});
+
+Deno.test("Windows is asked for fine timers only around writes", async () => {
+  const { driver, state } = fakeWindows();
+  const port = await openPort(NAME, BAUD, driver);
+  assert.equal(state.finePeriods, 0);
+  for (const key of "ab") await send(port, bytesOf(key));
+  assert.equal(state.finePeriods, 1);
+  await port.close();
+  assert.equal(state.finePeriods, 0);
+});
+
+Deno.test("the addon's leaking listing runs only around a change of the ports", async () => {
+  const listing = [{ path: NAME }];
+  const { kernel, addon, state } = fakeWindows(listing);
+  let now = 0;
+  const list = windowsListing(() => kernel, () => Promise.resolve(addon), () => now);
+  const listingsIn = async (seconds: number) => {
+    state.listings = 0;
+    for (const end = now + seconds * 1000; now < end; now += 1000) await list();
+    return state.listings;
+  };
+  assert.deepEqual([await listingsIn(10), await listingsIn(600)], [4, 0]);
+  state.present = false;
+  listing.pop();
+  assert.deepEqual(await list(), []);
+  assert.deepEqual([await listingsIn(10), await listingsIn(600)], [3, 0]);
+  now += 60_000;
+  assert.equal(await listingsIn(10), 1);
 });
 
 Deno.test("an idle timeout or a line error on Windows is no unplug", async () => {
