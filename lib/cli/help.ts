@@ -8,6 +8,7 @@ const COMMANDS = `Usage: uartlens [COMMAND] [FLAGS]
   tail [PORT]               Follow a port, or all of them
   lend PORT -- COMMAND...   Free the port while a flasher runs; {port} is replaced
   release                   Ask the host to let go of the ports
+  setup CLIENT              Print the entry for an MCP client, with the settings given here
   doctor [--loopback PORT]  Check the set-up; with TX wired to RX, the whole byte path
 
   --demo                    Add simulated boards

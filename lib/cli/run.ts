@@ -22,6 +22,7 @@ const COMMANDS: Record<string, { operands: number; load(): Promise<Command> }> =
   tail: { operands: 1, load: async () => (await import("./tail.ts")).tail },
   lend: { operands: 1, load: async () => (await import("./lend.ts")).lend },
   release: { operands: 0, load: async () => (await import("./release.ts")).release },
+  setup: { operands: 1, load: async () => (await import("./setup/setup.ts")).setup },
   doctor: { operands: 0, load: async () => (await import("./doctor.ts")).doctor },
 };
 

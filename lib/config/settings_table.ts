@@ -2,6 +2,7 @@ import { join, parse as parseFilePath, relative } from "node:path";
 import { parseEncoding } from "../common/encoding.ts";
 import { compilePattern } from "../common/pattern.ts";
 import type { Places } from "./places.ts";
+import { PROJECT_FILE } from "./project.ts";
 import {
   isOff,
   isOn,
@@ -44,6 +45,15 @@ export const SETTINGS = {
       "`socket://…`, `rfc2217://…`, `sim://NAME`; `*` is every USB port",
     parse: (text: string, { home }: Places) =>
       parseList(text).map((item) => parsePortSpec(withHome(item, home))),
+  },
+  project: {
+    variables: ["SERIAL_PROJECT"],
+    fallback: `\`${PROJECT_FILE}\` in the working folder`,
+    help: "The file with each board's name, baud rate, ELF and flasher; `off` reads none",
+    parse: (text: string, { home, workingFolder }: Places) => {
+      if (isOff(text)) return undefined;
+      return text && !isOn(text) ? parsePath(text, home) : join(workingFolder, PROJECT_FILE);
+    },
   },
   ignore: {
     variables: ["SERIAL_IGNORE"],

@@ -13,11 +13,29 @@ const UNPUBLISHED = [
   "maxItems",
 ];
 
+/** Some clients never show the server's instructions, so each tool has to say these itself. */
+const SHARED_ARGUMENTS: Record<string, string> = {
+  port: "Path or alias",
+  since: "A reply's cursor",
+};
+
 export function inputSchemaOf(tool: Tool): { type: "object" } & Record<string, unknown> {
   const schema = z.toJSONSchema(tool.schema, { io: "input" });
-  return JSON.parse(
-    JSON.stringify(schema, (key, value) => UNPUBLISHED.includes(key) ? undefined : value),
-  );
+  return JSON.parse(JSON.stringify(schema, published));
+}
+
+/** Gemini's schema dialect has no lists of types, and rejects a whole request for a numeric enum. */
+function published(key: string, value: z.core.JSONSchema.JSONSchema): unknown {
+  if (UNPUBLISHED.includes(key)) return undefined;
+  if (!value?.type) return value;
+  const { type, enum: choices, ...rest } = value;
+  if (Array.isArray(type)) return { ...rest, anyOf: type.map((type) => ({ type })) };
+  if (choices?.every(Number.isInteger)) {
+    return { description: choices.join(", "), ...rest, type: "integer" };
+  }
+  return Object.hasOwn(SHARED_ARGUMENTS, key)
+    ? { description: SHARED_ARGUMENTS[key], ...value }
+    : value;
 }
 
 /** Throws an error that names each bad argument, and the valid ones if one is unknown. */

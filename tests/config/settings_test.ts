@@ -113,7 +113,11 @@ Deno.test("each value means the same as a variable, as a flag, and with spaces, 
         read({}, [`--${flagOf(variable)}=${text}`]),
       ];
       for (const settings of spellings) {
-        assert.deepEqual(settings, { ...read({}), ...meaning }, `${variable}=${text}`);
+        assert.deepEqual(
+          settings,
+          { ...read({}), ...meaning, given: settings.given },
+          `${variable}=${text}`,
+        );
       }
     }
   }

@@ -1,10 +1,12 @@
+import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
 import { NO_CONTEXT, type RpcMessage, RpcPeer } from "../../common/rpc.ts";
 import { isGranted, requireFfi } from "../permissions.ts";
 import type { PortReader } from "./port_reader.ts";
 
-const ENTRY = new URL("./reader_worker.ts", import.meta.url);
+/** In the npm package it is a bundle beside the main one. */
+const ENTRY = new URL(`./reader_worker${extname(import.meta.url)}`, import.meta.url);
 
 /** Deno reads a worker's modules under the sandbox's rules, unlike those of the main thread. */
 export function pathsReadByWorker(): string[] {

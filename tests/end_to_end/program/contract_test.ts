@@ -42,6 +42,12 @@ Deno.test("the 21 tools have their fixed names, strict schemas and all annotatio
       Array(4).fill("boolean"),
     );
   }
+  // What some clients reject, and what others know only from here.
+  assert.doesNotMatch(JSON.stringify(listing), /"type":\[|"enum":\[[^"]/);
+  for (const { inputSchema: { properties: { port, since } } } of listing.tools) {
+    for (const argument of [port, since]) assert.ok(!argument || argument.description);
+  }
+  assert.match(JSON.stringify(listing), /\| .{0,40}device text/);
   const size = new TextEncoder().encode(JSON.stringify(listing)).length;
   assert.ok(size < 16_000 && size + server.client.getInstructions().length < 17_000);
 });

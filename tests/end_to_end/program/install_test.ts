@@ -1,36 +1,12 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { PAGE_FILES } from "../../../lib/web/page_files.ts";
 import { VERSION } from "../../../lib/common/version.ts";
-import { type CliOptions, linkIn, openDesk, runCli } from "../../support/cli.ts";
+import { openDesk } from "../../support/cli.ts";
+import { assertWorks, gitUrlOfCopy, succeed } from "../../support/installing.ts";
 import { publishedFiles, serveJsrRegistry } from "../../support/jsr_registry.ts";
 import { testWith } from "../../support/programs.ts";
-import type { Pty } from "../../support/pty.ts";
-import { MAIN, type TestServer } from "../../support/server.ts";
 
 const TEST_ONLY = ["playwright-core", "fast-check", "modbus-serial", "crc", "@xterm"];
-
-async function succeed(command: string[], options: CliOptions) {
-  const { code, stdout, stderr } = await runCli([], { ...options, command });
-  assert.equal(code, 0, stderr);
-  return { stdout, stderr };
-}
-
-async function assertWorks(server: TestServer, board: Pty) {
-  board.onData((bytes) => bytes.includes(0x0a) && board.write("pong\n"));
-  const answer = await server.ok("send_serial_command", { command: "ping", until: "pong" });
-  assert.deepEqual(answer.lines, ["pong"]);
-  const { origin, api } = linkIn((await server.ok("get_serial_status")).text);
-  for (const path of Object.keys(PAGE_FILES)) {
-    const response = await fetch(origin + path);
-    assert.ok(response.ok && await response.text(), path);
-  }
-  let text = "";
-  for await (const part of (await api("stream")).body!.pipeThrough(new TextDecoderStream())) {
-    if ((text += part).includes("pong")) break;
-  }
-  assert.match(text, /pong/);
-}
 
 function assertNoTestPackages(denoFolder: string) {
   const packages = [...Deno.readDirSync(`${denoFolder}/npm`)].filter((entry) => entry.isDirectory)
@@ -62,20 +38,7 @@ testWith([], "the published package runs from an empty folder and an empty cache
 testWith(["git"], "a clone installs with an empty cache, and runs from any folder", async () => {
   await using desk = openDesk();
   const { folder } = desk;
-  // A repository of its own, so that changes which are not committed yet are tested too.
-  const git = ["git", `--git-dir=${folder}/origin.git`, `--work-tree=${dirname(MAIN)}`];
-  const author = [
-    "-c",
-    "user.name=test",
-    "-c",
-    "user.email=test@invalid",
-    "-c",
-    "commit.gpgsign=0",
-  ];
-  await succeed(["git", "init", "--bare", "origin.git"], { cwd: folder });
-  await succeed([...git, "add", "."], { cwd: dirname(MAIN) });
-  await succeed([...git, ...author, "commit", "-m", "Copy"], { cwd: dirname(MAIN) });
-  await succeed(["git", "clone", `file://${folder}/origin.git`, "uartlens"], { cwd: folder });
+  await succeed(["git", "clone", await gitUrlOfCopy(folder), "uartlens"], { cwd: folder });
 
   const env = {
     PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}`,
