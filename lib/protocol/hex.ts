@@ -1,11 +1,12 @@
 import { Buffer } from "node:buffer";
 import { escapeControls } from "../common/text.ts";
+import { digitsOfDump } from "./hex_dump.ts";
 
 const FORMS = "Write bytes as 01 03, 0103, 0x01,0x03, 01:03 or \\x01\\x03.";
 
 /** Reads hex as people paste it. Empty text gives no bytes. */
 export function parseHex(text: string): Uint8Array {
-  const groups = text.match(/\\?[^\s|,:;\\\-_"'[\]{}]+|\\/g) ?? [];
+  const groups = (digitsOfDump(text) ?? text).match(/\\?[^\s|,:;\\\-_"'[\]{}]+|\\/g) ?? [];
   return Uint8Array.from(Buffer.from(groups.map(digitsOf).join(""), "hex"));
 }
 
