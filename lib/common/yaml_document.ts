@@ -1,4 +1,4 @@
-import { isAlias, isMap, isNode, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { messageOf } from "./errors.ts";
 import { byteLength } from "./text.ts";
@@ -29,6 +29,8 @@ export function parseYamlDocument<Value>(
     lineCounter,
     prettyErrors: false,
     merge: true,
+    // The library compares each key with every other, which takes seconds for a long enum.
+    uniqueKeys: false,
     schema: asText ? "failsafe" : "core",
   });
   const lineOf = (offset: number = 0): number => Math.max(1, lineCounter.linePos(offset).line);
@@ -51,6 +53,12 @@ export function parseYamlDocument<Value>(
   const anchors = new Set<string | undefined>();
   visit(document, {
     Node(_key, node): void {
+      const keys = new Set<unknown>();
+      for (const { key } of isMap(node) ? node.items : []) {
+        if (!isScalar(key)) continue;
+        if (keys.has(key.value)) throw errorOn(lineOf(key.range?.[0]), "Map keys must be unique");
+        keys.add(key.value);
+      }
       if (!isAlias(node)) anchors.add(node.anchor);
       else if (!anchors.has(node.source)) {
         throw errorOn(lineOf(node.range?.[0]), `*${node.source} needs &${node.source} before it`);

@@ -217,3 +217,11 @@ Deno.test("damaged layouts give a line number, and any bytes decode without an e
     { seed: 1, numRuns: 300 },
   );
 });
+
+Deno.test("an enum of 20,000 entries is read, and a key that it repeats is found", () => {
+  const entries = Array.from({ length: 20_000 }, (_, key) => `      ${key}: v${key}\n`).join("");
+  const text = `fields:\n  - name: a\n    type: u16\n    enum:\n${entries}`;
+  const { lines } = decodeFrame(parseLayout(text, "big"), Uint8Array.of(0x4d, 0x4d));
+  assert.match(lines[0], /v19789/);
+  assert.throws(() => parseLayout("fields: []\nname: a\nname: b", "x"), /line 3: .*unique/);
+});
