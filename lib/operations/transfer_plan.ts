@@ -47,15 +47,22 @@ export interface TransferReport extends TransferOutcome {
 export async function planTransfer(args: TransferText, files: Files): Promise<TransferPlan> {
   const protocol: Protocol = PROTOCOLS[args.protocol];
   const method = protocol[args.direction];
-  if (!method) throw new Error(`${args.protocol} only sends. Receive by shell, xmodem or ymodem.`);
+  if (!method) {
+    throw new Error(
+      `${args.protocol} only sends. Receive by shell, micropython, xmodem or ymodem.`,
+    );
+  }
   const pacing = { chunkBytes: chunkFor(method, args.chunk_bytes), gapMs: args.gap_ms ?? 0 };
   const sends = args.direction === "send";
+  const namesFile = args.protocol === "shell" || args.protocol === "micropython";
   if (args.remote_path) {
-    if (args.protocol !== "shell" && !(args.protocol === "ymodem" && sends)) {
-      throw new Error("remote_path is for shell, or to send by ymodem. Name the file in command.");
+    if (!namesFile && !(args.protocol === "ymodem" && sends)) {
+      throw new Error(
+        "remote_path is for shell and micropython, or to send by ymodem. Name the file in command.",
+      );
     }
     checkRemotePath(args.remote_path, basename(args.path));
-  } else if (args.protocol === "shell" && !sends) {
+  } else if (namesFile && !sends) {
     throw new Error("Give remote_path: the file to fetch from the board.");
   }
   const file = await files.checkFile({ path: args.path, exists: sends }, NO_CONTEXT);
@@ -80,7 +87,8 @@ function describeTransfer({ args, path, size }: TransferPlan): string {
   const what = size === undefined
     ? `receive ${remote || "a file"} into ${JSON.stringify(path)}`
     : `send ${JSON.stringify(path)} (${plural(size, "byte")})${remote ? ` to ${remote}` : ""}`;
-  return `${what} by ${args.protocol}`;
+  const effect = args.protocol === "micropython" ? ", which stops the running program" : "";
+  return `${what} by ${args.protocol}${effect}`;
 }
 
 async function carryOut(

@@ -1,3 +1,4 @@
+import { receiveByMicroPython, sendByMicroPython } from "./micropython.ts";
 import { LONG_BLOCK, SHORT_BLOCK } from "./modem_block.ts";
 import { receiveByModem } from "./modem_receiver.ts";
 import { sendByModem } from "./modem_sender.ts";
@@ -60,6 +61,15 @@ function modem(batch: boolean): Protocol {
   };
 }
 
+/** A chunk is a line of code, which must fit the board's memory several times. */
+const RAW_REPL = {
+  defaultChunk: 720,
+  chunks: 16 * 1024,
+  wireBytes: (count: number): number => base64Bytes(count, 0) + 50,
+  lockstep: true,
+  setup: { bytes: 1000, ms: 300 },
+};
+
 export const PROTOCOLS = {
   raw: plain(false),
   base64: plain(true),
@@ -83,6 +93,10 @@ export const PROTOCOLS = {
   },
   xmodem: modem(false),
   ymodem: modem(true),
+  micropython: {
+    send: { ...RAW_REPL, run: sendByMicroPython },
+    receive: { ...RAW_REPL, run: receiveByMicroPython },
+  },
 } satisfies Record<string, Protocol>;
 
 /** The chunk size to use. A value that the method cannot take is refused, not adjusted. */

@@ -12,9 +12,9 @@ const schema = z.strictObject({
   path: z.string().min(1).describe("On this computer; never overwritten"),
   port: portArgument,
   direction: z.enum(["send", "receive"]).default("send"),
-  protocol: z.enum(["raw", "base64", "shell", "xmodem", "ymodem"]).default("raw"),
+  protocol: z.enum(["raw", "base64", "shell", "xmodem", "ymodem", "micropython"]).default("raw"),
   command: z.string().optional().describe("Typed first: loady, rb, sb FILE"),
-  remote_path: z.string().optional().describe("For shell"),
+  remote_path: z.string().optional().describe("For shell, micropython"),
   estimate: z.boolean().optional().describe("Only tell how long it would take"),
   chunk_bytes: z.int().min(1).optional().describe("xmodem: 128, or 1024 for 1K"),
   gap_ms: msArgument,
@@ -23,7 +23,8 @@ const schema = z.strictObject({
 
 export const transferFile: Tool = defineTool({
   name: "transfer_file",
-  description: "Moves a file. shell needs a Linux prompt with busybox, and verifies a hash. " +
+  description:
+    "Moves a file. shell needs a Linux prompt with busybox, micropython its REPL; both verify a hash. " +
     "raw and base64 only send, unverified.",
   annotations: WRITES,
   schema,
