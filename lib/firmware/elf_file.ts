@@ -1,5 +1,5 @@
 import { inflateSync, zstdDecompressSync } from "node:zlib";
-import { ByteReader } from "./byte_reader.ts";
+import { ByteReader, foldAddress } from "./byte_reader.ts";
 
 const MAGIC = [0x7f, 0x45, 0x4c, 0x46];
 const MACHINES: Record<number, string> = {
@@ -16,6 +16,7 @@ const MACHINES: Record<number, string> = {
 };
 const ET_REL = 1;
 const SHT_NOBITS = 8;
+const SHF_ALLOC = 0x2;
 const SHF_ALLOC_AND_EXECINSTR = 0x6;
 const SHF_COMPRESSED = 0x800;
 const SHN_XINDEX = 0xffff;
@@ -50,6 +51,7 @@ export class ElfFile {
   readonly sections: Section[];
   readonly #file: ByteReader;
   readonly #byName: Map<string, Section>;
+  readonly #loaded: { start: number; data: ByteReader }[];
   #expandedBytes = 0;
 
   constructor(bytes: Uint8Array) {
@@ -81,6 +83,8 @@ export class ElfFile {
     this.#byName = new Map(
       this.sections.map((each) => [names.stringAt(each.nameOffset, MAX_NAME_BYTES), each]),
     );
+    this.#loaded = this.sections.filter(({ flags }) => flags & SHF_ALLOC)
+      .map((each) => ({ start: foldAddress(each.address), data: this.contents(each) }));
   }
 
   /** The section's bytes as they are stored; none if there is no such section. */
@@ -88,6 +92,19 @@ export class ElfFile {
     const { offset = 0, size = 0 } = section && section.type !== SHT_NOBITS ? section : {};
     const { bytes, littleEndian } = this.#file;
     return new ByteReader(bytes.subarray(offset, offset + size), littleEndian);
+  }
+
+  section(name: string): Section | undefined {
+    return this.#byName.get(name);
+  }
+
+  /** The program's bytes from this address to the end of their section; none if it has none. */
+  loadedAt(address: number): ByteReader {
+    const found = this.#loaded.find(({ start, data }) =>
+      start <= address && address < start + data.end
+    );
+    const bytes = found?.data.bytes.subarray(address - found.start) ?? new Uint8Array();
+    return new ByteReader(bytes, this.#file.littleEndian);
   }
 
   /** The bytes of `.debug_NAME`, expanded if they are compressed. */

@@ -1,3 +1,6 @@
+import type { Chain } from "./unwind/chain.ts";
+import type { MachineState } from "./unwind/machine_state.ts";
+
 export interface SourceLocation {
   function?: string;
   file?: string;
@@ -18,4 +21,8 @@ export interface Firmware {
    * The caller moves a return address back into the call instruction.
    */
   locate(address: bigint): SourceLocation[];
+  /** Whether the instruction before this address is a call, or may be. */
+  followsCall(address: bigint): boolean;
+  /** The calls that led to this state; undefined if this processor's stack cannot be followed. */
+  unwind(state: MachineState): Chain | undefined;
 }

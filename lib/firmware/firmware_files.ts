@@ -5,7 +5,8 @@ import { requireFileAccess } from "../config/file_access.ts";
 const MAX_MIB = 512;
 const MAX_CACHED = 4;
 
-export type LoadedFirmware = { firmware: Firmware } | { problem: string };
+/** `built` is when the file was last written, in milliseconds since 1970. */
+export type LoadedFirmware = { firmware: Firmware; built?: number } | { problem: string };
 
 /** Reads ELF files, and keeps the last few until they change on disk. */
 export class FirmwareFiles {
@@ -14,7 +15,8 @@ export class FirmwareFiles {
   /** Never rejects. A problem is one sentence that names the file. */
   async load(path: string): Promise<LoadedFirmware> {
     try {
-      return { firmware: await this.#cached(path, await versionOf(path)) };
+      const { version, built } = await inspect(path);
+      return { firmware: await this.#cached(path, version), built };
     } catch (error) {
       this.#cache.delete(path);
       return { problem: `Cannot use the ELF file ${JSON.stringify(path)}: ${reasonOf(error)}.` };
@@ -33,12 +35,13 @@ export class FirmwareFiles {
 }
 
 /** Checked before the file is opened, since opening a pipe or a serial port has effects. */
-async function versionOf(path: string): Promise<string> {
+async function inspect(path: string): Promise<{ version: string; built?: number }> {
   requireFileAccess("Reading it", path, "read");
   const { isFile, size, ino, mtime, ctime } = await Deno.stat(path);
   if (!isFile) throw new Error("it is not a regular file; name the .elf in the build folder");
   if (size > MAX_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_MIB} MiB`);
-  return [size, ino, mtime?.getTime(), ctime?.getTime()].join();
+  const built = mtime?.getTime();
+  return { version: [size, ino, built, ctime?.getTime()].join(), built };
 }
 
 async function read(path: string): Promise<Firmware> {

@@ -7,6 +7,10 @@ import { DwarfSections } from "./dwarf/sections.ts";
 import { ElfFile, holdsCode, type Section } from "./elf_file.ts";
 import type { Firmware, SourceLocation } from "./firmware.ts";
 import { SymbolTable } from "./symbol_table.ts";
+import type { Chain } from "./unwind/chain.ts";
+import type { MachineState } from "./unwind/machine_state.ts";
+import { Program } from "./unwind/program.ts";
+import { unwind } from "./unwind/unwind.ts";
 
 /** Throws when the bytes are no linked ELF file, with a reason that follows the file's name. */
 export function parseFirmware(bytes: Uint8Array): Firmware {
@@ -18,6 +22,7 @@ class ElfFirmware implements Firmware {
   readonly #bytes: Uint8Array;
   readonly #codeSections: Section[];
   readonly #symbols: SymbolTable;
+  readonly #program: Program;
   readonly #debugInfo?: DebugInfo;
   readonly #unreadable?: string;
   #sha256?: string;
@@ -28,6 +33,7 @@ class ElfFirmware implements Firmware {
     this.#bytes = bytes;
     this.#codeSections = elf.sections.filter(holdsCode);
     this.#symbols = new SymbolTable(elf);
+    this.#program = new Program(elf, this.#symbols, (address) => this.isCode(BigInt(address)));
     try {
       this.#debugInfo = new DebugInfo(new DwarfSections(elf), this.#symbols);
     } catch (error) {
@@ -55,6 +61,14 @@ class ElfFirmware implements Firmware {
       start <= address && address < start + BigInt(size)
     );
     return inSection && !this.#symbols.isData(foldAddress(address));
+  }
+
+  followsCall(address: bigint): boolean {
+    return address >= 2n ** 32n || this.#program.callBefore(Number(address)) !== undefined;
+  }
+
+  unwind(state: MachineState): Chain | undefined {
+    return unwind(this.#program, state);
   }
 
   locate(address: bigint): SourceLocation[] {

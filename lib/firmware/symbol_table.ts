@@ -15,6 +15,13 @@ interface ElfSymbol extends Range {
   sized: boolean;
   weak: boolean;
   nameOffset: number;
+  isArm: boolean;
+}
+
+export interface FunctionSymbol extends Range {
+  name: string;
+  /** It is 32-bit Arm code, and not Thumb. */
+  isArm: boolean;
 }
 
 /** Among symbols that share an address, the higher rank is the better name. */
@@ -58,6 +65,13 @@ export class SymbolTable {
     return symbol && this.#names.stringAt(symbol.nameOffset);
   }
 
+  functionAt(address: number): FunctionSymbol | undefined {
+    const symbol = this.#best(address);
+    if (!symbol) return undefined;
+    const { start, end, isArm, nameOffset } = symbol;
+    return { start, end, isArm, name: this.#names.stringAt(nameOffset) };
+  }
+
   /** Every name of the code at this address, aliases included. */
   namesAt(address: number): string[] {
     if (this.isData(address)) return [];
@@ -96,10 +110,12 @@ function readSymbols(elf: ElfFile, table: ByteReader): ElfSymbol[] {
     table.skip(wide ? 4 : 0);
     const value = table.uint(elf.wordSize);
     const size = table.uint(elf.wordSize);
-    const thumbBit = elf.machine === "arm" && kind === "function" ? value % 2 : 0;
-    const start = value - thumbBit;
+    const hasThumbBit = elf.machine === "arm" && kind === "function";
+    const start = hasThumbBit ? value - value % 2 : value;
+    const isArm = hasThumbBit && start === value;
     const end = size > 0 ? start + size : sectionEnd;
-    symbols.push({ start, end, kind, sized: size > 0, weak: info >> 4 === STB_WEAK, nameOffset });
+    const weak = info >> 4 === STB_WEAK;
+    symbols.push({ start, end, kind, sized: size > 0, weak, nameOffset, isArm });
   }
   return symbols;
 }

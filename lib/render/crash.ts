@@ -1,19 +1,67 @@
-import type { DecodedCrash, ResolvedFrame } from "../analysis/crashes/decode_crash.ts";
+import type { DecodedCrash, DecodedTask, ResolvedFrame } from "../analysis/crashes/decode_crash.ts";
 import { quoted } from "../analysis/line.ts";
 import { escapeControls, plural, shorten } from "../common/text.ts";
 
 const MAX_NAME_BYTES = 200;
+const MAX_TASK_FRAMES = 4;
+/** Every FreeRTOS task waits inside these, or was started by one. */
+const PORT_LAYER = /^(?:[vx]Port[A-Z]|_frxt_|_xt_|esp_crosscore_int_send)/;
 
-function describeFrame(frame: ResolvedFrame, index: number): string {
+/** What is special about a frame, such as `lr, inlined`. */
+export function marksOf({ register, remark, inlined, guess }: ResolvedFrame): string {
+  return [register, remark, inlined && "inlined", guess && "guess"].filter(Boolean).join(", ");
+}
+
+export function sourceOf({ file, line }: ResolvedFrame): string | undefined {
+  return file && (line ? `${file}:${line}` : file);
+}
+
+function nameAndSource(frame: ResolvedFrame): string {
   const name = frame.function && shorten(frame.function, MAX_NAME_BYTES);
-  const place = frame.file && (frame.line ? `${frame.file}:${frame.line}` : frame.file);
-  const where = escapeControls([name, place].filter(Boolean).join(" at "));
-  const marks = [frame.register, frame.inlined && "inlined", frame.guess && "guess"].filter(
-    Boolean,
-  );
-  const mark = marks.length > 0 ? ` (${marks.join(", ")})` : "";
+  return escapeControls([name, sourceOf(frame)].filter(Boolean).join(" at "));
+}
+
+function baseName(file?: string): string | undefined {
+  return file?.replace(/.*[\\/]/, "");
+}
+
+/** A file's folder is given once, unless another file in the chain has the same name. */
+function describeFrame(frame: ResolvedFrame, index: number, all: ResolvedFrame[]): string {
+  const namesakes = all.filter(({ file }) => baseName(file) === baseName(frame.file));
+  const isKnown = namesakes[0] !== frame && namesakes.every(({ file }) => file === frame.file);
+  const where = nameAndSource(isKnown ? { ...frame, file: baseName(frame.file) } : frame);
+  const marks = marksOf(frame);
+  const mark = marks && ` (${marks})`;
   if (frame.printed) return quoted(where, `#${index}${mark}`);
   return `#${index} ${frame.address}${where && ` ${where}`}${mark}`;
+}
+
+/** The calls from the innermost to the task's own function, with the source of the outer ones. */
+function describeTask({ name, stack, frames }: DecodedTask, index: number): string {
+  const named = frames.filter((frame) => frame.function && !frame.guess);
+  const own = named.length > 1 ? named.filter((frame) => !PORT_LAYER.test(frame.function!)) : named;
+  const calls = own.slice(0, MAX_TASK_FRAMES).map((frame, depth) =>
+    nameAndSource({ ...frame, file: depth > 0 ? baseName(frame.file) : undefined })
+  );
+  if (own.length > calls.length) calls.push("…");
+  const facts = [
+    index === 0 ? "crashed" : calls.length > 0 && `in ${calls.join(" < ")}`,
+    stack && `stack ${stack.used} used, ` +
+      (stack.free < 0 ? `overflowed by ${-stack.free}` : `${stack.free} free`),
+  ];
+  return quoted(name, `task${facts.some(Boolean) ? ` (${facts.filter(Boolean).join("; ")})` : ""}`);
+}
+
+/** The tasks of a core dump, the one that crashed first. Their names are device text. */
+export function describeTasks({ decoding }: DecodedCrash): string[] {
+  return decoding.tasks?.map(describeTask) ?? [];
+}
+
+/** What a reader must know to judge the frames. */
+export function notesOn({ corrupted, gap, decoding }: DecodedCrash): string[] {
+  const corruption = corrupted &&
+    "The backtrace is corrupted: it stops early, and may end wrongly.";
+  return [corruption, gap, decoding.note].filter((note) => typeof note === "string");
 }
 
 /** Reply lines: the cause in words, the device's message, the innermost frames, and notes. */
@@ -31,20 +79,20 @@ export function describeCrash(
   ].filter(Boolean);
   const lines = [`crash ${crash.number} (${facts.join(", ")}): ${crash.cause}`];
   if (crash.message) lines.push(quoted(crash.message));
-  if (maxFrames === 0) return lines;
+  return maxFrames === 0 ? lines : [...lines, ...describeFrames(crash, maxFrames)];
+}
 
-  const { frames, note } = crash.decoding;
-  const shown = frames.slice(0, maxFrames);
-  lines.push(...shown.map(describeFrame));
-  if (frames.length > shown.length) lines.push(plural(frames.length - shown.length, "more frame"));
-  if (shown.some((frame) => frame.guess)) {
+export function describeFrames(crash: DecodedCrash, maxFrames: number): string[] {
+  const { frames, doubt } = crash.decoding;
+  const shown = frames.slice(0, maxFrames + 1).map(describeFrame);
+  const more = plural(frames.length - maxFrames, "more frame");
+  // One frame takes a line, just as the words that would stand for it.
+  if (frames.length > maxFrames + 1) shown.splice(maxFrames, 1, more);
+  const lines = [...doubt ? [doubt] : [], ...shown];
+  if (shown.some((line, index) => line !== more && frames[index].guess)) {
     lines.push(
       "A guess is a code address found on the stack. It may be left from an earlier call.",
     );
   }
-  if (crash.corrupted) {
-    lines.push("The backtrace is corrupted: it stops early, and may end wrongly.");
-  }
-  if (note) lines.push(note);
-  return lines;
+  return [...lines, ...notesOn(crash)];
 }

@@ -1,8 +1,11 @@
+import type { Task } from "../../firmware/core_dump/core_dump.ts";
+import type { LoadedFirmware } from "../../firmware/firmware_files.ts";
 import type { Firmware } from "../../firmware/firmware.ts";
+import { type CallChain, callChainOf, type ChainLink, taskChainOf } from "./call_chain.ts";
 import type { Crash, Frame } from "./crash.ts";
 
 /** The firmware's ELF, why it could not be read, or undefined when none is set. */
-export type Symbols = { firmware: Firmware } | { problem: string } | undefined;
+export type Symbols = LoadedFirmware | undefined;
 
 /** Plain data, safe for JSON. */
 export interface ResolvedFrame {
@@ -16,17 +19,30 @@ export interface ResolvedFrame {
   inlined?: boolean;
   /** Found by a scan of the stack, so it may be a leftover of an earlier call. */
   guess?: boolean;
+  remark?: ChainLink["remark"];
   /** The names are device text, and not from the ELF. */
   printed?: boolean;
+}
+
+/** A task in a core dump. */
+export interface DecodedTask extends Pick<Task, "name" | "stack"> {
+  /** None for the task that crashed, whose frames are the crash's. */
+  frames: ResolvedFrame[];
 }
 
 /** A crash's frames as one ELF names them. Plain data, so that another process can work it out. */
 export interface Decoding {
   frames: ResolvedFrame[];
-  /** Why the frames have no source lines, or may have wrong ones. */
+  /** The task that crashed comes first. */
+  tasks?: DecodedTask[];
+  /** Why the frames have no source lines, may have wrong ones, or stop early. */
   note?: string;
+  /** Why the ELF may be of another build. */
+  doubt?: string;
   /** Whether an ELF was at hand. */
   hasElf?: boolean;
+  /** When the ELF was written. Absent if it gave no names, or its hash proves it the right one. */
+  built?: number;
 }
 
 export interface DecodedCrash extends Crash {
@@ -52,7 +68,7 @@ function holdsNoAddress({ address, kind }: Frame): boolean {
   return kind === "return" && /^0x(?:0+|ffffff..)$/.test(address ?? "");
 }
 
-function asPrinted({ kind, lookup: _lookup, ...frame }: Frame): ResolvedFrame {
+function asPrinted({ kind, lookup: _lookup, ...frame }: ChainLink): ResolvedFrame {
   return {
     ...frame,
     ...(kind === "guess" && { guess: true }),
@@ -60,11 +76,11 @@ function asPrinted({ kind, lookup: _lookup, ...frame }: Frame): ResolvedFrame {
   };
 }
 
-function lookUp(frame: Frame, firmware: Firmware): ResolvedFrame[] {
+function lookUp(frame: ChainLink, firmware: Firmware): ResolvedFrame[] {
   if (!frame.address) return [asPrinted(frame)];
   const address = instructionOf(frame, firmware.machine);
   const isCode = address >= 0n && firmware.isCode(address);
-  if (frame.kind === "guess" && !isCode) return [];
+  if (frame.kind === "guess" && !(isCode && firmware.followsCall(BigInt(frame.address)))) return [];
   const places = isCode ? firmware.locate(address) : [];
   if (places.length === 0) return [asPrinted(frame)];
   return places.map((place, index) => ({
@@ -102,15 +118,38 @@ export function decodeCrash(crash: Crash, symbols: Symbols): DecodedCrash {
 export function resolveFrames(crash: Crash, symbols: Symbols): Decoding {
   if (crash.brief) return { frames: [], note: "Its lines are no longer stored." };
   const usable = crash.frames.filter((frame) => !holdsNoAddress(frame));
-  const raw = usable.map(asPrinted);
-  if (!usable.some((frame) => frame.address)) return { frames: raw };
-  if (!symbols) return { frames: raw, note: NO_ELF };
-  if ("problem" in symbols) return { frames: raw, note: `No source lines: ${symbols.problem}` };
-  const reason = mismatch(crash, symbols.firmware);
-  if (reason) {
-    return { frames: raw, note: `No source lines: ${reason}. Use the ELF of the flashed build.` };
-  }
-  const frames = usable.flatMap((frame) => lookUp(frame, symbols.firmware));
-  const note = symbols.firmware.note ?? noteOnGaps(frames);
-  return note ? { frames, note } : { frames };
+  const raw = (note?: string): Decoding => ({
+    frames: usable.map(asPrinted),
+    ...tasksOf(crash, () => []),
+    ...(note && { note }),
+  });
+  if (!usable.some((frame) => frame.address) && !crash.coreDump) return raw();
+  if (!symbols) return raw(NO_ELF);
+  if ("problem" in symbols) return raw(`No source lines: ${symbols.problem}`);
+  const { firmware, built } = symbols;
+  const reason = mismatch(crash, firmware);
+  if (reason) return raw(`No source lines: ${reason}. Use the ELF of the flashed build.`);
+  const named = ({ frames }: CallChain): ResolvedFrame[] =>
+    frames.flatMap((frame) => lookUp(frame, firmware));
+  const chain: CallChain = callChainOf(crash, firmware) ?? { frames: usable };
+  const frames = named(chain);
+  const note = firmware.note ?? noteOnGaps(frames) ?? chain.note;
+  return {
+    frames,
+    ...tasksOf(crash, (task) => named(taskChainOf(crash.coreDump!, task, firmware))),
+    ...(note && { note }),
+    ...(!crash.elfHash && built !== undefined && { built }),
+  };
+}
+
+function tasksOf(
+  { coreDump }: Crash,
+  framesOf: (task: Task) => ResolvedFrame[],
+): Pick<Decoding, "tasks"> {
+  const tasks = coreDump?.tasks.map((task, index) => ({
+    name: task.name,
+    ...(task.stack && { stack: task.stack }),
+    frames: index === 0 ? [] : framesOf(task),
+  }));
+  return tasks ? { tasks } : {};
 }

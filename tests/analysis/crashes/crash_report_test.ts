@@ -13,7 +13,8 @@ const XTENSA = "ESP32 Xtensa store to null";
 function symbolsFor(machine, changes = {}) {
   const locate = (address) => [{ function: address.toString(16), file: "main.c", line: 7 }];
   const sha256 = () => "7c1e09ab54d2f310".padEnd(64, "0");
-  return { firmware: { machine, sha256, isCode: () => true, locate, ...changes } };
+  const noTables = { unwind: () => undefined, followsCall: () => true };
+  return { firmware: { machine, sha256, isCode: () => true, locate, ...noTables, ...changes } };
 }
 
 const lookedUp = (crash, symbols) =>

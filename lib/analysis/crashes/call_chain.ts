@@ -1,0 +1,74 @@
+import type { CoreDump, Task } from "../../firmware/core_dump/core_dump.ts";
+import type { Firmware } from "../../firmware/firmware.ts";
+import type { Chain, ChainEnd, ChainFrame } from "../../firmware/unwind/chain.ts";
+import type { Crash, Frame } from "./crash.ts";
+import { hex } from "./fault_registers.ts";
+
+export interface ChainLink extends Frame, Pick<ChainFrame, "remark"> {
+  guess?: boolean;
+}
+
+export interface CallChain {
+  frames: ChainLink[];
+  /** Why it may stop early. */
+  note?: string;
+}
+
+const END_NOTES: Record<ChainEnd, string | undefined> = {
+  "complete": undefined,
+  "no stack": "Further callers are unknown. For them, have the fault handler print SP and the " +
+    "stack, as rows of `ADDRESS: WORD WORD …`. uartlens's docs/elf.md has such a handler.",
+  "stack ends": "Further callers are unknown: they lie past the stack words in the dump.",
+  "broken": "Further callers are unknown: the stack holds no return address here. It was " +
+    "overwritten, or the task began in the last frame.",
+  "no tables": "Further callers are unknown or guessed: the ELF has no unwind table for this code.",
+};
+
+function linksOf({ frames }: Chain, linkRegister?: string): ChainLink[] {
+  return frames.map(({ address, exact, inLink, guess, remark }) => ({
+    address: hex(BigInt(address)),
+    kind: exact ? "exact" : "return",
+    ...(inLink && linkRegister && { register: linkRegister }),
+    ...(guess && { guess }),
+    ...(remark && { remark }),
+  }));
+}
+
+export function taskChainOf({ memory }: CoreDump, task: Task, firmware: Firmware): CallChain {
+  const chain = firmware.unwind({ registers: task.registers, memory });
+  return chain ? { frames: linksOf(chain), note: END_NOTES[chain.end] } : { frames: [] };
+}
+
+/** The frames that unwinding gives, in place of those that the registers and a scan suggest. */
+export function callChainOf(crash: Crash, firmware: Firmware): CallChain | undefined {
+  const { coreDump, state } = crash;
+  const fromCoreDump = coreDump && taskChainOf(coreDump, coreDump.tasks[0], firmware);
+  if (fromCoreDump?.frames.length) return fromCoreDump;
+  const at = crash.frames.findIndex(({ register, kind }) => register && kind === "exact");
+  if (at < 0) return undefined;
+  const [top, ...outer] = crash.frames.slice(at);
+  const link = outer.find(({ register }) => register);
+  // The firmware's own call trace needs no unwinding, but its link register may be stale too.
+  const trace = outer.filter(({ register, kind }) => !register && kind !== "guess");
+  const hasStack = trace.length === 0 && !!(state?.memory.length || state?.bareStack);
+  const chain = firmware.unwind({
+    ...(hasStack ? state! : { memory: [] }),
+    registers: {
+      ...state?.registers,
+      pc: Number(top.address),
+      link: link && Number(link.address),
+    },
+  });
+  if (!chain) return undefined;
+  const callers = linksOf(chain, link?.register).slice(1);
+  // An `abort()` names its own caller first, which the chain holds in its right place.
+  const inner = crash.frames.slice(0, at).filter(({ address }) =>
+    !address || !chain.frames.some((frame) => Math.abs(frame.address - Number(address)) <= 4)
+  );
+  const untraced = callers.filter(({ address }) => address !== trace[0]?.address);
+  const hasNoStack = chain.end === "no tables" && !hasStack;
+  return {
+    frames: [...inner, top, ...untraced, ...trace],
+    note: trace.length > 0 ? undefined : END_NOTES[hasNoStack ? "no stack" : chain.end],
+  };
+}
