@@ -69,3 +69,13 @@ testWith(
   "npm builds and installs the package from a git URL",
   () => assertInstalls(async (folder) => `git+${await gitUrlOfCopy(folder)}`),
 );
+
+testWith(["npm", "git"], "the README's global install from a git URL works", async () => {
+  await using desk = openDesk();
+  const env = { npm_config_prefix: `${desk.folder}/global` };
+  const url = `git+${await gitUrlOfCopy(desk.folder)}`;
+  await succeed(["npm", "install", "-g", "--install-links", url], { cwd: desk.folder, env });
+  const launcher = ["sh", "-c", `exec "${env.npm_config_prefix}/bin/uartlens"`];
+  await using server = await desk.server("alpha", { launcher, cwd: desk.folder });
+  await assertWorks(server, desk.board);
+});
