@@ -1,9 +1,12 @@
 import { encodeText } from "../common/encoding.ts";
-import { escapePattern } from "../common/pattern.ts";
 import { byteLength, escapeControls, plural } from "../common/text.ts";
+import { splitAtSecrets } from "../log/capture/secrets.ts";
 import type { ConsolePort } from "./console_port.ts";
 import { PYTHON_PROMPT } from "./prompts.ts";
 import { checkWriteSize } from "../serial/transmit.ts";
+import { secretsIn } from "./typed_secrets.ts";
+
+export { masked } from "../log/capture/secrets.ts";
 
 export interface CommandText {
   command: string;
@@ -11,6 +14,10 @@ export interface CommandText {
   exitCode?: boolean;
   /** The part of the command to mask, or `true` for all of it. */
   secret?: boolean | string;
+  /** For a step that is planned before its turn: the board's present prompt is not its own. */
+  isLater?: boolean;
+  /** Those that the other steps of its script mark. */
+  otherSecrets?: readonly string[];
 }
 
 /** Exactly what a command will send. It is fixed before anyone is asked. */
@@ -24,8 +31,7 @@ export interface CommandPlan {
   isAt: boolean;
   /** What the shell prints before the exit code. */
   exitTag?: string;
-  secret?: string;
-  /** What to mask: its own secret and those sent before, longest first. */
+  /** What to mask: its own secret and those sent before. */
   secrets: string[];
 }
 
@@ -58,13 +64,15 @@ export function planCommand(board: ConsolePort, request: CommandText, tag?: stri
   checkWriteSize(byteLength(command));
   // A character that cannot be sent must stop the command before its first half is typed.
   encodeText(command, board.log.encoding);
-  const secret = secretOf(request);
-  const secrets = [...secret ? [secret] : [], ...board.log.secrets.lasting]
-    .sort((a, b) => b.length - a.length);
+  const secrets = [
+    ...secretsIn(command, request.secret, request.isLater ? undefined : board.log),
+    ...request.otherSecrets ?? [],
+    ...board.log.secrets.lasting,
+  ];
   const texts = command.replace(/(?:\r?\n|\r)$/, "").split(/\r?\n|\r/);
   const isAt = texts.every((text) => AT_COMMAND.test(text.trim()));
   const endsMessage = command.endsWith("\x1a") && board.log.unfinished.startsWith("> ");
-  const common = { isAt: isAt || endsMessage, secret, secrets };
+  const common = { isAt: isAt || endsMessage, secrets };
   const chosen = parseEol(request.eol) ?? board.eol;
   const { lineFeed } = board.dialogue;
   const isKey = /^[\x00-\x09\x0b\x0c\x0e-\x1f\x7f]$/.test(command);
@@ -86,14 +94,6 @@ export function planCommand(board: ConsolePort, request: CommandText, tag?: stri
   };
 }
 
-function secretOf({ command, secret }: CommandText): string | undefined {
-  const text = secret === true ? command : secret || undefined;
-  if (text === undefined || text === "") return undefined;
-  if (/\p{Cc}/u.test(text)) throw new Error("A secret may hold no control character or line end.");
-  if (!command.includes(text)) throw new Error("secret must be true, or a part of the command.");
-  return text;
-}
-
 /** A comment or a here-document would swallow the query, so there it gets a line of its own. */
 function appendExitQuery(texts: string[], tag: string): void {
   const query = `echo ${tag}$?`;
@@ -107,22 +107,12 @@ export function textOf({ lines }: CommandPlan): string {
   return lines.map(({ text, eol }) => text + eol).join("");
 }
 
-/** As the secret mask leaves it. */
-export function masked(text: string, secrets: readonly string[]): string {
-  return secrets.reduce(
-    (text, secret) => text.replaceAll(secret, "*".repeat(byteLength(secret))),
-    text,
-  );
-}
-
 /** The exact bytes, for the person who approves them. */
 export function describePlan(plan: CommandPlan): string {
   const quote = (text: string): string =>
     `"${escapeControls(text.replace(/["\\]/g, "\\$&")).replaceAll("\t", "\\t")}"`;
   const text = plan.paste ? PASTE_MODE.enter + textOf(plan) + PASTE_MODE.leave : textOf(plan);
-  const parts = plan.secrets.length > 0
-    ? text.split(new RegExp(`(${plan.secrets.map(escapePattern).join("|")})`))
-    : [text];
+  const parts = splitAtSecrets(text, plan.secrets);
   const bytes = parts.flatMap((part, index) => {
     if (index % 2 === 1) return `(a secret of ${plural([...part].length, "character")})`;
     return part === "" && parts.length > 1 ? [] : quote(part);

@@ -1,9 +1,8 @@
-import type { TypedSecret } from "../log/capture/secret_mask.ts";
+import { masked } from "../log/capture/secrets.ts";
 import { byteLength, escapeControls, shorten } from "../common/text.ts";
-import { delay } from "../common/time.ts";
 import { formatHex } from "../protocol/hex.ts";
 import type { ConsolePort } from "./console_port.ts";
-import { AT_RESULT, type CommandPlan, masked, PASTE_MODE, textOf } from "./command_plan.ts";
+import { AT_RESULT, type CommandPlan, PASTE_MODE, textOf } from "./command_plan.ts";
 import type { Echo } from "./echo.ts";
 import { looksLikePrompt, PASTE_PROMPT, PYTHON_CONTINUATION, PYTHON_PROMPT } from "./prompts.ts";
 import { describeShortWrite, ShortWriteError } from "../serial/transmit.ts";
@@ -20,8 +19,6 @@ const SLOW_ECHO_MS = 1000;
 const PASTE_LINE_MS = 250;
 /** How long one of several lines waits for the prompt, so that it is not typed ahead. */
 const NEXT_LINE_MS = 2000;
-/** How often the echo of a secret is looked for, how much silence ends it, and when it is given up. */
-const SECRET_ECHO = { checkMs: 1000, quietMs: 1900, checks: 60 };
 const PASTE_BANNER = "paste mode; Ctrl-C to cancel, Ctrl-D to finish";
 const MAX_MARKER_BYTES = 4096;
 
@@ -61,11 +58,11 @@ export async function sendCommand(
   board.connection.throwIfAborted();
   const { log } = board;
   const known = checkpointOf(log.timeline);
-  const secret = plan.secret ? log.secrets.add(plan.secret) : undefined;
+  log.secrets.add(...plan.secrets);
   const text = masked(plan.lines.map((line) => line.text).join("\n"), plan.secrets);
   const marker = log.mark("TX", shorten(text, MAX_MARKER_BYTES));
   using typist = new Typist(board, signal);
-  const entry = new CommandEntry(board, plan, typist, secret);
+  const entry = new CommandEntry(board, plan, typist);
   try {
     await (plan.paste ? entry.paste() : entry.type(waitMs));
     const { echoes, lastLineAfter } = entry;
@@ -76,24 +73,7 @@ export async function sendCommand(
     const message = describeShortWrite(sent, byteLength(textOf(plan)), short?.cause ?? error);
     log.mark("TX", message);
     throw new Error(message);
-  } finally {
-    if (secret) followEcho(board, secret, entry.echoes.at(-1));
   }
-}
-
-/** Keeps the mask at its strictest for as long as a slow board may still be echoing the secret. */
-async function followEcho(
-  { log, dialogue, connection }: ConsolePort,
-  secret: TypedSecret,
-  echo: Echo | undefined,
-): Promise<void> {
-  secret.sent();
-  for (let checks = 1; checks <= SECRET_ECHO.checks && !connection.aborted; checks++) {
-    await delay(SECRET_ECHO.checkMs, connection).catch(() => {});
-    const silent = checks > 1 && log.quietMs > SECRET_ECHO.quietMs;
-    if (silent || echo?.seen || dialogue.promptIsBack) break;
-  }
-  secret.echoed();
 }
 
 /** Enters a command's lines as a person at a terminal would. */
@@ -107,7 +87,6 @@ class CommandEntry {
     private readonly board: ConsolePort,
     private readonly plan: CommandPlan,
     private readonly typist: Typist,
-    private readonly secret: TypedSecret | undefined,
   ) {}
 
   async type(waitMs: number): Promise<void> {
@@ -158,13 +137,14 @@ class CommandEntry {
   async #enter(text: string, eol: string, followsLine: boolean): Promise<Echo> {
     const { board: { dialogue, log }, plan } = this;
     const echo = dialogue.expectEcho(escapeControls(masked(text, plan.secrets)), followsLine);
-    const isLast = this.echoes.push(echo) >= plan.lines.length;
+    this.echoes.push(echo);
+    const secretEcho = log.secrets.expectEcho(log.unfinished, text, plan.secrets);
     await this.typist.type(text + eol, () => {
       echo.sent = eol !== "";
-      if (isLast) this.secret?.sent();
+      secretEcho?.sent();
       this.#lineAtEnd = log.last;
       dialogue.awaitAnswer();
-    });
+    }).finally(() => secretEcho?.sent());
     return echo;
   }
 

@@ -74,7 +74,7 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
   dialogue.awaitAnswer();
   // An echo is no shorter than what was written.
   if (job.blind && link.bytesTaken >= Math.max(1, Math.min(link.bytesWritten, MAX_ASIDE_BYTES))) {
-    outcome.echo = { bytes: link.bytesTaken, lastLines: lastLinesOf(said) };
+    outcome.echo = { bytes: link.bytesTaken, lastLines: lastLinesOf(said, log) };
   } else if (said.length > 0) log.ingest(said);
   // The blocks went to a program, so they are no part of the next command line.
   if (!job.blind && outcome.result) board.sentText.record(new TextEncoder().encode("\r\n"));
@@ -90,8 +90,9 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
   return { ...outcome, marker, endMarker: line, ms, after };
 }
 
-function lastLinesOf(bytes: Uint8Array): string[] {
+function lastLinesOf(bytes: Uint8Array, { encoding, secrets }: Board["log"]): string[] {
   const assembler = new LineAssembler();
-  const text = assembler.push(new TextDecoder().decode(bytes)).text + assembler.finish().text;
+  const text = assembler.push(new TextDecoder(encoding).decode(secrets.maskApart(bytes))).text +
+    assembler.finish().text;
   return text.split("\n").filter((line) => line !== "").slice(-ECHO_TAIL_LINES);
 }

@@ -12,6 +12,7 @@ import type { Body, Result } from "../session/result.ts";
 import { fitLines } from "./budget.ts";
 
 const NOTE_BYTES = 120;
+const MASKED = "Some bytes equal a secret and are shown as 2a, so nothing is checked or decoded.";
 
 export interface ExchangeView {
   framing: string;
@@ -39,7 +40,11 @@ export function exchangeResult(board: Board, view: ExchangeView, answer: Receive
   return {
     board,
     show(maxBytes): Body {
-      const { facts = [], next, ...body } = showAnswer(view, answer, maxBytes);
+      const isMasked = board.log.secrets.hasMasked(
+        answer.start,
+        answer.start + answer.bytes.length,
+      );
+      const { facts = [], next, ...body } = showAnswer(view, answer, isMasked, maxBytes);
       const more = board.log.raw.end - Math.max(next, answer.start + answer.bytes.length);
       return {
         ...body,
@@ -62,6 +67,7 @@ export function exchangeResult(board: Board, view: ExchangeView, answer: Receive
 function showAnswer(
   view: ExchangeView,
   answer: Received,
+  isMasked: boolean,
   maxBytes: number,
 ): Body & { next: number } {
   const { framing, payload, layout } = view;
@@ -71,13 +77,12 @@ function showAnswer(
   const isModbus = framing === "modbus_rtu";
   const unfinished = framed && !frame && bytes.length > 0;
   const notes = [
-    frame?.problem,
-    ...frame?.notes ?? [],
+    ...isMasked ? [MASKED] : [frame?.problem, ...frame?.notes ?? []],
     unfinished && "No whole frame came; these are the raw bytes.",
     isModbus && !frame && payload.length > 0 && explainModbusSilence(payload),
     answer.ended === "running" && "Call again without hex to go on.",
   ].filter((note) => typeof note === "string");
-  const decodable = layout && bytes.length > 0 && !unfinished && !frame?.problem;
+  const decodable = layout && bytes.length > 0 && !unfinished && !frame?.problem && !isMasked;
   const decoded = decodable ? showDecoded(layout, bytes, maxBytes * 0.6) : undefined;
 
   const room = maxBytes - NOTE_BYTES - sizeOf([...notes, ...decoded?.lines ?? []]);
@@ -94,7 +99,7 @@ function showAnswer(
   return {
     facts: [`received: ${bytes.length}`, isModbus && frame && !frame.problem && "crc: ok"],
     lines: [...lines, ...decoded?.lines ?? []],
-    isError: frame?.problem !== undefined || decoded?.isError,
+    isError: (frame?.problem !== undefined && !isMasked) || decoded?.isError,
     next,
   };
 }

@@ -12,7 +12,7 @@ export interface SavedPort {
   preferences: Preferences;
   /** The prompt that it is expected to print. */
   prompt: string | undefined;
-  secrets: string[];
+  secrets: readonly string[];
   /** The latest that was sent, since the gate judges a write together with it. */
   sent: Uint8Array;
   /** `away` is a port that was wanted and not open, whose path may lead anywhere by now. */
@@ -66,7 +66,7 @@ export async function restorePorts(
     const isUnused = !known || registry.usersOf(board).length === 0;
     registry.want(board, session);
     session.wants.set(board, state !== "closed");
-    for (const secret of saved.secrets) board.log.secrets.add(secret).echoed();
+    board.log.secrets.add(...saved.secrets);
     if (!known) {
       board.prefer(saved.preferences);
       if (saved.prompt) board.dialogue.prompts.learn(saved.prompt);

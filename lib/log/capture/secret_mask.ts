@@ -1,143 +1,119 @@
 import { Buffer } from "node:buffer";
+import { DEFAULT_ENCODING, encodeText } from "../../common/encoding.ts";
+import { type MaskStage, SecretCopies } from "./secret_copies.ts";
+import { SecretEcho } from "./secret_echo.ts";
+import { Secrets, splitAtSecrets } from "./secrets.ts";
 
-const MAX_SECRETS = 16;
-/** Less of a secret than this turns up in any log by chance. */
-const MIN_TELLING_LENGTH = 4;
-/** A shorter secret is masked only in its echo, or no log could be read after it. */
-const MIN_LASTING_LENGTH = 3;
-/** What a terminal puts between the characters of an echo that wraps. */
-const WRAP = /(?: ?[\r\n\b]|\x1b\[[0-?]{0,64}[@-~]){1,64}/y;
-const WRAP_START = /(?: |\x1b(?:\[[0-?]{0,64})?)?$/y;
+/** The rest of a word may come as slowly as a slow echo. After a line end it comes at once. */
+const HOLD_MS = { inWord: 250, afterWord: 50 };
+const MAX_ECHOES = 16;
+const MAX_SPANS = 1024;
 
-interface Secret {
-  /** One character per byte. */
-  text: string;
-  /** `typing` until its line end is sent, then `echoing` while a late echo may come. */
-  phase: "typing" | "echoing" | "known";
-  /** How much of it had come when its echo was interrupted. */
-  resumeAt: number;
-}
-
-interface Run {
-  /** Where each character of the secret stands. */
-  positions: number[];
-  /** What ended it: the secret's end, the end of the data, a redraw, or other text. */
-  stop: "whole" | "open" | "redraw" | "other";
-}
-
-export interface TypedSecret {
-  sent(): void;
-  echoed(): void;
-}
-
-/** Replaces secrets with `*` in a byte stream. What may be the start of one is held back. */
+/** Replaces secrets with `*` in one port's bytes. What may be the start of one is held back. */
 export class SecretMask {
-  readonly #secrets: Secret[] = [];
-  #held = Buffer.alloc(0);
+  readonly #copies = new SecretCopies();
+  #echoes: SecretEcho[] = [];
+  #watched: { secrets: readonly string[]; encoding: string } | undefined;
+  /** The bytes that are held, as they came. */
+  #originals = "";
+  /** How many bytes it has passed on. */
+  #offset = 0;
+  readonly #spans: { start: number; end: number }[] = [];
+
+  constructor(
+    private readonly secrets: Secrets = new Secrets(),
+    private readonly encoding: () => string = () => DEFAULT_ENCODING,
+    private readonly now: () => number = () => performance.now(),
+  ) {}
+
+  /** The secrets that are masked wherever they turn up, longest first. */
+  get lasting(): readonly string[] {
+    return this.secrets.all;
+  }
+
+  add(...secrets: readonly string[]): void {
+    this.secrets.add(...secrets);
+  }
 
   /** How long to hold bytes back before `flush`; undefined when none are. */
   get holdMs(): number | undefined {
-    if (this.#held.length === 0) return undefined;
-    return this.#secrets.some(({ phase }) => phase === "typing") ? 250 : 50;
+    if (this.#originals === "") return undefined;
+    return /[\r\n ]$/.test(this.#originals) ? HOLD_MS.afterWord : HOLD_MS.inWord;
   }
 
-  /** The secrets that are masked wherever they turn up. */
-  get lasting(): string[] {
-    return this.#secrets.filter(({ text }) => text.length >= MIN_LASTING_LENGTH)
-      .map(({ text }) => Buffer.from(text, "latin1").toString());
+  /** Whether any byte from the offset `start` up to `end` is a `*` that the board did not send. */
+  hasMasked(start: number, end: number): boolean {
+    return this.#spans.some((span) => span.start < end && span.end > start);
   }
 
-  add(text: string): TypedSecret {
-    const secret: Secret = {
-      text: Buffer.from(text).toString("latin1"),
-      phase: "typing",
-      resumeAt: 0,
-    };
-    const twin = this.#secrets.findIndex((other) => other.text === secret.text);
-    if (twin >= 0 || this.#secrets.length === MAX_SECRETS) {
-      this.#secrets.splice(Math.max(0, twin), 1);
-    }
-    this.#secrets.push(secret);
-    return {
-      sent: () => secret.phase = "echoing",
-      echoed: () => secret.phase = "known",
-    };
+  /** Called before a line is typed. If that holds any of the secrets, its echo is followed. */
+  expectEcho(
+    prompt: string,
+    line: string,
+    secrets: readonly string[],
+  ): Pick<SecretEcho, "sent"> | undefined {
+    const parts = splitAtSecrets(line, secrets).map((part) => this.#bytesOf(part) ?? part);
+    if (parts.length === 1) return undefined;
+    const shown = parts.map((part, index) => index % 2 === 1 ? "*".repeat(part.length) : part);
+    const before = this.#bytesOf(prompt) ?? "";
+    const echo = new SecretEcho(before, parts.join(""), shown.join(""), this.now);
+    // Each works on what the one before has passed on, so the newest must see the bytes first.
+    this.#echoes = [echo, ...this.#echoes.filter(({ held }, at) => held || at < MAX_ECHOES)];
+    return echo;
   }
 
   push(chunk: Uint8Array): Uint8Array {
-    return this.#secrets.length === 0
-      ? chunk
-      : this.#mask(Buffer.concat([this.#held, chunk]), false);
+    if (this.secrets.all.length > 0 || this.#echoes.length > 0) {
+      const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+      return this.#mask(bytes.toString("latin1"), false);
+    }
+    this.#offset += chunk.length;
+    return chunk;
+  }
+
+  /** For bytes of this port that do not go to its log. */
+  maskApart(bytes: Uint8Array): Uint8Array {
+    const mask = new SecretMask(this.secrets, this.encoding);
+    return Buffer.concat([mask.push(bytes), mask.flush()]);
   }
 
   flush(): Uint8Array {
-    return this.#mask(this.#held, true);
+    return this.#mask("", true);
   }
 
-  #mask(bytes: Buffer, final: boolean): Uint8Array {
-    const text = bytes.toString("latin1");
-    let safe = bytes.length;
-    for (const secret of this.#secrets) {
-      if (secret.phase === "known" && secret.text.length < MIN_LASTING_LENGTH) continue;
-      safe = Math.min(safe, maskSecret(secret, text, bytes, final));
+  #mask(text: string, final: boolean): Uint8Array {
+    this.#watchSecrets();
+    this.#echoes = this.#echoes.filter(({ isOver }) => !isOver);
+    const originals = this.#originals + text;
+    const stages: MaskStage[] = [...this.#echoes, this.#copies];
+    const output = stages.reduce((text, stage) => stage.push(text, final), text);
+    for (let at = output.indexOf("*"); at >= 0; at = output.indexOf("*", at + 1)) {
+      if (originals[at] !== "*") this.#noteMasked(this.#offset + at);
     }
-    this.#held = Buffer.from(bytes.subarray(safe));
-    return bytes.subarray(0, safe);
+    this.#originals = originals.slice(output.length);
+    this.#offset += output.length;
+    return Buffer.from(output, "latin1");
   }
-}
 
-/** Masks `bytes` in place, and returns how many of them can be passed on. */
-function maskSecret(secret: Secret, text: string, bytes: Uint8Array, final: boolean): number {
-  for (let at = 0; at < text.length; at++) {
-    // Once its echo is over, the rest of a secret only counts right after the pause that cut it.
-    if (secret.phase === "known" && at > 0) secret.resumeAt = 0;
-    if (secret.resumeAt === 0) at = text.indexOf(secret.text[0], at);
-    if (at < 0) break;
-    for (const offset of secret.resumeAt > 0 ? [secret.resumeAt, 0] : [0]) {
-      if (text[at] !== secret.text[offset]) continue;
-      const run = follow(secret.text, offset, text, at);
-      if (run.stop === "open" && !final) return at;
-      const reached = (offset + run.positions.length) % secret.text.length;
-      const hide = givesAway(secret, run, offset, text.length);
-      if (hide || run.stop === "open") secret.resumeAt = reached;
-      if (hide) { for (const position of run.positions) bytes[position] = 0x2a; }
-      if (run.stop === "open") return text.length;
-      if (!hide) continue;
-      at = run.positions.at(-1)!;
-      break;
+  #noteMasked(offset: number): void {
+    const latest = this.#spans.at(-1);
+    if (latest?.end === offset) latest.end++;
+    else if (this.#spans.push({ start: offset, end: offset + 1 }) > MAX_SPANS) this.#spans.shift();
+  }
+
+  #watchSecrets(): void {
+    const [secrets, encoding] = [this.secrets.all, this.encoding()];
+    if (secrets === this.#watched?.secrets && encoding === this.#watched.encoding) return;
+    this.#watched = { secrets, encoding };
+    this.#copies.watch(secrets.flatMap((secret) => this.#bytesOf(secret) ?? []), encoding);
+  }
+
+  /** One character for each byte. Undefined for text that this port's encoding cannot hold. */
+  #bytesOf(text: string): string | undefined {
+    try {
+      return Buffer.from(encodeText(text, this.encoding())).toString("latin1");
+    } catch {
+      return undefined;
     }
   }
-  return text.length;
-}
-
-function follow(secret: string, offset: number, text: string, start: number): Run {
-  const positions: number[] = [];
-  let at = start;
-  while (offset + positions.length < secret.length) {
-    const before = at;
-    WRAP.lastIndex = at;
-    if (text[at] !== secret[offset + positions.length] && WRAP.test(text)) at = WRAP.lastIndex;
-    if (text[at] !== secret[offset + positions.length]) {
-      WRAP_START.lastIndex = at;
-      return { positions, stop: WRAP_START.test(text) ? "open" : at > before ? "redraw" : "other" };
-    }
-    positions.push(at++);
-  }
-  return { positions, stop: "whole" };
-}
-
-/** The closer to the typing, the less it takes for text to count as part of the secret. */
-function givesAway(
-  { phase }: Secret,
-  { positions, stop }: Run,
-  offset: number,
-  end: number,
-): boolean {
-  const telling = offset + positions.length >= MIN_TELLING_LENGTH;
-  // A slow echo comes a character at a time, with a pause after each.
-  if (phase !== "known" && positions.at(-1) === end - 1) return true;
-  if (stop === "whole") return true;
-  if (phase === "typing") return stop !== "other" || positions.length > 2;
-  if (phase === "echoing") return stop !== "other" && offset + positions.length > 2;
-  return stop === "open" && telling;
 }

@@ -1,0 +1,84 @@
+/** Which part of a command is a secret: what the call says, or what a password prompt asks for. */
+import { statedLevelOf } from "../analysis/levels.ts";
+import { splitAtSecrets } from "../log/capture/secrets.ts";
+import type { PortLog } from "../log/port_log.ts";
+
+const ASKS = String
+  .raw`(?:[Pp]ass ?(?:word|phrase|code|key|wd)|PASS(?:WORD|WD)|\b(?:PIN|PUK|PSK|[Ss]ecret)\b|密码|密碼|パスワード|비밀번호|[Пп]ароль|Passwort|[Mm]ot de passe)`;
+/** Such as `Password:`, `Enter PIN> ` or `[sudo] password for pi: `, and the stars typed so far. */
+const PASSWORD_PROMPT = new RegExp(
+  String.raw`${ASKS}(?: ?\([^)]*\)| (?:for|again|of|to) .{0,80}?| again| code)? ?[:：?>] *\**$`,
+);
+const LOGIN_PROMPT = /(?:login|user ?name): *$/i;
+const KERNEL_LINE = /\[ *\d+\.\d{6}\].*/;
+/** Programs that read their next lines as passwords. */
+const ASKING_PROGRAM = /^\s*(?:su|passwd)(?:\s[^;&|]*)?$/;
+const LINES_BACK = 200;
+
+export function isPasswordPrompt(text: string): boolean {
+  return PASSWORD_PROMPT.test(text.slice(-200));
+}
+
+/** Whether a regex that a script waits for is meant to find a password prompt. */
+export function expectsPassword(source: string): boolean {
+  const plain = source.replace(/\(\?i\)|\\s[*+?]?|[$^]| [*?]/g, "").replace(/\[(\w)\w\]/g, "$1");
+  return /^(?:(?:enter|new|retype new) )?p?assword *:? *$/i.test(plain) || isPasswordPrompt(plain);
+}
+
+/** What the board is asking, also if log lines have come after it. */
+function openPromptOf(log: PortLog): string {
+  if (log.unfinished.trim() !== "") return log.unfinished;
+  for (const line of log.buffer.lines(Math.max(1, log.last - LINES_BACK)).reverse()) {
+    if (line.marker) break;
+    const [start] = line.text.split(/(?=[EWIDV] \(\d+\) |\[ *\d+[.:]\d)/);
+    if (isPasswordPrompt(start)) return start;
+    if (line.text !== "" && !KERNEL_LINE.test(line.text) && !statedLevelOf(line.text)) break;
+  }
+  return "";
+}
+
+/** The secrets in a command. `secret` is its argument of that name. */
+export function secretsIn(
+  command: string,
+  secret: boolean | string | undefined,
+  log?: PortLog,
+): string[] {
+  if (secret === false) return [];
+  if (secret !== undefined) return marked(command, secret);
+  return log ? askedFor(command, log) : [];
+}
+
+function askedFor(command: string, log: PortLog): string[] {
+  const lines = command.split(/\r\n?|\n/);
+  const prompt = openPromptOf(log);
+  const isAsked = (index: number): boolean => {
+    if (index === 0) return isPasswordPrompt(prompt);
+    return (index === 1 && LOGIN_PROMPT.test(prompt)) || ASKING_PROGRAM.test(lines[index - 1]);
+  };
+  return lines.filter((_, index) => isAsked(index)).flatMap((line) =>
+    line.match(/\P{Cc}+/gu) ?? []
+  );
+}
+
+function marked(command: string, secret: true | string): string[] {
+  if (secret === "") {
+    throw new Error(
+      "secret is empty, so it would mask nothing. Give true or a part of the command, or leave it out.",
+    );
+  }
+  const text = secret === true ? command.replace(/(?:\r?\n|\r)$/, "") : secret;
+  if (text === "") return [];
+  if (/\p{Cc}/u.test(text)) throw new Error("A secret may hold no control character or line end.");
+  const at = command.indexOf(text);
+  if (at < 0) throw new Error("secret must be true, or a part of the command.");
+  if (splitAtSecrets(command, [text]).length > 1) return [text];
+  // Inside a longer number or word it would pass for chance, so all of that is the secret.
+  const head = /[\da-z.]*$/i.exec(command.slice(Math.max(0, at - 64), at))![0];
+  const word = head + text + /^[\da-z.]*/i.exec(command.slice(at + text.length))![0];
+  return [
+    splitAtSecrets(command, [word]).length > 1
+      ? word
+      : command.split(/[\r\n]/).find((line) => line.includes(text))!,
+    text,
+  ];
+}
