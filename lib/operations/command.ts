@@ -1,7 +1,9 @@
 import type { TimeBound } from "../common/waiting.ts";
 import { type CommandText, describePlan, planCommand, textOf } from "../console/command_plan.ts";
 import { awaitResponse, type CommandEnd, type Response } from "../console/response.ts";
+import { ScreenWatch } from "../console/screen_watch.ts";
 import { sendCommand } from "../console/send.ts";
+import type { Screen } from "../log/screen.ts";
 import type { Board } from "../ports/board.ts";
 import { describeRisk, type Intent, limitOf } from "./intent.ts";
 
@@ -12,6 +14,8 @@ export interface CommandRequest extends CommandText, Omit<CommandEnd, "limitMs">
 
 export interface CommandOutcome extends Response {
   ms: number;
+  /** What a program that fills the screen shows, which takes the place of the lines. */
+  screen?: Screen;
 }
 
 /** Throws at once for a command that cannot be sent. The plan is made anew at each turn. */
@@ -30,9 +34,14 @@ export function commandIntent(
       gist: JSON.stringify([plan.paste, plan.lines.map(({ text }) => text)]),
       async commit({ signal }): Promise<CommandOutcome> {
         const started = performance.now();
+        const watch = new ScreenWatch(board);
         const sent = await sendCommand(board, plan, signal, request.waitMs);
         const end = { ...request, limitMs: limitOf(time) };
-        const response = await awaitResponse(board, plan, sent, end, signal);
+        const response = await watch.around(
+          (signal) => awaitResponse(board, plan, sent, end, signal),
+          signal,
+          request.until === undefined && request.idleMs === undefined,
+        );
         return { ...response, ms: performance.now() - started };
       },
     };

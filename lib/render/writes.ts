@@ -11,6 +11,7 @@ import type { Bookmark } from "../session/bookmark.ts";
 import type { Body, Result } from "../session/result.ts";
 import { Budget } from "./budget.ts";
 import { positionAfter, responseFacts, showResponse, showWait, unreadFact } from "./output.ts";
+import { showScreen } from "./screen.ts";
 
 /** A flasher that worked has little to tell. */
 const FLASHER_SUCCESS_BYTES = 600;
@@ -24,8 +25,20 @@ export function commandResult(board: Board, bookmark: Bookmark, outcome: Command
     board,
     endedBy: crash,
     async show(maxBytes): Promise<Body> {
-      const { lines, cursor } = await showResponse(board, outcome, maxBytes);
       const took = formatDuration(ms);
+      if (outcome.screen) {
+        const scrolled = outcome.line - outcome.after > outcome.screen.rows.length + 1
+          ? [`(more was printed than the screen holds: get_recent_logs since=${outcome.after})`]
+          : [];
+        const { facts = [], lines } = showScreen(outcome.screen, maxBytes - sizeOf(scrolled));
+        const waits = ended === "idle" && "waits for input";
+        return {
+          facts: [`ended: ${ended}`, waits, ...facts, took, `cursor: ${outcome.line}`, unread],
+          lines: [...lines, ...scrolled],
+          read: positionAfter(outcome.line, outcome),
+        };
+      }
+      const { lines, cursor } = await showResponse(board, outcome, maxBytes);
       return {
         facts: [`ended: ${ended}`, ...responseFacts(outcome), took, `cursor: ${cursor}`, unread],
         lines: ended === "running" ? [...lines, "(go on with wait_for_output)"] : lines,

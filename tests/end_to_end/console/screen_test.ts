@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { testWith } from "../../support/programs.ts";
+import { SHELL_NEEDS, startShell } from "../../support/real_boards.ts";
+import { serve } from "../../support/scripted_board.ts";
+
+const SEND = "send_serial_command";
+/** A call that waited for this bound would fail the test. */
+const FOREVER = { wait_ms: 600_000 };
+
+testWith(SHELL_NEEDS, "programs that fill a busybox shell's screen", async (t) => {
+  await using shell = await serve(await startShell());
+  const send = (command: string, eol?: string) => shell.ok(SEND, { command, eol, ...FOREVER });
+  await shell.ok("wait_for_output", { patterns: ["board# "] });
+  await send("printf 'alpha\\nbeta\\n' > a.txt");
+
+  await t.step(
+    "vi ends at its screen, each key at the next one, and :wq at the prompt",
+    async () => {
+      const opened = await send("busybox vi a.txt");
+      assert.deepEqual([opened.ended, ...opened.lines.slice(0, 3)], ["idle", "alpha", "beta", "~"]);
+      assert.match(opened.lines[23], /a\.txt/);
+      const edited = await send("jx", "none");
+      assert.deepEqual(edited.lines.slice(0, 2), ["alpha", "eta"]);
+      assert.match(edited.head, /screen: row 2 column 1/);
+      assert.equal((await send(":wq")).ended, "prompt");
+      assert.deepEqual((await send("cat a.txt")).lines, ["alpha", "eta"]);
+    },
+  );
+
+  await t.step("top ends at its table", async () => {
+    const { ended, lines } = await send("busybox top -d 60");
+    assert.deepEqual([ended, lines[0].slice(0, 4)], ["idle", "Mem:"]);
+    assert.equal((await send("q", "none")).ended, "prompt");
+  });
+
+  await t.step("a pause after clear and plain lines is no screen", async () => {
+    const { ended, lines } = await send("busybox clear; seq 4; sleep 0.6; echo done");
+    assert.deepEqual([ended, lines.at(-1)], ["prompt", "done"]);
+  });
+});
