@@ -44,9 +44,16 @@ export function markerKindAt(text: string, offset: number): MarkerKind {
   return MARKER_KINDS.find((kind) => text.startsWith(`[${kind}]`, offset)) ?? "PORT";
 }
 
-/** What a marker says after its kind. */
+/** The author of what is typed in the viewer or in `uartlens term`. */
+export const PERSON = "the person";
+
+export function withAuthor(note: string, author: string): string {
+  return `${note}  (by ${author.replace(/[()]/g, "")})`;
+}
+
+/** What a marker says after its kind, and before its author. */
 export function noteOf({ text }: Line): string {
-  return text.slice(text.indexOf("]") + 1).trim();
+  return text.slice(text.indexOf("]") + 1).replace(/ {2}\(by [^()]*\)$/, "").trim();
 }
 
 export function linesOf(batch: LineBatch): Line[] {

@@ -1,4 +1,5 @@
 import type { App } from "../app.ts";
+import { NO_CONTEXT } from "../common/rpc.ts";
 import { nextEvent } from "../common/waiting.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import type { HostClient } from "../host/host_client.ts";
@@ -11,18 +12,25 @@ export async function view(
   if (!settings.web.page) {
     throw new Error("SERIAL_WEB is off, so there is no viewer. Set it to a port.");
   }
-  const { other } = await connection.join({ passive: true });
-  if (other) return printHostsLink(other, settings.demo);
-  console.log(connection.viewerUrl);
+  const { link, other } = await connection.join({ passive: true });
+  // A tab obeys the sessions that have its port, and this one ends at once under another host.
+  const url = other && !settings.write
+    ? other.info.viewerUrl
+    : await link.personsLink(undefined, NO_CONTEXT);
+  if (other) introduceHost(other, settings.demo);
+  console.log(url);
+  if (url !== other?.info.viewerUrl) {
+    console.error("This link can type and approve. It works once, within two minutes.");
+  }
+  if (other) return;
   console.error("Capturing. Ctrl-C or Release frees the ports.");
   await nextEvent((wake) => connection.onHostEnd(wake), { signals: [stopped] });
 }
 
-function printHostsLink({ name, info }: HostClient, demo: boolean): void {
+function introduceHost({ name, info }: HostClient, demo: boolean): void {
   if (!info.viewerUrl) {
     throw new Error(`The host, ${name}, runs with SERIAL_WEB off. Use uartlens tail.`);
   }
   if (demo) console.error("For demo boards beside it, give --web a free port.");
   console.error(`The ports belong to ${name}. Its viewer:`);
-  console.log(info.viewerUrl);
 }

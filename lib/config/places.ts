@@ -8,9 +8,12 @@ export interface Places {
   home: string;
   workingFolder: string;
   stateFolder: string;
+  /** The `BROWSER` variable, which many programs share. */
+  browser?: string;
 }
 
-export function findPlaces({ HOME, USERPROFILE, LOCALAPPDATA, XDG_STATE_HOME }: Variables): Places {
+export function findPlaces(variables: Variables): Places {
+  const { HOME, USERPROFILE, LOCALAPPDATA, XDG_STATE_HOME, BROWSER } = variables;
   const workingFolder = Deno.cwd();
   const onWindows = Deno.build.os === "windows";
   const named = (onWindows && USERPROFILE) || HOME || workingFolder;
@@ -24,5 +27,5 @@ export function findPlaces({ HOME, USERPROFILE, LOCALAPPDATA, XDG_STATE_HOME }: 
     : stateHomes[Deno.build.os] || join(named, ".local", "state");
   // The working folder has its links resolved, and must be known for the home folder if it is.
   const home = DENO_FILES.realPath(named) ?? named;
-  return { home, workingFolder, stateFolder: join(stateHome, "uartlens") };
+  return { home, workingFolder, stateFolder: join(stateHome, "uartlens"), browser: BROWSER };
 }

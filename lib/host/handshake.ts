@@ -4,6 +4,7 @@ import { derivedToken } from "./tokens.ts";
 
 export const PROOF_PATH = "/api/proof";
 export const PROOF_HEADER = "x-uartlens-proof";
+export const TAB_PROOF_HEADER = "x-uartlens-tab-proof";
 export const RUN_HEADER = "x-uartlens-run";
 /** The status of every answer from a host that is letting go. */
 export const LEAVING = 503;

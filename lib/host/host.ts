@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { PERSON } from "../analysis/line.ts";
 import { NO_CONTEXT } from "../common/rpc.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { Settings } from "../config/settings.ts";
@@ -6,6 +7,7 @@ import { MeshWatch } from "../mesh/mesh_watch.ts";
 import type { Board } from "../ports/board.ts";
 import { feedMesh } from "../ports/mesh_feed.ts";
 import { PortRegistry } from "../ports/port_registry.ts";
+import type { Person } from "../session/person/person.ts";
 import type { Environment, Session } from "../session/session.ts";
 import { HostedSession } from "./hosted_session.ts";
 import type { SessionEnd } from "./link.ts";
@@ -23,7 +25,11 @@ export class Host {
   readonly #portsClosed = new AbortController();
   readonly #meshes = new Map<string, Promise<MeshWatch>>();
 
-  constructor(readonly environment: Environment, readonly viewerUrl: string | undefined) {
+  constructor(
+    readonly environment: Environment,
+    readonly viewerUrl: string | undefined,
+    readonly person: Person,
+  ) {
     this.registry = new PortRegistry(environment.driver, environment.clock);
   }
 
@@ -40,6 +46,14 @@ export class Host {
     const hosted = new HostedSession(this, end, inOtherProcess);
     this.sessions.add(hosted);
     return hosted;
+  }
+
+  /** Two windows of one client have one name, and the person must tell them apart. */
+  authorFor(name: string): string {
+    const taken = new Set([PERSON, ...this.sessionsFor().map(({ author }) => author)]);
+    let author = name;
+    for (let count = 2; taken.has(author); count++) author = `${name} #${count}`;
+    return author;
   }
 
   /** The board that any session knows by this name. */

@@ -3,6 +3,7 @@ import { escapeControls } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
 import { lend } from "../ports/loan.ts";
+import { Person } from "../session/person/person.ts";
 import type { Environment } from "../session/session.ts";
 import { Access, type Caller } from "./access.ts";
 import { type HostInfo, LEAVING, lendingMessage, LINK_VERSION, PROOF_PATH } from "./handshake.ts";
@@ -13,6 +14,13 @@ import { serveSession } from "./socket_link.ts";
 
 /** Lets the last replies leave before the connections are cut. */
 const FAREWELL_MS = 30;
+
+/** The routes that can write, approve or lend, and the one kind of caller that may use each. */
+const RESERVED: Record<string, Caller> = {
+  "/api/link": "process",
+  "/api/lend": "process",
+  "/api/person": "person",
+};
 
 /** The viewer's page and its API. */
 export interface Viewer {
@@ -53,9 +61,11 @@ export class HostServer {
       onListen: () => {},
       onError: (error) => refusal(500, messageOf(error)),
     }, (request) => this.#admit(request));
-    this.#access = new Access(settings);
+    this.#access = new Access(settings, environment.clock);
     if (!lending) {
-      this.host = new Host(environment, settings.web.page ? this.#access.link : undefined);
+      const access = settings.web.page ? this.#access : undefined;
+      const person = new Person(access && (() => access.newPersonsLink()));
+      this.host = new Host(environment, access?.link, person);
     }
   }
 
@@ -94,11 +104,14 @@ export class HostServer {
     const { host } = this;
     const { name } = this.#options;
     const route = `${request.method} ${url.pathname}`;
-    if (route === "POST /api/session") return Response.json({ token: this.#access.browserToken() });
+    if (route === "POST /api/session") return Response.json(this.#access.signIn(request));
     if (route === "GET /api/owner") {
       const { run } = this.#access;
       const about = { client: name, pid: Deno.pid, version: LINK_VERSION, run, lending: !host };
       return Response.json({ ...about, viewerUrl: host?.viewerUrl } satisfies HostInfo);
+    }
+    if ((RESERVED[url.pathname] ?? caller) !== caller) {
+      return refusal(403, "This token only reads. `uartlens view` prints a link that can do more.");
     }
     if (!host) return refusal(409, lendingMessage(name));
     switch (route) {
@@ -107,7 +120,7 @@ export class HostServer {
         await this.#closing?.ports;
         return Response.json({ released: true });
       case "GET /api/link":
-        return caller === "process" ? this.#link(request, host) : refusal(403, "Not for a viewer.");
+        return this.#link(request, host);
       case "POST /api/lend":
         return await lendPort(host, url.searchParams);
     }

@@ -1,6 +1,6 @@
 import { lazily } from "../common/lazily.ts";
 import { NO_CONTEXT, type RpcContext } from "../common/rpc.ts";
-import { escapeControls } from "../common/text.ts";
+import { escapeControls, shorten } from "../common/text.ts";
 import type { Board } from "../ports/board.ts";
 import { followBoards } from "../ports/follow.ts";
 import type { Reply } from "../session/result.ts";
@@ -16,7 +16,7 @@ const loadRunTool = lazily(() => import("./run_tool.ts"));
 export class HostedSession implements Link {
   session: Session | undefined;
   readonly #pending = new Set<Promise<unknown>>();
-  #stopWatching: (() => void) | undefined;
+  #watches: (() => void)[] = [];
   #isRemembering = false;
   /** Until then it has no ports here, and must keep those that it had under the last host. */
   #hasJoined = false;
@@ -29,13 +29,17 @@ export class HostedSession implements Link {
   ) {}
 
   async join(hello: Hello): Promise<void> {
-    const { registry, environment, viewerUrl } = this.host;
+    const { registry, environment, viewerUrl, person } = this.host;
     const mesh = this.host.meshFor(hello.settings);
-    const session = new Session(hello, this.end, environment, { registry, viewerUrl, mesh });
+    const author = this.host.authorFor(shorten(escapeControls(hello.name), 60));
+    const hosting = { registry, viewerUrl, person, author, mesh };
+    const session = new Session(hello, this.end, environment, hosting);
     this.session = session;
     await mesh.catch(() => {});
     if (!this.host.sessions.has(this)) return;
-    if (this.inOtherProcess) this.#stopWatching = registry.onChange(() => this.#rememberSoon());
+    if (this.inOtherProcess) {
+      this.#watches = [registry, person].map((one) => one.onChange(() => this.#rememberSoon()));
+    }
     const { saved } = hello;
     await registry.join(session, async () => {
       if (saved) await restorePorts(session, registry, saved.ports, saved.since);
@@ -74,10 +78,15 @@ export class HostedSession implements Link {
     });
   }
 
+  personsLink(): Promise<string | undefined> {
+    return Promise.resolve(this.host.person.newLink?.());
+  }
+
   /** Stops its writes, and closes the ports that only it has wanted. */
   leave(): void {
-    this.#stopWatching?.();
+    for (const stop of this.#watches) stop();
     this.host.sessions.delete(this);
+    this.host.person.noteChange();
     for (const operation of this.session?.operations ?? []) operation.cancel();
     if (this.session) this.host.registry.leave(this.session);
   }

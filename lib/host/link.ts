@@ -33,6 +33,8 @@ export interface HostEnd {
   call(request: ToolRequest, context: RpcContext<string>): Promise<Reply>;
   /** Prints lines through the client until the host ends. Emits what the person should know. */
   follow(request: FollowRequest, context: RpcContext<string>): Promise<void>;
+  /** A new link that can approve and type, unless the host serves no viewer. */
+  personsLink(_: undefined, context: RpcContext): Promise<string | undefined>;
 }
 
 /** The session's end. */

@@ -1,4 +1,5 @@
 import type { RpcContext } from "../common/rpc.ts";
+import { writeAs } from "../log/authors.ts";
 import { errorReply, renderReply } from "../render/reply.ts";
 import { Call } from "../session/call.ts";
 import { newsOf } from "../session/news.ts";
@@ -19,7 +20,7 @@ export async function runTool(
   const ticker = setInterval(() => emit(call.progress()), PROGRESS_MS);
   session.lastCall = performance.now();
   try {
-    const result = await toolNamed(name).run(args, call);
+    const result = await writeAs(session, () => toolNamed(name).run(args, call));
     const { board } = result;
     const news = board && await newsOf(call, board, result);
     const { reply, body } = await renderReply(result, { news, notes, maxBytes });

@@ -26,6 +26,7 @@ export function serveSession(socket: WebSocket, host: Host): void {
   const end: HostEnd = {
     join: (hello) => hosted.join(hello),
     follow: (request, context) => hosted.follow(request, context),
+    personsLink: () => hosted.personsLink(),
     call(request, context): Promise<Reply> {
       // Its caller has given up on this host, and has been told that nothing was done.
       const isStale = Date.now() - (request as Dated).sentAt > ANSWER_MS / 2;
@@ -48,6 +49,7 @@ export function linkOver(socket: WebSocket, end: SessionEnd, host: string): Link
   return {
     join: remote.join,
     follow: remote.follow,
+    personsLink: remote.personsLink,
     leave: () => socket.close(),
     /** Progress is also the sign of life by which a long call is told from a suspended host. */
     call(request, { signal, emit }: RpcContext<string>): Promise<Reply> {

@@ -4,6 +4,7 @@ import { DEFAULT_ENCODING } from "../common/encoding.ts";
 import { escapeControls } from "../common/text.ts";
 import type { Clock } from "../common/time.ts";
 import { afterInput } from "../common/waiting.ts";
+import { signed } from "./authors.ts";
 import { ByteRing } from "./capture/byte_ring.ts";
 import { type AssembledLines, LineAssembler } from "./capture/line_assembler.ts";
 import { SecretMask } from "./capture/secret_mask.ts";
@@ -69,7 +70,8 @@ export class PortLog extends Log {
 
   /** Adds a line in the server's own words, and returns its number. */
   mark(kind: MarkerKind, note: string): number {
-    const text = `${formatMarker(kind, escapeControls(note))}\n`;
+    const isWrite = kind === "TX" || kind === "RST";
+    const text = `${formatMarker(kind, escapeControls(isWrite ? signed(note) : note))}\n`;
     this.#publish({ count: 1, text, erased: [] }, undefined, kind);
     return this.last;
   }

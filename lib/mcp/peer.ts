@@ -22,7 +22,16 @@ const SDK_TIMEOUT_MS = 120_000;
 /** One required field, because some clients accept an empty form unseen. */
 const APPROVAL_FORM = {
   type: "object" as const,
-  properties: { approve: { type: "boolean" as const, title: "Allow this" } },
+  properties: {
+    approve: { type: "boolean" as const, title: "Allow this" },
+    scope: {
+      type: "string" as const,
+      enum: ["once", "session"],
+      default: "once",
+      title: "For how long",
+      description: "session also allows this session's later writes on this port, unless risky",
+    },
+  },
   required: ["approve"],
 };
 
@@ -47,8 +56,12 @@ export class Peer extends Protocol<ServerRequest, ServerNotification, ServerResu
     });
   }
 
+  get canAsk(): boolean {
+    return this.client?.capabilities.elicitation?.form !== undefined;
+  }
+
   async ask(message: string, signal: AbortSignal): Promise<Approval> {
-    if (!this.client?.capabilities.elicitation?.form) return "unsupported";
+    if (!this.canAsk) return "unsupported";
     // The SDK would send a cancellation for an abort that comes after the answer.
     const open = new AbortController();
     const withdraw = (): void => open.abort("withdrawn");
@@ -59,7 +72,9 @@ export class Peer extends Protocol<ServerRequest, ServerNotification, ServerResu
       ElicitResultSchema,
       { signal: open.signal, timeout: SDK_TIMEOUT_MS },
     ).finally(() => signal.removeEventListener("abort", withdraw));
-    return action === "accept" && content?.approve === true ? "approved" : "declined";
+    if (action === "cancel") return "dismissed";
+    if (action !== "accept" || content?.approve !== true) return "declined";
+    return content.scope === "session" ? "granted" : "approved";
   }
 
   // The capabilities are fixed, and `ask` checks the only one of the client's that is used.

@@ -20,6 +20,7 @@ const LAST_ANSWERS_MS = 150;
 export function createPeer({ connection }: App): { peer: Peer; idle(): Promise<unknown> } {
   const peer = new Peer();
   connection.client.ask = (question, { signal }) => peer.ask(question, signal);
+  connection.client.canAsk = () => Promise.resolve(peer.canAsk);
   let latest: Promise<unknown> = Promise.resolve();
   peer.setRequestHandler(ListToolsRequestSchema, () => latest = listTools());
   peer.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {

@@ -22,7 +22,7 @@ export function settingsFacts({ state, options }: Board): Fact[] {
   return [`state: ${state}`, ...describeOptions(options)];
 }
 
-export function showOnePort(status: PortStatus, viewer: string, maxBytes: number): Body {
+export function showOnePort(status: PortStatus, general: string[], maxBytes: number): Body {
   const { board, bookmark } = status;
   const { gaps } = board.capture;
   // The news of a gap takes the place of the news of the present problem.
@@ -34,7 +34,7 @@ export function showOnePort(status: PortStatus, viewer: string, maxBytes: number
   ];
   return {
     facts: settingsFacts(board),
-    lines: [viewer, ...fitLines(lines, maxBytes - sizeOf([viewer]))],
+    lines: [...general, ...fitLines(lines, maxBytes - sizeOf(general))],
   };
 }
 
@@ -60,6 +60,7 @@ function factsOf({ board, bookmark, inspection }: PortStatus): Fact[] {
   const facts = [
     `lines: ${log.last - log.runStart}`,
     crashes.length > 0 && `crashes: ${counted(crashes)}`,
+    bookmark.granted && "granted: writes that are not risky, for this session",
     running && `running: ${running.name}${running.progress && ` (${running.progress})`}`,
   ];
   return !inspection ? facts : [

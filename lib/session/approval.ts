@@ -1,35 +1,57 @@
 import { messageOf } from "../common/errors.ts";
 import { NO_CONTEXT } from "../common/rpc.ts";
 import { escapeControls } from "../common/text.ts";
+import { nextEvent } from "../common/waiting.ts";
 import type { Intent } from "../operations/intent.ts";
 import type { Call } from "./call.ts";
+import type { Approval } from "./client.ts";
+import type { Question } from "./person/person.ts";
+import type { Session } from "./session.ts";
 
 /** No person reads a question this fast. */
 const HASTY_ANSWER_MS = 300;
+const SETTING = "set SERIAL_WRITE_CONFIRM=off to leave approval to the client.";
 
-/** Resolves only on an explicit yes that comes in time. */
+interface Request extends Pick<Intent<unknown>, "question" | "risk"> {
+  grantable?: boolean;
+}
+
+/** An answer, or why nobody can be asked. */
+type Outcome = { answer: Approval; hasty?: boolean } | { failure: string };
+
+/**
+ * Asks in the client and in the person's tabs, and the first answer wins. Resolves only on an
+ * explicit yes that comes in time, with how far that yes reaches.
+ */
 export async function getApproval(
   call: Call,
   label: string,
-  { question, risk }: Pick<Intent<unknown>, "question" | "risk">,
+  { question: text, risk, grantable = false }: Request,
   withdrawals: AbortSignal[] = [],
-): Promise<void> {
+): Promise<"once" | "session"> {
+  const { session } = call;
   const port = escapeControls(label);
-  const limitMs = Math.min(
-    call.session.environment.limits.questionMs,
-    Math.max(0, call.remainingMs - 1000),
+  const limitMs = Math.floor(
+    Math.min(session.environment.limits.questionMs, Math.max(0, call.remainingMs - 1000)),
   );
-  const timeUp = AbortSignal.timeout(Math.floor(limitMs));
-  const open = AbortSignal.any([call.signal, timeUp, ...withdrawals]);
-  const asked = performance.now();
-  const message = `${port}: ${question}${risk ? `\nRisky: ${risk}.` : ""}`;
+  const timeUp = AbortSignal.timeout(limitMs);
+  const answered = new AbortController();
+  const signals = [call.signal, timeUp, ...withdrawals];
+  const over = AbortSignal.any([answered.signal, ...signals]);
+  const { author } = session;
+  const question = { port, author, text, risk, grantable, until: Date.now() + limitMs };
   call.progress = () => "waiting for approval";
-  const answer = await call.session.client.ask(message, { ...NO_CONTEXT, signal: open }).catch((
-    error,
-  ) => ({
-    failure: messageOf(error),
-  }));
-  if (open.aborted) {
+  let outcome: Outcome | undefined;
+  await nextEvent((wake) => {
+    const settle = (first: Outcome | undefined): void => {
+      if (first && (outcome ??= first)) wake();
+    };
+    session.hosting?.person.ask(question, over).then((answer) => settle({ answer }));
+    askClient(session, question, over).then(settle);
+  }, { signals });
+  const isWithdrawn = over.aborted;
+  answered.abort();
+  if (isWithdrawn || !outcome) {
     const cause = timeUp.aborted
       ? `no answer within ${Math.round(limitMs / 1000)} s`
       : "the board reconnected, or the call was cancelled";
@@ -37,17 +59,55 @@ export async function getApproval(
       `${port}  not sent: the question was withdrawn (${cause}). Check with the person before you ask again.`,
     );
   }
-  if (answer === "approved") return;
-  const setting = "The person can set SERIAL_WRITE_CONFIRM=off to leave approval to the client.";
-  if (answer === "declined") {
+  if ("failure" in outcome) throw new Error(`${port}  not sent: ${outcome.failure}`);
+  if (outcome.answer === "approved") return "once";
+  if (outcome.answer === "granted") return grantable ? "session" : "once";
+  const doubt = " The answer came at once, so the client may not have asked. The person can ";
+  throw new Error(
+    `${port}  declined: nothing was sent. Do not retry; ask the person what to do.` +
+      (outcome.hasty ? doubt + SETTING : ""),
+  );
+}
+
+/** Undefined when the question is left to the person's tabs. */
+async function askClient(
+  { client, hosting }: Session,
+  { port, text, risk }: Question,
+  over: AbortSignal,
+): Promise<Outcome | undefined> {
+  const asked = performance.now();
+  let cause = "this client cannot ask for approval";
+  try {
+    const message = `${port}: ${text}${risk ? `\nRisky: ${risk}.` : ""}`;
+    const answer = await client.ask(message, { ...NO_CONTEXT, signal: over });
     const hasty = performance.now() - asked < HASTY_ANSWER_MS;
-    throw new Error(
-      `${port}  declined: nothing was sent. Do not retry; ask the person what to do.` +
-        (hasty ? ` The answer came at once, so the client may not have asked. ${setting}` : ""),
-    );
+    // A client that runs with no screen closes every form unseen.
+    if (answer === "dismissed" && hasty && hosting?.person.hasTab) return undefined;
+    if (answer !== "unsupported") return { answer, hasty };
+  } catch (error) {
+    cause = `asking for approval failed (${escapeControls(messageOf(error))})`;
   }
-  const cause = answer === "unsupported"
-    ? "this client cannot ask for approval"
-    : `asking for approval failed (${escapeControls(answer.failure)})`;
-  throw new Error(`${port}  not sent: ${cause}. ${setting}`);
+  if (over.aborted) return undefined;
+  if (!hosting?.person.newLink) {
+    return { failure: `${cause}, and SERIAL_WEB is off. The person can turn it on, or ${SETTING}` };
+  }
+  return await hosting.person.openTab(client).then(() => undefined, (error) => ({
+    failure: `${cause}, and no browser opened (${escapeControls(messageOf(error))}). Ask the ` +
+      "person to run `uartlens view` and open its link; then call again, and they answer there. " +
+      `Or they can ${SETTING}`,
+  }));
+}
+
+/** How a session's writes will be approved, for status. */
+export async function describeApproval({ settings, client, hosting }: Session): Promise<string> {
+  if (!settings.write) return "approval: none, every write is refused (SERIAL_WRITE is off)";
+  if (settings.writeConfirm === "off") return "approval: left to the client";
+  const writes = settings.writeConfirm === "all" ? "each write" : "each risky write";
+  const { hasTab, newLink } = hosting?.person ?? {};
+  if (await client.canAsk(undefined, NO_CONTEXT)) {
+    return `approval: ${writes} asks in this client${hasTab ? " and in the viewer" : ""}`;
+  }
+  if (!newLink) return `approval: ${writes} fails, as this client cannot ask and SERIAL_WEB is off`;
+  const tab = hasTab ? "is open" : "opens in the person's browser";
+  return `approval: ${writes} asks in the viewer, which ${tab} (this client cannot ask)`;
 }

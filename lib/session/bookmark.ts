@@ -22,6 +22,7 @@ export interface SavedBookmark {
   position: Position;
   cleared: number;
   told: Checkpoint;
+  granted: boolean;
 }
 
 /** The lines that a write passed over before they were read. */
@@ -38,6 +39,8 @@ export class Bookmark {
   unheard: { name: string; body: Body } | undefined;
   /** The raw offset up to which raw reads have come. */
   rawOffset = 0;
+  /** The person has allowed the session's writes on this port that are not risky. */
+  granted = false;
   readonly #board: Board;
   #position: Position | undefined;
   #cleared: ClearPoint | undefined;
@@ -46,6 +49,7 @@ export class Bookmark {
   constructor(board: Board, saved?: SavedBookmark) {
     this.#board = board;
     if (!saved) return;
+    this.granted = saved.granted;
     this.#position = saved.position;
     this.#cleared = { line: saved.cleared, byte: 0 };
     this.#told = { ...saved.told, gaps: 0 };
@@ -113,6 +117,7 @@ export class Bookmark {
   }
 
   save(): SavedBookmark {
-    return { position: this.position, cleared: this.cleared.line, told: this.told };
+    const { position, told, granted } = this;
+    return { position, cleared: this.cleared.line, told, granted };
   }
 }

@@ -4,7 +4,11 @@ import type { RpcContext } from "../common/rpc.ts";
 import type { Programs } from "../operations/flash.ts";
 import type { Files } from "../operations/transfer_files.ts";
 
-export type Approval = "approved" | "declined" | "unsupported";
+/**
+ * `granted` is a yes that also covers the session's later writes that are not risky. `dismissed`
+ * is a question that was closed with no choice made.
+ */
+export type Approval = "approved" | "granted" | "declined" | "dismissed" | "unsupported";
 
 /** Where a firmware's symbols come from. Only an `argument` has to lie inside the file roots. */
 export interface ElfSource {
@@ -19,6 +23,10 @@ export interface ElfSource {
 export interface Client extends Files, Programs {
   /** Asks the person. Rejects when the signal aborts. */
   ask(question: string, context: RpcContext): Promise<Approval>;
+  /** False if `ask` would answer `unsupported`. */
+  canAsk(_: undefined, context: RpcContext): Promise<boolean>;
+  /** Opens a link in the person's browser. Rejects if that fails, and may never resolve. */
+  openBrowser(link: string, context: RpcContext): Promise<void>;
   decodeCrashes(
     request: { crashes: Crash[]; elf: ElfSource },
     context: RpcContext,

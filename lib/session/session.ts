@@ -14,6 +14,7 @@ import type { Operation } from "../ports/turns.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
 import { Bookmark, type SavedBookmark } from "./bookmark.ts";
 import type { Client, ElfSource } from "./client.ts";
+import type { Person } from "./person/person.ts";
 
 /** What a process has of its machine. Tests pass their own. */
 export interface Environment {
@@ -35,6 +36,9 @@ export interface Identity {
 export interface Hosting {
   registry: PortRegistry;
   viewerUrl: string | undefined;
+  person: Person;
+  /** The session's name, with a number if another session has that name. */
+  author: string;
   /** Rejects if the session's rules cannot be read. */
   mesh: Promise<MeshWatch>;
 }
@@ -62,6 +66,15 @@ export class Session extends PortUser {
   /** The boards that it may reach. */
   get boards(): Board[] {
     return this.hosting?.registry.boardsOf(this) ?? [];
+  }
+
+  /** What questions and markers call it. */
+  get author(): string {
+    return this.hosting?.author ?? this.name;
+  }
+
+  get isOnlyAuthor(): boolean {
+    return !this.hosting?.registry.users.some((user) => user !== this && !user.passive);
   }
 
   bookmark(board: Board): Bookmark {

@@ -80,6 +80,7 @@ async function approvedInTurn<Outcome>(
   place: Operation,
 ): Promise<{ intent: Intent<Outcome>; operation: Operation }> {
   const { writeConfirm } = call.settings;
+  const bookmark = call.bookmark(board);
   let approved: { intent: Intent<Outcome>; connection?: AbortSignal } | undefined;
   for (;;) {
     const operation = await takeTurn(call, board, write);
@@ -95,11 +96,19 @@ async function approvedInTurn<Outcome>(
     if (approved && !approved.connection?.aborted && isCovered(intent, approved.intent)) {
       return { intent: approved.intent, operation };
     }
-    const mustAsk = writeConfirm === "all" || (writeConfirm === "risky" && intent.risk);
+    const mustAsk = intent.risk
+      ? writeConfirm !== "off"
+      : writeConfirm === "all" && !bookmark.granted;
     if (!mustAsk) return { intent, operation };
     operation.finish();
     place.progress = "waiting for approval";
-    await getApproval(call, board.label, intent, [place.signal, connection ?? []].flat());
+    const request = { ...intent, grantable: writeConfirm === "all" };
+    const withdrawals = [place.signal, connection ?? []].flat();
+    const scope = await getApproval(call, board.label, request, withdrawals);
+    if (scope === "session" && !bookmark.granted) {
+      bookmark.granted = true;
+      call.session.hosting?.person.noteChange();
+    }
     approved = { intent, connection };
   }
 }

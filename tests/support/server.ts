@@ -27,12 +27,12 @@ export function freePort(): number {
   }
 }
 
-/** The variables that Deno itself needs, and none of the user's settings. */
+/** The variables that Deno itself needs, and none of the user's settings. No browser opens. */
 export function baseEnv(): Record<string, string> {
   const inherited = Object.entries(Deno.env.toObject()).filter(([name]) =>
     !/^(SERIAL|UART_MCP)_/.test(name)
   );
-  return { ...Object.fromEntries(inherited), NO_COLOR: "1" };
+  return { ...Object.fromEntries(inherited), NO_COLOR: "1", BROWSER: "false" };
 }
 
 export interface ServerOptions {

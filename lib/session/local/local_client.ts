@@ -16,6 +16,7 @@ import { LocalFiles } from "./local_files.ts";
 /** A `Client` in this process. The way in sets how it asks and prints. */
 export class LocalClient extends LocalFiles implements Client {
   ask: Client["ask"] = (): Promise<Approval> => Promise.resolve("unsupported");
+  canAsk: Client["canAsk"] = () => Promise.resolve(false);
   print: Client["print"] = () => Promise.reject(new Error("This session shows no lines."));
   readonly #firmwareFiles = new FirmwareFiles();
 
@@ -42,6 +43,10 @@ export class LocalClient extends LocalFiles implements Client {
 
   async runFlasher(command: string[], context: RpcContext<string>): Promise<FlasherResult> {
     return await (await import("./flasher.ts")).runFlasher(command, context);
+  }
+
+  async openBrowser(link: string): Promise<void> {
+    await (await import("./browser.ts")).openBrowser(link, this.settings.browser);
   }
 
   async #symbolsOf({ from, path }: ElfSource): Promise<Symbols> {

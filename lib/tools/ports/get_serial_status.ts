@@ -3,6 +3,7 @@ import { escapeControls, sizeOf } from "../../common/text.ts";
 import { inspect } from "../../ports/status.ts";
 import { fitLines } from "../../render/budget.ts";
 import { describePortStatus, showOnePort } from "../../render/status.ts";
+import { describeApproval } from "../../session/approval.ts";
 import { defineTool, portArgument, READS, type Tool } from "../tool.ts";
 
 /** With more ports than this, each gets only its main facts. */
@@ -19,6 +20,7 @@ export const getSerialStatus: Tool = defineTool({
     const { driver, scanner } = call.registry;
     const boards = await call.boardOrAll(port);
     const viewer = `viewer_url: ${call.session.hosting?.viewerUrl ?? "none (SERIAL_WEB is off)"}`;
+    const general = [viewer, await describeApproval(call.session)];
     const isDetailed = boards.length <= MAX_DETAILED_PORTS;
     const statuses = await Promise.all(boards.map(async (board) => ({
       board,
@@ -26,14 +28,16 @@ export const getSerialStatus: Tool = defineTool({
       inspection: isDetailed ? await inspect(board, driver, call.now) : undefined,
     })));
     if (boards.length === 1) {
-      return { board: boards[0], show: (maxBytes) => showOnePort(statuses[0], viewer, maxBytes) };
+      return { board: boards[0], show: (maxBytes) => showOnePort(statuses[0], general, maxBytes) };
     }
     const lines = boards.length > 0 ? statuses.flatMap(describePortStatus) : [
       "No port is being watched. See list_serial_ports, then call open_serial_port.",
       ...[scanner.problem ?? [], await driver.diagnose()].flat().map(escapeControls),
     ];
     return {
-      show: (maxBytes) => ({ lines: [...fitLines(lines, maxBytes - sizeOf([viewer])), viewer] }),
+      show: (maxBytes) => ({
+        lines: [...fitLines(lines, maxBytes - sizeOf(general)), ...general.toReversed()],
+      }),
     };
   },
 });

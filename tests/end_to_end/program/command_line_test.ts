@@ -49,7 +49,8 @@ test("view captures with no client, a second view prints its link, and release e
   await view.closeStdin();
   const [url] = await view.prints(LINK);
   assert.match(await (await fetch(url)).text(), /<html/);
-  assert.equal((await desk.run(["view"])).stdout, url);
+  const second = (await desk.run(["view"])).stdout;
+  assert.ok(LINK.test(second) && second !== url, second);
 
   await using agent = await desk.server("alpha");
   await desk.board.write("hello\n");

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
+import { callerToken } from "../../../lib/host/handshake.ts";
+import { readLastingToken } from "../../../lib/host/tokens.ts";
 import { isLockFree, isPortFree, linkIn, openDesk } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 
 const test = (name: string, fn: () => Promise<void>) => testWith(["flock"], name, fn);
-const ROUTES = ["stream", "link", "buffer", "raw", "lines", "topology", "owner"]
+const ROUTES = ["stream", "link", "person", "buffer", "raw", "lines", "topology", "owner"]
   .map((name) => `GET /api/${name}`)
   .concat(["release", "lend", "session"].map((name) => `POST /api/${name}`));
 
@@ -107,7 +109,9 @@ test("a viewer's token makes no session, so it can neither write nor read a file
 test("a loan ends when its lender hangs up, however early", async () => {
   await using desk = openDesk();
   await using server = await desk.server("alpha");
-  const { token } = linkIn((await server.ok("get_serial_status")).text);
+  const { api } = linkIn((await server.ok("get_serial_status")).text);
+  const lasting = readLastingToken(`${desk.env.XDG_STATE_HOME}/uartlens`)!;
+  const token = callerToken(lasting, (await (await api("owner")).json()).run);
   const connection = await Deno.connect({ hostname: "127.0.0.1", port: desk.port });
   await connection.write(new TextEncoder().encode(
     `POST /api/lend?port=${desk.board.path} HTTP/1.1\r\nhost: 127.0.0.1:${desk.port}\r\n` +
