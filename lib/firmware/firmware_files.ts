@@ -4,6 +4,7 @@ import { requireFileAccess } from "../config/file_access.ts";
 
 const MAX_MIB = 512;
 const MAX_CACHED = 4;
+const PIECE_BYTES = 2 ** 20;
 
 /** `built` is when the file was last written, in milliseconds since 1970. */
 export type LoadedFirmware = { firmware: Firmware; built?: number } | { problem: string };
@@ -46,10 +47,23 @@ async function inspect(path: string): Promise<{ version: string; built?: number 
 
 async function read(path: string): Promise<Firmware> {
   const [bytes, { parseFirmware }] = await Promise.all([
-    Deno.readFile(path),
+    readInPieces(path),
     import("./parse_firmware.ts"),
   ]);
   return parseFirmware(bytes);
+}
+
+/** `Deno.readFile` makes a second copy of the whole file, whose memory the process then keeps. */
+async function readInPieces(path: string): Promise<Uint8Array> {
+  using file = await Deno.open(path);
+  const bytes = new Uint8Array((await file.stat()).size);
+  let length = 0;
+  while (length < bytes.length) {
+    const count = await file.read(bytes.subarray(length, length + PIECE_BYTES));
+    if (!count) break;
+    length += count;
+  }
+  return bytes.subarray(0, length);
 }
 
 function reasonOf(error: unknown): string {

@@ -1,6 +1,6 @@
 import { type ByteReader, foldAddress } from "./byte_reader.ts";
 import { type ElfFile, holdsCode } from "./elf_file.ts";
-import { type Range, RangeIndex } from "./range_index.ts";
+import { countUpTo, type KeyedRange, type Range, RangeTable } from "./range_index.ts";
 
 const SHT_SYMTAB = 2;
 const SHT_DYNSYM = 11;
@@ -10,7 +10,7 @@ const KINDS = ["label", "data", "function"] as const;
 /** `$t`, `$d` and `.L5` are the assembler's own marks. */
 const MARK_INITIALS = [..."$.\0"].map((character) => character.charCodeAt(0));
 
-interface ElfSymbol extends Range {
+interface ElfSymbol extends KeyedRange {
   kind: typeof KINDS[number];
   sized: boolean;
   weak: boolean;
@@ -32,27 +32,34 @@ function rank({ sized, kind, weak }: ElfSymbol): number {
 /** The symbols that lie in executable sections. */
 export class SymbolTable {
   readonly #names: ByteReader;
-  readonly #index: RangeIndex<ElfSymbol>;
+  readonly #elf: ElfFile;
+  readonly #entries: ByteReader;
+  /** 0 for a section with no code. */
+  readonly #sectionEnds: number[];
+  /** Its keys are offsets in `#entries`. */
+  readonly #index: RangeTable;
 
   constructor(elf: ElfFile) {
     const table = elf.sections.find(({ type }) => type === SHT_SYMTAB) ??
       elf.sections.find(({ type }) => type === SHT_DYNSYM);
+    this.#elf = elf;
+    this.#entries = elf.contents(table);
     this.#names = elf.contents(table && elf.sections[table.link]);
-    const symbols = readSymbols(elf, elf.contents(table))
-      .filter(({ nameOffset }) => !MARK_INITIALS.includes(this.#names.bytes[nameOffset] ?? 0))
-      .sort((a, b) => a.start - b.start);
+    this.#sectionEnds = elf.sections.map((section) =>
+      holdsCode(section) ? foldAddress(section.address) + section.size : 0
+    );
+    const starts = Float64Array.from(this.#all().map(({ start }) => start)).sort();
     // A symbol without a size, as assembly code has them, runs up to the next one.
-    let next = Infinity;
-    for (let index = symbols.length - 2; index >= 0; index--) {
-      const symbol = symbols[index];
-      if (symbols[index + 1].start > symbol.start) next = symbols[index + 1].start;
-      if (!symbol.sized) symbol.end = Math.min(symbol.end, next);
-    }
-    this.#index = new RangeIndex(symbols);
+    this.#index = new RangeTable(
+      this.#all().map(({ start, end, sized, key }) => {
+        const next = sized ? end : starts[countUpTo(starts, start)] ?? end;
+        return { start, end: Math.min(end, next), key };
+      }),
+    );
   }
 
   get isEmpty(): boolean {
-    return this.#index.items.length === 0;
+    return this.#index.starts.length === 0;
   }
 
   /** Vector tables and constants often share a section with the code. */
@@ -75,47 +82,55 @@ export class SymbolTable {
   /** Every name of the code at this address, aliases included. */
   namesAt(address: number): string[] {
     if (this.isData(address)) return [];
-    return this.#index.covering(address).slice(0, MAX_ALIASES).map(({ nameOffset }) =>
+    return this.#covering(address).slice(0, MAX_ALIASES).map(({ nameOffset }) =>
       this.#names.stringAt(nameOffset)
     );
   }
 
   /** Whether some symbol's bytes end here, give or take the padding of one word. */
   endsAt(address: number): boolean {
-    return this.#index.covering(address - 1)
+    return this.#covering(address - 1)
       .some(({ end, sized }) => end - address < (sized ? 1 : 4));
   }
 
   #best(address: number): ElfSymbol | undefined {
-    return this.#index.covering(address).sort((a, b) => rank(b) - rank(a) || b.start - a.start)[0];
+    return this.#covering(address).sort((a, b) => rank(b) - rank(a) || b.start - a.start)[0];
   }
-}
 
-function readSymbols(elf: ElfFile, table: ByteReader): ElfSymbol[] {
-  const sectionEnds = elf.sections.map((section) =>
-    holdsCode(section) ? foldAddress(section.address) + section.size : 0
-  );
-  const wide = elf.wordSize === 8;
-  const entrySize = wide ? 24 : 16;
-  const symbols: ElfSymbol[] = [];
-  for (let entry = 0; entry + entrySize <= table.end; entry += entrySize) {
-    table.position = entry + (wide ? 4 : 12);
+  #covering(address: number): ElfSymbol[] {
+    return this.#index.covering(address).map((range) => ({ ...this.#read(range.key)!, ...range }));
+  }
+
+  *#all(): Generator<ElfSymbol> {
+    const entrySize = this.#elf.wordSize === 8 ? 24 : 16;
+    for (let key = 0; key + entrySize <= this.#entries.end; key += entrySize) {
+      const symbol = this.#read(key);
+      if (symbol) yield symbol;
+    }
+  }
+
+  #read(key: number): ElfSymbol | undefined {
+    const { wordSize, machine } = this.#elf;
+    const table = this.#entries;
+    const wide = wordSize === 8;
+    table.position = key + (wide ? 4 : 12);
     const info = table.byte();
     table.skip(1);
-    const sectionEnd = sectionEnds[table.uint(2)];
+    const sectionEnd = this.#sectionEnds[table.uint(2)];
     const kind = KINDS[info & 0xf];
-    if (!sectionEnd || !kind) continue;
-    table.position = entry;
+    table.position = key;
     const nameOffset = table.uint(4);
+    if (!sectionEnd || !kind || MARK_INITIALS.includes(this.#names.bytes[nameOffset] ?? 0)) {
+      return undefined;
+    }
     table.skip(wide ? 4 : 0);
-    const value = table.uint(elf.wordSize);
-    const size = table.uint(elf.wordSize);
-    const hasThumbBit = elf.machine === "arm" && kind === "function";
+    const value = table.uint(wordSize);
+    const size = table.uint(wordSize);
+    const hasThumbBit = machine === "arm" && kind === "function";
     const start = hasThumbBit ? value - value % 2 : value;
     const isArm = hasThumbBit && start === value;
     const end = size > 0 ? start + size : sectionEnd;
     const weak = info >> 4 === STB_WEAK;
-    symbols.push({ start, end, kind, sized: size > 0, weak, nameOffset, isArm });
+    return { start, end, key, kind, sized: size > 0, weak, nameOffset, isArm };
   }
-  return symbols;
 }

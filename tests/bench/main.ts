@@ -6,7 +6,7 @@ import { parseCommandLine } from "../../lib/config/values.ts";
 import { findProgram } from "../support/programs.ts";
 import { identify, type Measure } from "./contenders.ts";
 import { repeat } from "./figures.ts";
-import { decode, digest } from "./measures/analysis.ts";
+import { coreDump, decode, digest, elfMemory } from "./measures/analysis.ts";
 import { capture, captureMesh, captureWaiting } from "./measures/capture.ts";
 import { command, roundTrip } from "./measures/commands.ts";
 import { idle, startUp } from "./measures/footprint.ts";
@@ -31,6 +31,8 @@ const MEASURES: Record<string, Measure> = {
   search,
   mesh: captureMesh,
   decode,
+  "elf-memory": elfMemory,
+  "core-dump": coreDump,
   digest,
   replug,
   "many-ports": manyPorts,

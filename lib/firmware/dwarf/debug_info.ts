@@ -6,7 +6,7 @@ import type { Sequence } from "./lines.ts";
 import type { DwarfSections } from "./sections.ts";
 import { AT, Unit } from "./unit.ts";
 import type { SourceLocation } from "../firmware.ts";
-import { covers, type Range, RangeIndex } from "../range_index.ts";
+import { covers, type KeyedRange, RangeIndex, RangeTable } from "../range_index.ts";
 import type { SymbolTable } from "../symbol_table.ts";
 import { type FunctionRange, UnitCode } from "./unit_code.ts";
 
@@ -20,7 +20,9 @@ export class DebugInfo {
   readonly #sections: DwarfSections;
   readonly #symbols: SymbolTable;
   readonly #units: RangeIndex<Unit>;
-  readonly #code: RangeIndex<Range & { code: UnitCode }>;
+  readonly #codes: UnitCode[];
+  /** Its keys are indexes in `#codes`. */
+  readonly #placed: RangeTable;
   readonly #claimingZero = new Set<UnitCode>();
   #atZero?: { found?: CodeAtZero };
 
@@ -28,26 +30,21 @@ export class DebugInfo {
     this.#sections = sections;
     this.#symbols = symbols;
     this.#units = new RangeIndex(this.#readUnits());
-    const placed: (Range & { code: UnitCode })[] = [];
-    for (const unit of this.#units.items.filter(({ root }) => root.has(AT.lineTable))) {
-      const code = new UnitCode(unit);
-      for (const { start, end } of this.#attempt(() => code.ranges()) ?? []) {
-        if (start > 0) placed.push({ start, end, code });
-        else if (symbols.endsAt(end)) this.#claimingZero.add(code);
-      }
-    }
-    this.#code = new RangeIndex(placed);
+    this.#codes = this.#units.items.filter(({ root }) => root.has(AT.lineTable))
+      .map((unit) => new UnitCode(unit));
+    this.#placed = new RangeTable(this.#placeCode());
   }
 
   get isEmpty(): boolean {
-    return this.#code.items.length === 0 && this.#claimingZero.size === 0;
+    return this.#placed.starts.length === 0 && this.#claimingZero.size === 0;
   }
 
   /** Innermost first; nothing if no line table covers the address. */
   locate(address: number): SourceLocation[] | undefined {
     this.#sections.renewBudget();
     return this.#attempt(() => {
-      for (const { code } of this.#code.covering(address)) {
+      for (const { key } of this.#placed.covering(address)) {
+        const code = this.#codes[key];
         const sequence = code.lines.sequences.covering(address).find(({ start }) => start > 0);
         if (sequence) return this.#frames(code, sequence, address);
       }
@@ -56,6 +53,15 @@ export class DebugInfo {
         return this.#frames(found.code, found.sequence, address, found.owner);
       }
     });
+  }
+
+  *#placeCode(): Generator<KeyedRange> {
+    for (const [key, code] of this.#codes.entries()) {
+      for (const { start, end } of this.#attempt(() => code.ranges()) ?? []) {
+        if (start > 0) yield { start, end, key };
+        else if (this.#symbols.endsAt(end)) this.#claimingZero.add(code);
+      }
+    }
   }
 
   #frames(
@@ -91,7 +97,7 @@ export class DebugInfo {
         findCodeAtZero([...this.#claimingZero], {
           units: this.#units,
           symbols: this.#symbols,
-          nextStart: this.#code.items[0]?.start ?? Infinity,
+          nextStart: this.#placed.starts[0] ?? Infinity,
         })
       ),
     };

@@ -1,6 +1,6 @@
 import { allOnes, type ByteReader } from "../byte_reader.ts";
 import { readContribution } from "../dwarf/sections.ts";
-import { type Range, RangeIndex } from "../range_index.ts";
+import { type KeyedRange, type Range, RangeTable } from "../range_index.ts";
 import { type CommonEntry, type FrameRules, runFrameProgram } from "./frame_rules.ts";
 
 /** The size of a pointer by the low three bits of its encoding. 0 is the processor's own. */
@@ -16,8 +16,7 @@ interface Common extends CommonEntry {
 /** A function's entry (an FDE). */
 interface Entry extends Range {
   common: Common;
-  from: number;
-  to: number;
+  instructions: ByteReader;
 }
 
 export interface FrameSection {
@@ -31,30 +30,32 @@ export interface FrameSection {
 export class CallFrameTable {
   readonly #section: FrameSection;
   readonly #commons = new Map<number, Common>();
-  readonly #index: RangeIndex<Entry>;
+  /** Its keys are offsets in the section. */
+  readonly #index: RangeTable;
 
   /** `isKept` tells a function of the program from one that the linker has discarded. */
   constructor(section: FrameSection, isKept: (range: Range) => boolean) {
     this.#section = section;
-    const entries: Entry[] = [];
-    for (const data = section.data.at(0); !data.done;) {
-      const position = data.position;
-      try {
-        const entry = this.#readEntry(data);
-        if (entry && isKept(entry)) entries.push(entry);
-      } catch {
-        // An entry that is damaged or of an unknown kind leaves the others usable.
-        if (data.position <= position + 4) break;
-      }
-    }
-    this.#index = new RangeIndex(entries);
+    this.#index = new RangeTable(this.#ranges().filter(isKept));
   }
 
   rulesAt(address: number, sp: number): FrameRules | undefined {
-    const entry = this.#index.covering(address).at(-1);
-    if (!entry) return undefined;
-    const instructions = this.#section.data.at(entry.from, entry.to);
-    return runFrameProgram(entry.common, { instructions, start: entry.start }, { address, sp });
+    const found = this.#index.covering(address).at(-1);
+    const entry = found && this.#readEntry(this.#section.data.at(found.key));
+    return entry && runFrameProgram(entry.common, entry, { address, sp });
+  }
+
+  *#ranges(): Generator<KeyedRange> {
+    for (const data = this.#section.data.at(0); !data.done;) {
+      const key = data.position;
+      try {
+        const entry = this.#readEntry(data);
+        if (entry) yield { start: entry.start, end: entry.end, key };
+      } catch {
+        // An entry that is damaged or of an unknown kind leaves the others usable.
+        if (data.position <= key + 4) return;
+      }
+    }
   }
 
   #readEntry(data: ByteReader): Entry | undefined {
@@ -69,7 +70,7 @@ export class CallFrameTable {
     const start = common.readAddress(body);
     const end = start + common.readLength(body);
     if (common.hasAugmentationData) body.skip(body.varint());
-    return { start, end, common, from: body.position, to: body.end };
+    return { start, end, common, instructions: body };
   }
 
   #readCommon(offset: number): Common {
