@@ -11,6 +11,7 @@ import { Writable } from "node:stream";
 import type { App } from "../app.ts";
 import { escapeControls } from "../common/text.ts";
 import { settlesWithin } from "../common/waiting.ts";
+import { limitMessages } from "./message_limit.ts";
 import { Peer } from "./peer.ts";
 
 /** A script that pipes its requests in closes stdin before they are answered. */
@@ -57,7 +58,8 @@ export async function serveMcp(app: App, _line: unknown, stopped: AbortSignal): 
   stdout.setMaxListeners(0);
   peer.onclose = leave;
   stopped.addEventListener("abort", leave);
-  await peer.connect(new StdioServerTransport(process.stdin, stdout));
+  const requests = limitMessages((refusal) => stdout.write(`${JSON.stringify(refusal)}\n`));
+  await peer.connect(new StdioServerTransport(process.stdin.pipe(requests), stdout));
   await gone.promise;
   await peer.close();
   await settlesWithin(LAST_ANSWERS_MS, new Promise((done) => stdout.end(done)));
