@@ -8,6 +8,7 @@ import { signed } from "./authors.ts";
 import { ByteRing } from "./capture/byte_ring.ts";
 import { type AssembledLines, LineAssembler } from "./capture/line_assembler.ts";
 import { SecretMask } from "./capture/secret_mask.ts";
+import { masked, type Secrets } from "./capture/secrets.ts";
 import { Log } from "./log.ts";
 import type { History } from "./store/history.ts";
 import type { TeeFile } from "./store/tee_file.ts";
@@ -20,6 +21,8 @@ export interface PortLogOptions {
   bufferLines: number;
   bufferBytes: number;
   history?: History;
+  /** Shared with the other ports. */
+  secrets?: Secrets;
 }
 
 const LINE_FEED = 0x0a;
@@ -29,7 +32,7 @@ const RETURN_SETTLE_MS = 50;
 /** The log of a live port: bytes go in, and become its lines. */
 export class PortLog extends Log {
   readonly raw: ByteRing;
-  readonly secrets: SecretMask = new SecretMask();
+  readonly secrets: SecretMask;
   /** One for each `SERIAL_TEE` among the sessions. */
   readonly tees: TeeFile[] = [];
   readonly clock: Clock;
@@ -40,10 +43,11 @@ export class PortLog extends Log {
   #quietSince = 0;
   #rawLineStart = 0;
 
-  constructor({ clock, uptime, bufferLines, bufferBytes, history }: PortLogOptions) {
+  constructor({ clock, uptime, bufferLines, bufferBytes, history, secrets }: PortLogOptions) {
     super(bufferLines, history);
     this.clock = clock;
     this.uptime = uptime ?? (() => performance.now());
+    this.secrets = new SecretMask(secrets, () => this.encoding, this.uptime);
     this.raw = new ByteRing(bufferBytes);
   }
 
@@ -56,8 +60,9 @@ export class PortLog extends Log {
     if (name !== this.encoding) this.#decoder = new TextDecoder(name);
   }
 
+  /** It is not quiet while the mask holds bytes back. */
   get quietMs(): number {
-    return this.uptime() - this.#quietSince;
+    return this.secrets.holdMs === undefined ? this.uptime() - this.#quietSince : 0;
   }
 
   /** `ageMs` is how long ago the bytes were taken from the driver. */
@@ -71,7 +76,8 @@ export class PortLog extends Log {
   /** Adds a line in the server's own words, and returns its number. */
   mark(kind: MarkerKind, note: string): number {
     const isWrite = kind === "TX" || kind === "RST";
-    const text = `${formatMarker(kind, escapeControls(isWrite ? signed(note) : note))}\n`;
+    const shown = masked(note, this.secrets.lasting);
+    const text = `${formatMarker(kind, escapeControls(isWrite ? signed(shown) : shown))}\n`;
     this.#publish({ count: 1, text, erased: [] }, undefined, kind);
     return this.last;
   }
@@ -141,7 +147,7 @@ export class PortLog extends Log {
 
   /** One timer serves everything that silence decides. */
   #checkQuiet(): void {
-    const { quietMs } = this;
+    const quietMs = this.uptime() - this.#quietSince;
     if (quietMs >= (this.secrets.holdMs ?? Infinity)) this.#take(this.secrets.flush());
     if (quietMs >= RETURN_SETTLE_MS && this.#assembler.endsInReturn) {
       this.#publish(this.#assembler.finish());

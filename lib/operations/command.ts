@@ -29,7 +29,7 @@ export function commandIntent(
     const plan = planCommand(board, request, exitTag);
     return {
       question: `send ${describePlan(plan)}?`,
-      risk: describeRisk(board.sentText.judge([textOf(plan)], request.risky)),
+      risk: describeRisk(board.sentText.judge([textOf(plan)], request.risky), plan.secrets),
       // What the board does with LF may be learned meanwhile, and the question allows for that.
       gist: JSON.stringify([plan.paste, plan.lines.map(({ text }) => text)]),
       async commit({ signal }): Promise<CommandOutcome> {

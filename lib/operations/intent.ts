@@ -17,8 +17,14 @@ export interface Intent<Outcome> {
   commit(operation: Operation): Promise<Outcome>;
 }
 
-export function describeRisk(risk: Risk | undefined): string | undefined {
-  return risk && `${escapeControls(shorten(risk.word, 60))} ${risk.does}`;
+/** A risky word that is a whole secret is not shown. */
+export function describeRisk(
+  risk: Risk | undefined,
+  secrets: readonly string[] = [],
+): string | undefined {
+  if (!risk) return undefined;
+  const isSecret = secrets.some((secret) => secret.toLowerCase() === risk.word.toLowerCase());
+  return `${isSecret ? "the secret" : escapeControls(shorten(risk.word, 60))} ${risk.does}`;
 }
 
 /** How long an operation may wait and still answer its call. One that has outlived it has no limit. */
