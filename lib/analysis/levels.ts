@@ -5,10 +5,10 @@ export type Level = "error" | "warning" | "info" | "debug";
 const SEVERITY: Record<Level, number> = { debug: 0, info: 1, warning: 2, error: 3 };
 
 const LEVEL_NAMES: Record<Level, string> = {
-  error: "e f err error fatal crit critical alert emerg 0 1 2 3",
+  error: "e f a err error fatal crit critical alert emerg alarm 0 1 2 3",
   warning: "w wrn warn warning 4",
-  info: "i c inf info notice 5 6",
-  debug: "d v dbg debug trace verbose 7",
+  info: "i c n inf info note notice 5 6",
+  debug: "d v dbg debg debug trace verbose 7",
 };
 
 const LEVEL_BY_NAME = new Map(
@@ -17,7 +17,8 @@ const LEVEL_BY_NAME = new Map(
   ),
 );
 
-const NAME = "FATAL|CRITICAL|CRIT|ERROR|ERR|WARNING|WARN|WRN|NOTICE|INFO|INF|DEBUG|DBG|TRACE";
+const NAME =
+  "FATAL|EMERG|ALERT|CRITICAL|CRIT|ERROR|ERR|WARNING|WARN|WRN|NOTICE|INFO|INF|DEBUG|DBG|TRACE";
 const TAG = String.raw`([\w.\-/]{1,32})`;
 /** What may stand before a format that starts a line: times, brackets, a prompt. */
 const LEAD = String.raw`^(?:[\d\s:.,/>\[\]-]|(?<=\d)[TZ]|\w+:~\$ ){0,48}?`;
@@ -29,25 +30,38 @@ const LEAD = String.raw`^(?:[\d\s:.,/>\[\]-]|(?<=\d)[TZ]|\w+:~\$ ){0,48}?`;
 const FORMATS: readonly RegExp[] = [
   // ESP-IDF
   new RegExp(String.raw`(?<![A-Za-z])([EWIDV]) \([\d:. -]{1,23}\) (?:${TAG}:)?`),
+  // OpenThread, whose C is "critical".
+  new RegExp(String.raw`\[([CWNID])\] (?=[\w-]{14}: )([\w-]*?)-*: `),
   // Arduino-ESP32, ESPHome
-  new RegExp(String.raw`\[([EWIDVC])\](?:\[${TAG}[:\]]|(?= ))`),
+  new RegExp(String.raw`\[([EWIDVCN])\](?:\[${TAG}[:\]]|(?= ))`),
+  // RT-Thread, EasyLogger
+  new RegExp(String.raw`(?:\[|${LEAD})([AEWIDV])/(?!O\b)([\w.-]{2,32})(?:[\]:]| +[\[(]| {2})`),
+  // GRBL
+  /^(ALARM):(?=\d+$| [A-Z])/,
   // Zephyr, nRF5 SDK
   new RegExp(`<(err|wrn|inf|dbg|error|warning|info|debug)> (?:${TAG}:)?`),
   // Raw printk
   new RegExp(String.raw`^<([0-7])>(?:\[[ \d.]+\] )?(?:${TAG}:)?`),
-  // Rust's log, Mbed's trace and many more
-  new RegExp(String.raw`\[ ?(${NAME}) {0,2}\](?:[ \[]${TAG} *[:\]])?`, "i"),
+  // NuttX, Rust's log, Mbed's trace and many more
+  new RegExp(String.raw`\[ {0,2}(${NAME}|NOTE|DEBG) {0,2}\](?:[ \[]${TAG} *[:\]])?`, "i"),
   // Zephyr's minimal mode
   new RegExp(`${LEAD}([EWID]): `),
   // esp-println, Python's logging, Trusted Firmware
-  new RegExp(`${LEAD}(${NAME})(?::${TAG}:|:| +-? ?(?![ =]))`),
+  // Linux begins its reports of stalls with INFO.
+  new RegExp(`${LEAD}(?!INFO: (?:task .* blocked|rcu_))(${NAME})(?::${TAG}:|:| +-? ?(?![ =]))`),
 ];
 
 const PLAIN_TAG = /^(?:\[[ \d:.,]+\] ?)?(?:\[([A-Za-z][\w.-]{0,31})\]|([A-Za-z][\w.-]{0,31}): )/;
 
 /** Trouble that begins no crash record. */
 const CRASH_WORDING =
-  /^(?:Exception \(\d+\)|(?:data|prefetch) abort)|\bBUG: |Error(?<=[A-Za-z]Error)(?::|$)|Exception:|Stack overflow|Segmentation fault/;
+  /^(?:Exception \(\d+\)|(?:data|prefetch) abort)|\bBUG: |Error(?<=[A-Za-z]Error)(?::|$)|Exception:|Stack overflow|Segmentation fault|invoked oom-killer|^!! |^\[MSG:ERR/;
+/** Marlin's complaints that have none of the usual words. */
+const WARNING_LINE =
+  /^(?:echo: ?(?:Unknown command|cold extrusion prevented|too long extrusion)|Resend: ?\d|\[MSG:WARN)/;
+/** The names of a table's columns, and the device that U-Boot writes errors to. */
+const ONLY_A_NAME =
+  /^(?=(?:.*?\S {2}){3})(?:[A-Za-z_/%()-]+ +){5}[^\d:]*$|(?:^|\] )Err: {2,}[\w@,]+$/;
 
 const ERROR_WORDING =
   /\b(?:err(?:ors?)?|fail(?:s|ed|ures?)?|fatal|cannot|can't|could not|couldn't|unable to|timed out)\b/i;
@@ -99,7 +113,9 @@ export function messageIn(text: string): string {
 
 /** The level that the line's own format states, if it has one. */
 export function statedLevelOf(text: string): Level | undefined {
-  const name = explicitFormat(text)?.[1];
+  const format = explicitFormat(text);
+  const name = format?.[1];
+  if (name === "C" && format![0].endsWith(": ")) return "error";
   return name === undefined
     ? undefined
     : LEVEL_BY_NAME.get(name) ?? LEVEL_BY_NAME.get(name.toLowerCase());
@@ -109,7 +125,8 @@ export function levelOf(text: string): Level | undefined {
   const stated = statedLevelOf(text);
   if (stated) return stated;
   if (isCrashHeadline(text) || CRASH_WORDING.test(text)) return "error";
-  if (!ANY_TROUBLE.test(text)) return undefined;
+  if (WARNING_LINE.test(text)) return "warning";
+  if (!ANY_TROUBLE.test(text) || ONLY_A_NAME.test(text)) return undefined;
   const claims = text.replace(ALL_CLEAR, " ");
   const warningAt = claims.search(WARNING_WORDING);
   const errorAt = claims.search(ERROR_WORDING);

@@ -105,6 +105,17 @@ export const BANNERS: readonly Banner[] = [
     pattern: /\*\*\* Booting (?:Zephyr OS|nRF Connect SDK|\S.{0,60} v?\d+\.\d.{0,60} \*\*\*)/,
     stage: 6,
   },
+  { hints: ["Booting TF-M"], pattern: /Booting TF-M v?\d/, stage: 5 },
+  { hints: ["This is RIOT"], pattern: /main\(\): This is RIOT! \(Version/, stage: 6 },
+  {
+    hints: ["Thread Operating"],
+    pattern: /- RT - +Thread (?:\w+ )?Operating System/,
+    stage: 6,
+    reprintedBy: /\bversion\b/,
+  },
+  { hints: ["NuttShell"], pattern: /NuttShell \(NSH\)/, stage: 6, reprintedBy: /^(?:exit|n?sh)\b/ },
+  { hints: ["' for help]"], pattern: /Grbl\w* \d\S* \[.*'\$\w*' for help\]/, stage: 6 },
+  { hints: ["Marlin "], pattern: /^(?:echo: ?)?Marlin (?:bugfix-)?\d\.\d\S*$/, stage: 6 },
   {
     hints: ["soft reboot"],
     pattern: /(?:^|MPY: |PYB: |>>> )soft reboot$/,

@@ -3,7 +3,7 @@ import type { AddressKind, Machine } from "./crash.ts";
 /** A line that begins a record, or begins a later part of one. */
 export interface Headline {
   /**
-   * Literal text, one piece of which is in every such line. Only lines with a hint are read.
+   * Literal text, one piece of which is in every such line, with its `\n`. Only lines with a hint are read.
    * The shortest hint sets the speed of capture: give each at least six characters.
    */
   hints: readonly string[];
@@ -21,6 +21,10 @@ export interface Headline {
   survivable?: boolean;
   /** Ordinary text may say this too, so the record counts only if it has a frame. */
   needsFrames?: boolean;
+  /** It counts whatever level its line states. */
+  certain?: boolean;
+  /** The cause if the record is fatal and free text stands just before it, as its reason. */
+  causeAfterReason?: string;
   /** The fault registers describe this crash. After an abort they hold leftovers. */
   trap?: boolean;
   /** The record is this one line. */
@@ -35,7 +39,7 @@ export interface FrameRule {
   registers?: readonly string[];
   /** A global regex with any of the groups `address`, `function`, `file` and `line`. */
   pattern?: RegExp;
-  /** Only lines that match are searched. */
+  /** Only lines that match are searched. For `registers`, some line must match. */
   within?: RegExp;
   /** Only lines after the first that matches are searched. */
   after?: RegExp;
@@ -54,6 +58,8 @@ export interface CrashFormat {
   platform: string;
   machine?: Machine;
   headlines: readonly Headline[];
+  /** Its headlines are loose. They give way to any other format, and to a level below error. */
+  isFallback?: boolean;
   /** The platform whose headlines can go on with this one's record. */
   handsOverTo?: string;
   /** Lines that belong to the record. */
@@ -66,18 +72,24 @@ export interface CrashFormat {
   end?: RegExp;
   /** A line that makes a survivable record fatal. */
   fatal?: RegExp;
+  /** A line that does in place of the frames that a headline needs. */
+  proof?: RegExp;
   /** A line that shows that the record is no crash. */
   harmless?: RegExp;
   /** The line that says most, when that is not the headline. */
   message?: RegExp;
   /** The line after one that matches is free text, and part of the message. */
   messageFollows?: RegExp;
+  /** More for the message, such as the task. Each sees the whole record; `quote` narrows a match. */
+  quotes?: readonly RegExp[];
   /** Causes more exact than the headline's. The first that matches any line wins. */
   causes?: readonly (readonly [pattern: RegExp, cause: string, trap?: "trap"])[];
   /** Words to add to the cause, for each that matches a line. */
   details?: readonly (readonly [pattern: RegExp, words: string])[];
   /** Registers that are not printed as `NAME: HEX`. The first group is the value. */
   registers?: readonly (readonly [name: string, pattern: RegExp, radix?: number])[];
+  /** Mends lines that would give wrong frames, and says so in a sentence. */
+  mend?(lines: readonly string[]): { lines: readonly string[]; gap?: string };
   frames: readonly FrameRule[];
 }
 

@@ -1,3 +1,4 @@
+import { statedLevelOf } from "../levels.ts";
 import type { Line } from "../line.ts";
 import { briefOf, type Crash } from "./crash.ts";
 import { CrashRecord, type FoundHeadline, headlineIn, type Origin } from "./crash_record.ts";
@@ -7,6 +8,8 @@ import { withoutTimestamp } from "./timestamps.ts";
 const WHOLE = { newest: 200, kinds: 800, coreDumps: 4 };
 /** A dump that stalls is reported as it stands. What comes within this time is still added to it. */
 const RESUME_MS = 2000;
+/** A stated reason stands at most this many lines before its dump. */
+const REASON_REACH = 4;
 
 export interface CrashListener {
   origin(): Origin;
@@ -151,11 +154,18 @@ export class CrashReader {
   }
 
   /** The lines just before a headline that belong to it, and to no earlier crash. */
-  #leadIn(line: Line, { headline }: FoundHeadline, textBefore?: () => string): string[] {
-    const { leadIn } = headline;
-    if (!leadIn || !textBefore) return [];
+  #leadIn(line: Line, { format, headline }: FoundHeadline, textBefore?: () => string): string[] {
+    const { leadIn, causeAfterReason } = headline;
+    if (!(leadIn || causeAfterReason) || !textBefore) return [];
     const free = line.number - 1 - (this.crashes.at(-1)?.lastLine ?? 0);
     const lines = textBefore().split("\n").slice(0, -1).map(withoutTimestamp);
+    if (!leadIn) {
+      const at = lines.findLastIndex((text) => text !== "");
+      const isReason = at >= lines.length - Math.min(free, REASON_REACH) &&
+        /^[ -~]*[a-z]{3}/i.test(lines[at]) && !statedLevelOf(lines[at]) &&
+        !format.body.test(lines[at]);
+      return isReason ? lines.slice(at) : [];
+    }
     const stranger = lines.findLastIndex((text) => text !== "" && !leadIn.test(text));
     const own = lines.slice(Math.max(stranger + 1, lines.length - free));
     const start = own.findIndex((text) => text !== "");

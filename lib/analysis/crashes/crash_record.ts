@@ -1,4 +1,5 @@
 import { detached } from "../../common/detached.ts";
+import { escapePattern } from "../../common/pattern.ts";
 import { statedLevelOf } from "../levels.ts";
 import type { Line } from "../line.ts";
 import { diagnoseCoreDump } from "./core_dump_diagnosis.ts";
@@ -11,6 +12,8 @@ import { CRASH_FORMATS } from "./formats.ts";
 const MAX_LINES = 600;
 /** Room for a backtrace of a hundred frames. */
 const MAX_LINE_LENGTH = 2400;
+/** A longer line is data, whatever words are in it. */
+const MAX_LOOSE_LENGTH = 400;
 /** About 1 MiB of core dump. */
 const MAX_CORE_DUMP_LINES = 22_000;
 export const BASE64_LINE = /^[A-Za-z0-9+/]{2,200}={0,2}$/;
@@ -24,16 +27,26 @@ export interface FoundHeadline {
   index: number;
 }
 
+const HEADLINES = CRASH_FORMATS.flatMap((format) =>
+  format.headlines.map((headline) => (
+    { format, headline, hinted: new RegExp(headline.hints.map(escapePattern).join("|")) }
+  ))
+);
+
 export function headlineIn(text: string): FoundHeadline | undefined {
   const start = text.slice(0, MAX_LINE_LENGTH);
-  for (const format of CRASH_FORMATS) {
-    for (const headline of format.headlines) {
-      if (!headline.hints.some((hint) => start.includes(hint))) continue;
-      const index = start.search(headline.pattern);
-      if (index >= 0) return { format, headline, index };
-    }
+  const ended = `${start}\n`;
+  for (const { format, headline, hinted } of HEADLINES) {
+    if (!hinted.test(ended)) continue;
+    if (format.isFallback && (start.length > MAX_LOOSE_LENGTH || isBelowError(start))) break;
+    const index = start.search(headline.pattern);
+    if (index >= 0) return { format, headline, index };
   }
   return undefined;
+}
+
+function isBelowError(text: string): boolean {
+  return (statedLevelOf(text) ?? "error") !== "error";
 }
 
 /** `unproven`: the text may only mention a crash. `harmless`: the format says that it is none. */
@@ -74,8 +87,7 @@ export class CrashRecord {
     this.#formats = [format];
     this.#headlines = [headline];
     // An info line may quote a headline, but a real crash may also cut into such a line.
-    const level = statedLevelOf(line.text.slice(0, index));
-    this.#needsFrames = headline.needsFrames || (level !== undefined && level !== "error");
+    this.#needsFrames = headline.needsFrames || isBelowError(line.text.slice(0, index));
     this.#ended = headline.alone ?? false;
     if (headline.opensCoreDump) this.#coreDump = [];
     this.#keep(line);
@@ -93,6 +105,10 @@ export class CrashRecord {
     return this.#ended || this.#seen >= MAX_LINES || this.#strangers >= this.#format.patience;
   }
 
+  get #isFatal(): boolean {
+    return !this.#needsFrames && this.#headlines.some(({ survivable }) => !survivable);
+  }
+
   get #format(): CrashFormat {
     return this.#formats[this.#formats.length - 1];
   }
@@ -100,8 +116,16 @@ export class CrashRecord {
   /** Whether a headline is a later part of this record, and not the start of the next. */
   goesOnWith({ format, headline }: FoundHeadline, text: string): boolean {
     if (this.#ended) return false;
-    if (format !== this.#format && format.platform !== this.#format.handsOverTo) {
-      return !!(headline.needsFrames || headline.repeats) && this.wants(text);
+    if (this.#isMessage()) return true;
+    if (this.#format.isFallback && this.#handsOverTo(format)) return true;
+    if (format !== this.#format && !this.#handsOverTo(format)) {
+      if (format.isFallback) {
+        // A project's crash line must not be lost in a record that may prove to be nothing.
+        if (headline.certain && !this.#isFatal) return false;
+        return this.wants(text) || (this.#strangers === 0 && !!headline.needsFrames);
+      }
+      return !!(headline.needsFrames || headline.repeats) && this.wants(text) &&
+        !(this.#format.isFallback && this.#needsFrames);
     }
     return headline.repeats ||
       this.#headlines.every((earlier) =>
@@ -116,12 +140,12 @@ export class CrashRecord {
 
   wants(text: string): boolean {
     if (this.#ended || text === "") return false;
-    const { body, end, messageFollows, wrapped } = this.#format;
+    const { body, end, wrapped } = this.#format;
     const start = text.slice(0, MAX_LINE_LENGTH);
     if (body.test(start) || end?.test(start)) return true;
     if (this.#strangers > 0) return false;
     const last = this.#lines[this.#lines.length - 1];
-    return !!messageFollows?.test(last) ||
+    return this.#isMessage() ||
       (!!wrapped?.rest.test(start) && (wrapped.start.test(last) || wrapped.rest.test(last)));
   }
 
@@ -135,13 +159,12 @@ export class CrashRecord {
       return true;
     }
     this.#seen++;
-    if (!found && !this.wants(line.text)) {
+    const isAside = found?.format.isFallback && !this.#format.isFallback;
+    if ((!found || isAside) && !this.wants(line.text)) {
       if (line.text !== "") this.#strangers++;
       return false;
     }
-    if (found && found.format.platform === this.#format.handsOverTo) {
-      this.#formats.push(found.format);
-    }
+    if (found && this.#handsOverTo(found.format)) this.#formats.push(found.format);
     if (found?.format === this.#format) {
       this.#headlines.push(found.headline);
       if (found.headline.opensCoreDump) this.#coreDump = [];
@@ -180,11 +203,26 @@ export class CrashRecord {
         text.length > KEPT_LINE_LENGTH ? detached(`${text.slice(0, KEPT_LINE_LENGTH)}…`) : text
       ),
     };
-    const { harmless } = this.#format;
+    const { harmless, proof, isFallback } = this.#format;
     if (harmless && lines.some((text) => harmless.test(text))) {
       return { crash, verdict: "harmless" };
     }
-    return { crash, verdict: this.#needsFrames && !crash.frames.length ? "unproven" : "crash" };
+    const isProven = !this.#needsFrames ||
+      // Many loggers put a file and line on every message.
+      crash.frames.some(({ address }) => address || !isFallback) ||
+      lines.some((text) => proof?.test(text));
+    return { crash, verdict: isProven ? "crash" : "unproven" };
+  }
+
+  /** Whether the next line is free text that belongs to the last. */
+  #isMessage(): boolean {
+    return this.#strangers === 0 && !!this.#format.messageFollows?.test(this.#lines.at(-1)!);
+  }
+
+  /** Firmware states its own reason, and then stops in a way that its platform reports. */
+  #handsOverTo({ platform, isFallback }: CrashFormat): boolean {
+    if (!this.#format.isFallback) return platform === this.#format.handsOverTo;
+    return !isFallback && this.#isFatal && this.#strangers === 0;
   }
 
   #keep(line: Line): void {

@@ -46,7 +46,9 @@ function readRegisters(lines: readonly string[], formats: readonly CrashFormat[]
   }
   for (const [, name, digits] of lines.join("\n;").matchAll(REGISTER)) {
     const key = name.toLowerCase();
-    if (!registers.has(key)) registers.set(key, BigInt(`0x${digits}`));
+    // A handler's own LR holds EXC_RETURN. The stacked one may follow.
+    const isHandlers = key === "lr" && (registers.get(key) ?? 0n) >> 8n === 0xffffffn;
+    if (!registers.has(key) || isHandlers) registers.set(key, BigInt(`0x${digits}`));
   }
   return registers;
 }
@@ -65,6 +67,7 @@ function frameOf(groups: Record<string, string | undefined>, rule: FrameRule): F
 function framesByRule(rule: FrameRule, lines: readonly string[], registers: Registers): Frame[] {
   const { pattern, within, after, until } = rule;
   if (!pattern) {
+    if (within && !firstMatch(lines, within)) return [];
     const register = rule.registers?.find((name) => registers.has(name));
     const value = register === undefined ? undefined : registers.get(register);
     return value === undefined
@@ -98,13 +101,18 @@ function readFrames(format: CrashFormat, lines: readonly string[], registers: Re
 
 function readMessage(
   lines: readonly string[],
-  { message, messageFollows }: CrashFormat,
+  { message, messageFollows, quotes = [] }: CrashFormat,
   headlineAt: number,
 ): string {
   const found = message ? lines.findIndex((line) => message.test(line)) : -1;
   const index = found < 0 ? headlineAt : found;
   const count = messageFollows?.test(lines[index]) ? 2 : 1;
-  return shorten(lines.slice(index, index + count).join(" "), MAX_MESSAGE_BYTES);
+  const main = lines.slice(index, index + count).join(" ");
+  const record = lines.join("\n");
+  const more = quotes.map((pattern) => pattern.exec(record))
+    .map((match) => (match?.groups?.quote ?? match?.[0] ?? "").trim())
+    .filter((quote) => !main.includes(quote));
+  return shorten([main, ...new Set(more)].join(" … "), MAX_MESSAGE_BYTES);
 }
 
 /** Joins what a terminal has wrapped. The first of the pieces keeps its index. */
@@ -129,22 +137,26 @@ export function diagnose(
   headlineAt: number,
 ): Diagnosis {
   const [format] = formats;
-  const lines = formats.reduce(unwrap, printed);
+  const whole = formats.reduce(unwrap, printed);
+  const { lines, gap } = format.mend?.(whole) ?? { lines: whole };
+  const fatal = headlines.some((headline) => !headline.survivable) ||
+    formats.some((each) => firstMatch(whole, each.fatal));
+  const stated = fatal && headlineAt > 0 ? headlines[0].causeAfterReason : undefined;
   const registers = readRegisters(lines, formats);
   const exact = format.causes?.find(([pattern]) => firstMatch(lines, pattern));
-  const trap = exact ? exact[2] === "trap" : headlines[0].trap;
+  const trap = exact ? exact[2] === "trap" : headlines[0].trap && !stated;
+  const kind = exact?.[1] ?? stated ?? headlines[0].cause;
   const details = new Set([
     ...(format.details ?? []).filter(([pattern]) => firstMatch(lines, pattern)).map((row) =>
       row[1]
     ),
     ...(trap ? explainRegisters(registers) : []),
-  ]);
-  const kind = exact?.[1] ?? headlines[0].cause;
+  ].filter((words) => !words.endsWith(kind)));
   // A format that handed over leaves the registers to the one that printed them.
   const frames = formats.flatMap((each) =>
     readFrames(each, lines, registers).filter((frame) => each === formats.at(-1) || !frame.register)
   ).slice(0, MAX_FRAMES);
-  const message = readMessage(lines, format, headlineAt);
+  const message = readMessage(lines, format, stated ? 0 : headlineAt);
   const places = frames.filter((frame) => frame.kind !== "guess").slice(0, FRAMES_IN_SIGNATURE)
     .map((frame) => frame.address ?? `${frame.function}@${frame.file}:${frame.line}`);
   const machine = format.machine ?? MACHINES.find(([name]) => registers.has(name))?.[1];
@@ -152,12 +164,12 @@ export function diagnose(
   const state = frames.some((frame) => frame.register) && readMachineState(lines, registers);
   return {
     platform: format.platform,
-    fatal: headlines.some((headline) => !headline.survivable) ||
-      formats.some((each) => firstMatch(lines, each.fatal)),
+    fatal,
     cause: details.size > 0 ? `${kind}: ${[...details].join("; ")}` : kind,
     message,
     frames,
     corrupted: lines.some((line) => line.includes("<-CORRUPTED")),
+    ...(gap && { gap }),
     ...(firstMatch(lines, CUT_BACKTRACE) &&
       { gap: "The backtrace is cut off in an address, so its outer frames are missing." }),
     ...(state && { state }),

@@ -38,6 +38,27 @@ const HFSR_BITS: Record<number, string> = {
   31: "breakpoint with no debugger (DEBUGEVT)",
 };
 
+/** Arm v8-M with TrustZone. */
+const SFSR_BITS: Record<number, string> = {
+  0: "call into secure code at no entry point (INVEP)",
+  1: "invalid integrity signature on an exception return (INVIS)",
+  2: "invalid exception return (INVER)",
+  3: "attribution violation, a non-secure access to secure memory (AUVIOL)",
+  4: "branch from secure to non-secure code without BXNS (INVTRAN)",
+  5: "security fault while saving floating-point state (LSPERR)",
+  7: "security fault in lazy floating-point state (LSERR)",
+};
+const SFAR_VALID = 6;
+
+/** AArch64, by the exception class in ESR. */
+const ESR_CLASSES: readonly (readonly [classes: number[], ...Trap])[] = [
+  [[0x00], "undefined instruction"],
+  [[0x20, 0x21], "instruction abort, a jump to a bad address", true],
+  [[0x22, 0x26], "misaligned PC or stack pointer"],
+  [[0x24, 0x25], "data abort, a bad memory access", true],
+  [[0x2f], "asynchronous bus error (SError)"],
+];
+
 /** Words, and whether the address register holds the address that failed. */
 type Trap = readonly [words: string, hasAddress?: true];
 
@@ -72,6 +93,7 @@ const CLIC_STATE = 0x7fff0000n;
 
 const NUMBERED_CAUSES = [
   { register: "exccause", address: "excvaddr", causes: XTENSA_CAUSES },
+  { register: "scause", address: "stval", causes: RISCV_CAUSES },
   { register: "mcause", address: "mtval", causes: RISCV_CAUSES },
 ];
 
@@ -90,7 +112,8 @@ function explainAddress(address: bigint | undefined): string[] {
 
 function explainCortexM(registers: Registers): string[] {
   const part = (name: string): bigint => registers.get(name) ?? 0n;
-  const status = registers.get("cfsr") ?? part("mmfsr") | part("bfsr") << 8n | part("ufsr") << 16n;
+  const status = registers.get("cfsr") ??
+    part("mmfsr") | part("mfsr") | part("bfsr") << 8n | part("ufsr") << 16n;
   const faults = wordsOfBits(status, CFSR_BITS);
   return [
     ...faults,
@@ -99,13 +122,27 @@ function explainCortexM(registers: Registers): string[] {
     ...explainAddress(
       isSet(status, MMFAR_VALID) ? registers.get("mmfar") ?? registers.get("mmar") : undefined,
     ),
+    ...wordsOfBits(part("sfsr"), SFSR_BITS),
+    ...explainAddress(isSet(part("sfsr"), SFAR_VALID) ? registers.get("sfar") : undefined),
     ...wordsOfBits(part("hfsr"), HFSR_BITS),
   ];
 }
 
+function explainAArch64(registers: Registers): string[] {
+  const syndrome = registers.get("esr_el");
+  const [, words, hasAddress] =
+    ESR_CLASSES.find(([classes]) => syndrome && classes.includes(Number(syndrome >> 26n & 63n))) ??
+      [];
+  return words ? [words, ...explainAddress(hasAddress && registers.get("far_el"))] : [];
+}
+
 /** What the fault registers say, in words. `fault_address` is one that the dump vouches for. */
 export function explainRegisters(registers: Registers): string[] {
-  const words = [...explainCortexM(registers), ...explainAddress(registers.get("fault_address"))];
+  const words = [
+    ...explainCortexM(registers),
+    ...explainAArch64(registers),
+    ...explainAddress(registers.get("fault_address")),
+  ];
   for (const { register, address, causes } of NUMBERED_CAUSES) {
     const code = registers.get(register);
     if (code === undefined) continue;

@@ -2,8 +2,10 @@ import type { CrashFormat } from "./crash_format.ts";
 import { CORTEX_M, MBED, NRF5 } from "./platforms/cortex_m.ts";
 import { ESP32 } from "./platforms/esp32.ts";
 import { ESP8266 } from "./platforms/esp8266.ts";
+import { GENERAL } from "./platforms/general.ts";
 import { PYTHON, RUST, SAFE_MODE } from "./platforms/languages.ts";
 import { LINUX, U_BOOT } from "./platforms/linux.ts";
+import { CM_BACKTRACE, NUTTX, PICO, RIOT, TRUSTED_FIRMWARE } from "./platforms/rtos.ts";
 import { ZEPHYR } from "./platforms/zephyr.ts";
 
 /** The first headline that matches a line counts, so the loosest format comes last. */
@@ -18,5 +20,11 @@ export const CRASH_FORMATS: readonly CrashFormat[] = [
   PYTHON,
   SAFE_MODE,
   RUST,
+  NUTTX,
+  RIOT,
+  PICO,
+  CM_BACKTRACE,
+  TRUSTED_FIRMWARE,
   CORTEX_M,
+  GENERAL,
 ];

@@ -10,6 +10,6 @@ const findHint = literalFinder(HEADLINE_HINTS);
 
 /** Whether a line announces a crash by itself, and not only as a later part of a dump. */
 export function isCrashHeadline(text: string): boolean {
-  const found = findHint(text, 0) >= 0 ? headlineIn(text) : undefined;
+  const found = findHint(`${text}\n`, 0) >= 0 ? headlineIn(text) : undefined;
   return found !== undefined && !found.headline.needsFrames;
 }

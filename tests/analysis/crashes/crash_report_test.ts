@@ -61,7 +61,7 @@ Deno.test("Inlined functions are frames of their own, and frames past the limit 
     describeCrash(crash, symbolsFor("arm", { locate }), { maxFrames: 2, repeats: 4 }),
     [
       "crash 1 (Zephyr, line 1, seen 4 times): bus fault: precise data bus error; address 0x5000f004",
-      "| <err> os: >>> ZEPHYR FATAL ERROR 0: CPU exception on CPU 0",
+      "| <err> os: >>> ZEPHYR FATAL ERROR 0: CPU exception on CPU 0 … Current thread: 0x20001c80 (pump)",
       "#0 0x0001a310 raw at a.h:3 (pc, inlined)",
       "#1 0x0001a310 read at a.c:9 (pc)",
       "2 more frames",

@@ -1,5 +1,5 @@
 import { anyOf, type CrashFormat, type FrameRule } from "../crash_format.ts";
-import { STACK_LINE } from "../stack_words.ts";
+import { DUMP_LINE, GIVES_UP, PRINTED_TRACE, STATED_REASON, STATED_TASK } from "./general.ts";
 
 const REGISTER_LINE = new RegExp(
   String
@@ -8,29 +8,33 @@ const REGISTER_LINE = new RegExp(
   "i",
 );
 
-const PC_AND_LR: readonly FrameRule[] = [
+export const PC_AND_LR: readonly FrameRule[] = [
   { registers: ["pc", "r15"] },
   { registers: ["lr", "r14"], kind: "return" },
 ];
 
-const FAULT_NAMES: CrashFormat["causes"] = [
+export const FAULT_NAMES: NonNullable<CrashFormat["causes"]> = [
   [/hard[ _]?fault/i, "HardFault", "trap"],
   [/mem[ _]?manage/i, "MemManage fault", "trap"],
   [/bus[ _]?fault/i, "BusFault", "trap"],
   [/usage[ _]?fault/i, "UsageFault", "trap"],
+  [/secure[ _]?fault/i, "SecureFault", "trap"],
 ];
 
-const GIVES_UP = /\b(?:halted|halting|rebooting|resetting)\b/i;
+/** RT-Thread lists its threads between the registers and the fault's status. */
+const TASK_TABLE = /^thread +(?:cpu +bind +)?pri |^[-= ]{12,}$|^FPU active/;
 
-const FAULT = "(?:(?:hard|bus|usage)[ _]?fault|memmanage(?:[ _]?fault)?)";
-const FAULT_HINTS = ["Hard", "Bus", "Usage"].flatMap((kind) => [
+const FAULT = "(?:(?:hard|bus|usage|secure)[ _]?fault|mem ?manage(?:[ _]?fault)?)";
+const FAULT_HINTS = ["Hard", "Bus", "Usage", "Secure"].flatMap((kind) => [
   `${kind}Fault`,
   `${kind} Fault`,
   `${kind} fault`,
+  `${kind}fault`,
+  ...["", " ", "_"].map((gap) => `${kind.toLowerCase()}${gap}fault`),
   `${kind.toUpperCase()} FAULT`,
   `${kind.toUpperCase()}FAULT`,
   `${kind.toUpperCase()}_FAULT`,
-]).concat("MemManage", "MEMMANAGE", "hard fault", "hard_fault", "Hardfault", "hardfault");
+]).concat("MemManage", "MEMMANAGE", "memmanage", "mem manage", "MEM MANAGE");
 
 /** A handler that someone wrote for their own firmware: a fault's name, then registers. */
 export const CORTEX_M: CrashFormat = {
@@ -38,9 +42,17 @@ export const CORTEX_M: CrashFormat = {
   machine: "arm",
   headlines: [
     {
+      // RT-Thread's heading for the status bits.
+      hints: FAULT_HINTS,
+      pattern: /^(?:bus|usage|mem manage) fault:$/,
+      cause: "fault",
+      repeats: true,
+      needsFrames: true,
+    },
+    {
       hints: FAULT_HINTS,
       pattern: new RegExp(
-        `^\\W*${FAULT}(?:[ _](?:handler|detected|occurred|exception))?[^\\w?]*$|\\*\\*\\* ${FAULT} \\*`,
+        `^\\W*(?:fatal error: )?${FAULT}(?:[ _](?:handler|detected|occurred|exception))?[^\\w?]*$|\\*\\*\\* ${FAULT} \\*`,
         "i",
       ),
       cause: "fault",
@@ -65,12 +77,17 @@ export const CORTEX_M: CrashFormat = {
       leadIn: REGISTER_LINE,
     },
   ],
-  body: new RegExp(anyOf(REGISTER_LINE, STACK_LINE).source, "i"),
+  handsOverTo: "RIOT",
+  body: new RegExp(
+    anyOf(REGISTER_LINE, DUMP_LINE, TASK_TABLE, STATED_REASON, STATED_TASK).source,
+    "i",
+  ),
   patience: 4,
   end: GIVES_UP,
   fatal: GIVES_UP,
+  quotes: [STATED_REASON, STATED_TASK],
   causes: FAULT_NAMES,
-  frames: PC_AND_LR,
+  frames: [PC_AND_LR[0], PRINTED_TRACE, PC_AND_LR[1]],
 };
 
 export const MBED: CrashFormat = {

@@ -11,6 +11,11 @@ const BROWNOUT_LINE = new RegExp(
 /** Exactly eight digits each, because some releases print no space between pairs. */
 export const PC_AND_SP = /0x(?<address>[0-9a-fA-F]{8}): ?0x[0-9a-fA-F]{8}/g;
 
+/** `esp_system_abort` prints nothing but its argument before the dump. */
+const SYSTEM_ABORT = "abort with a stated reason";
+/** The idle task cannot run while another one holds its CPU, so that one is to blame. */
+const STARVES_IDLE = /task_wdt: +- IDLE\d? \(CPU (\d)\)[^]*?(?<quote>task_wdt: CPU \1: .*)/;
+
 const TRAP_NAMES = [XTENSA_CAUSES, RISCV_CAUSES].flatMap((causes) => Object.values(causes));
 
 export const ESP32: CrashFormat = {
@@ -86,6 +91,7 @@ export const ESP32: CrashFormat = {
       hints: ["register dump:"],
       pattern: /Core +\d register dump:/,
       cause: "register dump",
+      causeAfterReason: SYSTEM_ABORT,
       part: 3,
       repeats: true,
       survivable: true,
@@ -96,6 +102,7 @@ export const ESP32: CrashFormat = {
       hints: ["Backtrace:"],
       pattern: /Backtrace: ?0x[0-9a-fA-F]{8}:/,
       cause: "backtrace with no stated cause",
+      causeAfterReason: SYSTEM_ABORT,
       part: 3,
       repeats: true,
       survivable: true,
@@ -125,7 +132,8 @@ export const ESP32: CrashFormat = {
   patience: 6,
   end: /Rebooting\.\.\.|CPU halted\.|Entering gdb stub now|CORE DUMP END/,
   fatal: /Aborting\.|Rebooting\.\.\.|CPU halted\.|Entering gdb stub|CORE DUMP START|ELF file SHA/,
-  message: /Stack canary watchpoint|task_wdt: +- |Detected in task/,
+  message: /Stack canary watchpoint|task_wdt: +- (?!IDLE)|Detected in task/,
+  quotes: [STARVES_IDLE],
   causes: [
     [/Stack canary watchpoint|\(Stack protection fault\)/, "stack overflow"],
     [/\(Interrupt wdt timeout/, "interrupt watchdog, interrupts were blocked for too long"],
@@ -136,7 +144,12 @@ export const ESP32: CrashFormat = {
     [/\(Coprocessor exception\)/, "coprocessor exception, likely floating point in an interrupt"],
   ],
   // The headline names the trap even when the registers were lost.
-  details: TRAP_NAMES.map(([name, words]) => [new RegExp(`\\(${name}\\)`), `${words} (${name})`]),
+  details: [
+    ...TRAP_NAMES.map(([name, words]) =>
+      [new RegExp(`\\(${name}\\)`), `${words} (${name})`] as const
+    ),
+    [/task_wdt: +- IDLE/, "the task that was running starved the idle task"],
+  ],
   frames: [
     { pattern: PC_AND_SP, within: /Backtrace:|^0x\w{8}:0x/, until: /Backtrace:/, complete: true },
     { pattern: /abort\(\) was called at PC 0x(?<address>[0-9a-f]{8})/g },

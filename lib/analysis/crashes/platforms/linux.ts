@@ -3,6 +3,39 @@ import { anyOf, type CrashFormat } from "../crash_format.ts";
 /** `pump_read+0x2c/0x90 [pump]`. The bounds keep a long line without one cheap. */
 const SYMBOL = String.raw`(?<function>[\w.]{1,128}\+0x[0-9a-f]+\/0x[0-9a-f]+(?: \[\w+\])?)`;
 
+/** A panic stops the other CPUs, and each of them prints where it happened to be. */
+function withoutBystanders(lines: readonly string[]): { lines: readonly string[]; gap?: string } {
+  const end = lines.findIndex((line) => /CPU\d+: stopping/.test(line));
+  if (end < 0) return { lines };
+  const own = lines.slice(0, end);
+  if (own.some((line) => /\+0x[0-9a-f]+\/0x/.test(line))) return { lines: own };
+  return {
+    lines: own,
+    gap: "The panic has no trace of its own. The one after it is another CPU's.",
+  };
+}
+
+const U_BOOT_ADDRESS = /(?<=(?:pc : \[<|elr: |EPC: |\blr : (?:\[<)?|RA: ))[0-9a-f]{8,16}/g;
+
+/** U-Boot subtracts its offset from any address. One below U-Boot wraps round, and means nothing. */
+function withoutWrappedAddresses(
+  lines: readonly string[],
+): { lines: readonly string[]; gap?: string } {
+  const plain = lines.find((line) => !line.includes("reloc") && line.match(U_BOOT_ADDRESS));
+  const actual = plain?.match(U_BOOT_ADDRESS) ?? [];
+  const mended = lines.map((line) => {
+    let index = 0;
+    return line.replace(U_BOOT_ADDRESS, (address) => {
+      const other = line.includes("reloc") ? actual[index++] : undefined;
+      return other && BigInt(`0x${address}`) > BigInt(`0x${other}`) ? other : address;
+    });
+  });
+  return mended.every((line, index) => line === lines[index]) ? { lines } : {
+    lines: mended,
+    gap: "An address lies outside U-Boot, as in a program that it started, so it is not relocated.",
+  };
+}
+
 export const LINUX: CrashFormat = {
   platform: "Linux",
   headlines: [
@@ -36,6 +69,40 @@ export const LINUX: CrashFormat = {
       survivable: true,
     },
     {
+      // Every oops ends its headline with a count, whatever it calls itself.
+      hints: ["1", "2", "3"].flatMap((count) => [`[#${count}]:\n`, ` [#${count}]\n`]),
+      pattern: /\[#\d\]:?$/,
+      needsFrames: true,
+      cause: "kernel oops",
+      part: 1,
+      survivable: true,
+    },
+    {
+      hints: ["of memory: Kill"],
+      pattern: /[Oo]ut of memory: Kill(?:ed)? process \d/,
+      cause: "out of memory, the OOM killer ended a process",
+      survivable: true,
+      alone: true,
+    },
+    {
+      hints: ["detected stall", "detected expedited"],
+      pattern: /(?:rcu: )?INFO: rcu_\w+ (?:self-)?detected (?:expedited )?stall/,
+      cause: "RCU stall, a CPU is stuck in the kernel",
+      survivable: true,
+    },
+    {
+      hints: ["soft lockup", "hard LOCKUP"],
+      pattern: /BUG: soft lockup - CPU|Watchdog detected hard LOCKUP on/,
+      cause: "lockup, a CPU is stuck in the kernel",
+      survivable: true,
+    },
+    {
+      hints: ["blocked for more"],
+      pattern: /INFO: task .* blocked for more than \d/,
+      cause: "hung task, it has been blocked for too long",
+      survivable: true,
+    },
+    {
       hints: ["Kernel panic"],
       pattern: /(?<!end )Kernel panic - not syncing(?::|$)/,
       cause: "kernel panic",
@@ -48,10 +115,14 @@ export const LINUX: CrashFormat = {
     /CPU: \d+ |Hardware name:|Workqueue:|Call [tT]race:|Backtrace:|Stack:|Code: |<\/?(?:TASK|IRQ)>/,
     /Flags: |Control: |Process .*pid|Register r\d+ info|Exception stack|Tainted: |---\[ end trace/,
     /SMP: stopping|Kernel Offset:|CPU features:|Memory Limit:|note: .* exited|CPU\d+: stopping/,
+    /^rcu: |ticks this GP|NMI backtrace|Sending NMI|Task dump for|^task:|Not tainted|hung_task_timeout/,
+    /^(?:Hi|Lo|Status|Cause|BadVA|PrId) *: /,
   ),
   patience: 10,
   end: /---\[ end Kernel panic|Rebooting in \d+ seconds/,
+  quotes: [/NMI backtrace for cpu \d+|Task dump for CPU \d+/],
   details: [
+    [/unaligned access\[#|alignment (?:fault|exception)/, "unaligned access"],
     [/NULL pointer dereference/, "null pointer dereference"],
     [/paging request|unable to handle page fault/, "access to an unmapped address"],
     [/general protection fault/, "general protection fault"],
@@ -67,13 +138,18 @@ export const LINUX: CrashFormat = {
     "fault_address",
     /(?:virtual address|address:|dereference at|request at) ([0-9a-f]{8,16})/,
   ]],
+  mend: withoutBystanders,
   frames: [
     { pattern: /kernel BUG at (?<file>\S+):(?<line>\d+)/g },
     {
-      pattern: new RegExp(`(?:\\be?pc : |PC is at |[RE]IP: (?:\\w{4}:)?)${SYMBOL}`, "g"),
+      pattern: new RegExp(
+        `(?:\\be?pc +: (?:[0-9a-f]{8,16} )?|PC is at |[RE]IP: (?:\\w{4}:)?)${SYMBOL}`,
+        "g",
+      ),
       until: /./,
     },
-    { pattern: new RegExp(`(?:\\b(?:lr|ra) : |LR is at )${SYMBOL}`, "g"), until: /./, label: "lr" },
+    { pattern: new RegExp(`(?:\\blr : |LR is at )${SYMBOL}`, "g"), until: /./, label: "lr" },
+    { pattern: new RegExp(`\\bra +: (?:[0-9a-f]{8,16} )?${SYMBOL}`, "g"), until: /./, label: "ra" },
     {
       // x86 puts `?` before leftovers on the stack, which would crowd out the callers.
       // 32-bit Arm prints `callee from caller`.
@@ -127,13 +203,16 @@ export const U_BOOT: CrashFormat = {
   patience: 4,
   end: /resetting \.\.\.|### ERROR ### Please RESET/,
   details: [
-    [/esr 0x0*9[2-7][0-9a-f]{6}\b/, "data abort, a bad memory access"],
-    [/esr 0x0*8[2-7][0-9a-f]{6}\b/, "instruction abort, a jump to a bad address"],
-    [/esr 0x0*2000000\b/, "undefined instruction"],
     [/exception: (?:Load|Store\S*) access fault/, "access to an invalid address"],
     [/exception: Illegal instruction/, "illegal instruction"],
   ],
-  registers: [["fault_address", /(?:, far 0x|access fault.*TVAL: )([0-9a-f]{1,16})/]],
+  // Only its ELF tells whether an address above U-Boot is in a payload, so both forms are shown.
+  quotes: [/^(?!.*reloc)(?:pc : \[<|elr: |EPC: ).*/m],
+  registers: [
+    ["esr_el", /esr 0x([0-9a-f]{1,16})/],
+    ["fault_address", /(?:, far 0x|access fault.*TVAL: )([0-9a-f]{1,16})/],
+  ],
+  mend: withoutWrappedAddresses,
   // U-Boot moves itself in memory. Only the addresses marked `reloc` are those of its ELF.
   frames: [
     { pattern: /(?:pc : \[<|elr: |EPC: )(?<address>[0-9a-f]{8,16})/g, within: /reloc/ },

@@ -1,0 +1,184 @@
+/** What no platform's table knows: the shapes that fault handlers and assertions have in common. */
+import { anyOf, type CrashFormat, type FrameRule, type Headline } from "../crash_format.ts";
+import { STACK_LINE } from "../stack_words.ts";
+
+/** The three ways to write a word. One that is too short for a hint gets what may follow it. */
+function hintsFor(...words: string[]): string[] {
+  return words.flatMap((word) => [word, word[0].toUpperCase() + word.slice(1), word.toUpperCase()])
+    .flatMap((word) => word.length < 6 ? [..." :!.,)]\n"].map((next) => word + next) : word);
+}
+
+function ignoringCase(...patterns: RegExp[]): RegExp {
+  return new RegExp(anyOf(...patterns).source, "i");
+}
+
+const ADDRESS = String.raw`(?:0x[0-9a-f]{1,16}|(?=[a-f]*\d)[0-9a-f]{6,16})\b`;
+const IS = String.raw`\)?(?: ?[[(]\w+[\])])?\s*(?:[:=@]\s*|\s)(?:\[<)?`;
+/** Any name with a value that looks like a register's. */
+const LABELLED = new RegExp(
+  String.raw`(?<![a-z0-9])[a-z][a-z0-9]{0,11}${IS}(?:0x[0-9a-f]+|(?=[a-f]*\d)[0-9a-f]{8,16})\b`,
+  "i",
+);
+
+const TRACE_HEADING = /back ?trace|call[ _]?(?:stack|trace|chain)|stack ?trace|addr2line|callers/i;
+/** `#2 0x08001f20 name`, `[2] 08001f20`, or nothing but addresses. */
+const TRACE_ROW = new RegExp(
+  String.raw`^(?:(?:#\d\d?:?|\[ ?\d\d?\]:?|\d\d?[:.)]|at|from)\s+(?:pc[ :=]+)?${ADDRESS}` +
+    String.raw`|(?:${ADDRESS}[\s,<>-]*)+$)`,
+  "i",
+);
+
+/** The lines of any register dump or call trace. */
+export const DUMP_LINE: RegExp = ignoringCase(LABELLED, STACK_LINE, TRACE_HEADING, TRACE_ROW);
+
+/** The addresses under a heading such as `Call stack:`, or beside it. */
+export const PRINTED_TRACE: FrameRule = {
+  pattern: /(?<![\w+/.=])(?:0x(?=\w{3})|(?=\w{8}))(?!0+\b)(?<address>[0-9a-f]{3,16})\b(?![:.])/gi,
+  after: TRACE_HEADING,
+  within: ignoringCase(TRACE_HEADING, TRACE_ROW),
+  until: /^(?!.*(?:trace|call|addr2line)).*(?:stack|regis)|(?:trace|stack)\b.*:$/i,
+  kind: "return",
+  complete: true,
+};
+
+export const STATED_REASON =
+  /^\W*(?:(?:\w+ )?(?:reason|cause|msg|message|type)|expr(?:ession)?) *[:=] *(?!0x|\d)\S.*/im;
+export const STATED_TASK = /^.{0,40}\b(?:task|thread)(?: name)?(?: *[:=] *| ['"])[a-z].*/im;
+export const GIVES_UP = /\b(?:halted|halting|rebooting|resetting)\b/i;
+
+const FILE = String
+  .raw`(?<![\w./\\-])(?<file>(?:[a-z]:)?[\w./\\+-]{1,200}\.(?:c|cc|cpp|cxx|h|hpp|ino|rs|zig|s))\b`;
+const LINE = String.raw`(?<line>\d{1,6})\b`;
+/** The ways to name a place in the source. */
+const PLACES = [
+  String
+    .raw`${FILE}["')\]]?(?:[ ,;:]*(?:[oi]n |at )?\(?line(?: number)?[ :=#]*|[ ,:(@]{1,3})${LINE}`,
+  String.raw`\bline[ :=]*${LINE}[ ,;]*(?:in |of )?(?:file)?[ :="']*${FILE}`,
+  String.raw`\bfunction: ?(?<function>\w+), line(?: number)?: ?${LINE}`,
+];
+const PLACE = `(?:${PLACES.join("|").replace(/\?<[a-z]+>/g, "?:")})`;
+
+/** Words that make a line a setting, a count or a memory of an earlier crash. */
+const NO_NEWS = String
+  .raw`^(?!.*\b(?:last|previous|saved|stored|no|without|installed|enabled|disabled|registered|count|passed|recovered|handled|ignored|caught)\b.{0,24}(?:WORD)|.*(?:WORD).{0,24}\b(?:installed|enabled|disabled|registered|count|passed|vectors?|table|ok|cleared|ignored)\b)`;
+
+function news(word: string, rest: string = ""): RegExp {
+  return new RegExp(`${NO_NEWS.replaceAll("WORD", word)}${rest}.*?(?:${word})`, "i");
+}
+
+const FAULT_WORD = String
+  .raw`(?<![a-z_])(?:(?:seg|page|mem)?fault|exception(?! stack)|panic|crash(?:ed)?|abort(?:ed)?|fatal|trap|mcause|illegal instruction|watchdog (?:timeout|expired|bite))(?![a-z_=])`;
+
+/** A line that the project file calls a crash. */
+export const OWN_CRASH: Headline = {
+  hints: [],
+  pattern: /^/,
+  cause: "the firmware printed its crash line",
+  certain: true,
+  trap: true,
+};
+
+export const GENERAL: CrashFormat = {
+  platform: "firmware",
+  isFallback: true,
+  headlines: [
+    {
+      // glibc's and the kernel's. The system goes on.
+      hints: ["ssertion"],
+      pattern: /^\S+: \S+:\d+: .*Assertion [`'‘].*' failed\.$|RTNL: assertion failed at/,
+      cause: "assertion failed",
+      survivable: true,
+    },
+    {
+      // Not source code that a shell prints, nor a compiler's message about it.
+      hints: hintsFor("assert"),
+      pattern: new RegExp(
+        String
+          .raw`^(?!.*(?:[;{\\]$|static.assert|: (?:warning|note|error): |#\s*(?:include|define)))` +
+          String.raw`(?=.*assert)(?:(?=.*assert.{0,200}\bfail)|(?!${PLACE}:)` +
+          String.raw`(?!.*\b(?:passed|pass|ok|enabled|disabled)\b)` +
+          String.raw`(?=.*(?:(?<![a-z-])|config)assert(?:ion)?(?![a-z]|\.[ch])))(?=.*?${PLACE})`,
+        "i",
+      ),
+      cause: "assertion failed",
+    },
+    {
+      // The text that STM32Cube suggests for assert_failed().
+      hints: ["Wrong parameters"],
+      pattern: /Wrong parameters value: file .* line \d/,
+      cause: "assertion failed",
+    },
+    {
+      hints: [...hintsFor("stack overflow", "stackoverflow"), "Stack Overflow", "StackOverflow"],
+      pattern: news(
+        String.raw`stack ?overflow(?:hook)?(?: detected)?(?:\W*$|!| (?:in|on|for|at|from) \S|` +
+          String.raw` ?[:(-] ?(?!0\b|on\b|off\b|none\b)\S)(?<!\?)`,
+        String.raw`(?!.*(?:\b(?:check|test|avoid|prevent|may|could|see)|https?:))`,
+      ),
+      cause: "stack overflow",
+    },
+    {
+      hints: hintsFor("panic", "fatal", "abort"),
+      pattern: ignoringCase(
+        /^[\W_]*(?:kernel |system )?panic[!\]]*[:!] +(?!\d+$|on$|off$|none$|(?:dis|en)abled|button)\S/,
+        new RegExp(String.raw`^[\W_]*(?:panic|fatal error|abort)(?: at| in|:) .{0,80}?${PLACE}`),
+      ),
+      cause: "fatal error",
+    },
+    {
+      hints: [
+        ...hintsFor("fault", "exception", "panic", "crash", "crashed", "abort", "aborted", "fatal"),
+        ...hintsFor(
+          "mcause",
+          "illegal ins",
+          "watchdog timeout",
+          "watchdog expired",
+          "watchdog bite",
+        ),
+        ...hintsFor(" trap", "trap:", "trap!", "trap "),
+        ...["Trap: ", "Trap! ", "Trap at", " Trap ", " Trap:", "Illegal Ins"],
+      ],
+      pattern: news(FAULT_WORD),
+      cause: "fault",
+      repeats: true,
+      needsFrames: true,
+      trap: true,
+      leadIn: /^(?:[\w/]{1,12}[ :=]+(?:0x)?[0-9a-f]{8,16}[\s,]*)+$/i,
+    },
+  ],
+  body: ignoringCase(DUMP_LINE, STATED_REASON, STATED_TASK),
+  patience: 4,
+  end: GIVES_UP,
+  proof: /\b(?:system|cpu|core) halted\b|\bhalting (?:the )?(?:system|cpu)|^\W*halted\W*$/i,
+  messageFollows: /^[\W_]*(?:panic|fatal(?: error)?|crash|assert\w*(?: failed)?) ?:$/i,
+  quotes: [STATED_REASON, STATED_TASK],
+  registers: [
+    ["esr_el", /\besr(?:_el\d)?\s*[:= ]\s*(?:0x)?([0-9a-f]{7,16})/i],
+    ["far_el", /\bfar(?:_el\d)?\s*[:= ]\s*(?:0x)?([0-9a-f]{1,16})\b/i],
+    ["pc", /\belr(?:_el\d)?\s*[:= ]\s*(?:0x)?([0-9a-f]{8,16})/i],
+    [
+      "fault_address",
+      /\b(?:badv?addr|fault(?:ing)?[ _]addr(?:ess)?)\s*[:= ]\s*0x([0-9a-f]{1,16})/i,
+    ],
+  ],
+  frames: [
+    ...PLACES.map((place) => ({
+      pattern: new RegExp(place, "gi"),
+      within: /assert|wrong param|panic|fatal|abort/i,
+      until: /./,
+    })),
+    {
+      registers: ["mepc", "sepc", "epc", "pc", "r15", "eip", "rip"],
+      // `PC: 2` counts something.
+      within: new RegExp(String.raw`(?:pc|r15|[er]ip|elr\w*)${IS}${ADDRESS}`, "i"),
+    },
+    PRINTED_TRACE,
+    { registers: ["lr", "ra", "r14", "x30"], within: LABELLED, kind: "return", complete: true },
+    {
+      // Nothing says what these addresses are.
+      pattern: /\b0x(?!0+\b)(?<address>[0-9a-f]{8})\b(?!:)/gi,
+      within: /^#\d\d?:? +0x|^(?:\D*: *)?(?:0x[0-9a-f]{8}[\s,<>-]*){3,}$/i,
+      kind: "guess",
+    },
+  ],
+};
