@@ -147,3 +147,9 @@ Deno.test("what follows a secret's echo, or comes in place of one, is left as it
     for (const chunkSize of [1, 100]) assert.equal(through(mask, answer, chunkSize), answer);
   }
 });
+
+Deno.test("a late echo whose first character runs into a log line is masked too", () => {
+  const mask = known("hunter2");
+  mask.expectEcho("> ", "hunter2", mask.lasting)!.sent();
+  assert.equal(through(mask, "htick 5\r\nunter2\r\n", 1), "*tick 5\r\n******\r\n");
+});

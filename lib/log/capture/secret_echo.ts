@@ -72,7 +72,10 @@ export class SecretEcho implements MaskStage {
       const runs = this.#runsAt(text, at);
       const run = runs.find((run) => this.#isEcho(run, text, at, final));
       const mayGrow = runs.some(({ length }) => at + length === text.length);
-      if (mayGrow && !final && !run) break;
+      // Whether the first piece is echo shows only at the start of the next row.
+      const isOpen = runs.length > 0 && this.#isAnchored && !this.#hasBegun && !this.#hasAnswered &&
+        /^[^\n]{0,256}\n?$/.test(text.slice(at, at + 260));
+      if ((mayGrow || isOpen) && !final && !run) break;
       if (run) this.#accept(run, at, hidden);
       else if (runs.length > 0 && this.#isAnchored && !this.#hasAnswered) {
         this.#perhaps = runs[0].start + runs[0].length;
@@ -126,7 +129,9 @@ export class SecretEcho implements MaskStage {
       return length > 2 && this.#shown[start] !== "*";
     }
     if (end === text.length) return final || length > 2;
-    return this.#sentAt === undefined || !MORE_OF_A_WORD.test(text.slice(end, end + 3));
+    if (this.#sentAt === undefined || !MORE_OF_A_WORD.test(text.slice(end, end + 3))) return true;
+    const nextRow = text.indexOf("\n", end) + 1;
+    return nextRow > 0 && nextRow < text.length && text[nextRow] === this.#row[start + length];
   }
 
   #accept({ start, length }: Run, at: number, hidden: number[]): void {

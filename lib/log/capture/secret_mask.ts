@@ -38,7 +38,8 @@ export class SecretMask {
   /** How long to hold bytes back before `flush`; undefined when none are. */
   get holdMs(): number | undefined {
     if (this.#originals === "") return undefined;
-    return /[\r\n ]$/.test(this.#originals) ? HOLD_MS.afterWord : HOLD_MS.inWord;
+    const isEchoing = this.#echoes.some(({ held }) => held !== "");
+    return !isEchoing && /[\r\n ]$/.test(this.#originals) ? HOLD_MS.afterWord : HOLD_MS.inWord;
   }
 
   /** Whether any byte from the offset `start` up to `end` is a `*` that the board did not send. */
