@@ -1,6 +1,8 @@
 /// <reference lib="dom" />
+import { RpcPeer } from "../lib/common/rpc.ts";
 import { delay } from "../lib/common/time.ts";
-import type { StreamMessage } from "../lib/web/wire.ts";
+import type { ServerEnd, StreamMessage, TabEnd } from "../lib/web/wire.ts";
+import type { Ask } from "./lines/line_reader.ts";
 
 export type ConnectionState = "connecting" | "live" | "offline" | "released" | "unauthorized";
 
@@ -9,30 +11,49 @@ const RETRY_MS = 500;
 /** Several heartbeats. A suspended server accepts a connection and then says nothing. */
 const SILENCE_MS = 15_000;
 
+class Refusal extends Error {}
+
 /** The page's only way to the server: signs in, follows the stream and comes back after a break. */
 export class Connection {
   #state: ConnectionState = "connecting";
   #linkToken?: string;
-  #attempt = new AbortController();
-  readonly #onState: (state: ConnectionState) => void;
+  #server?: ServerEnd;
+  readonly #onState: (state: ConnectionState, refusal?: string) => void;
 
-  constructor(onState: (state: ConnectionState) => void) {
+  /** `refusal` is what a server said that answers and will not take this tab. */
+  constructor(onState: (state: ConnectionState, refusal?: string) => void) {
     this.#onState = onState;
     this.#takeLinkToken();
     // A new link that is pasted into an open tab does not load the page again.
     addEventListener("hashchange", () => this.#takeLinkToken());
   }
 
+  get isLive(): boolean {
+    return this.#state === "live";
+  }
+
+  readonly ask: Ask = async (call) => {
+    const server = this.#server;
+    try {
+      return server && await call(server);
+    } catch (error) {
+      if (server === this.#server) throw error;
+    }
+  };
+
   async follow(onMessage: (message: StreamMessage) => void): Promise<never> {
     for (;;) {
-      this.#attempt = new AbortController();
+      let refusal: string | undefined;
       try {
         await this.#signIn();
         await this.#readStream(onMessage);
-      } catch {
+      } catch (error) {
         // Whatever broke, the cure is to connect again. The state tells the person.
+        if (error instanceof Refusal) refusal = error.message;
       }
-      if (this.#state === "live" || this.#state === "connecting") this.#setState("offline");
+      if (this.#state !== "released" && this.#state !== "unauthorized") {
+        this.#setState("offline", refusal);
+      }
       await delay(RETRY_MS);
       while (this.#state === "unauthorized" && !this.#linkToken && !storedToken()) {
         await delay(RETRY_MS);
@@ -51,7 +72,7 @@ export class Connection {
       localStorage.removeItem(TOKEN_KEY);
       this.#setState("unauthorized");
     }
-    if (!response.ok) throw new Error(await response.text());
+    if (!response.ok) throw new Refusal(await response.text());
     return response;
   }
 
@@ -60,9 +81,11 @@ export class Connection {
   }
 
   async release(): Promise<void> {
-    await this.request("release", { method: "POST" });
-    this.#setState("released");
-    this.#attempt.abort();
+    // The socket brings the last lines and the news. Another tab may have been quicker.
+    await this.request("release", { method: "POST" }).catch(async (error) => {
+      await delay(RETRY_MS);
+      if (this.#state !== "released") throw error;
+    });
   }
 
   #takeLinkToken(): void {
@@ -85,29 +108,40 @@ export class Connection {
   }
 
   async #readStream(onMessage: (message: StreamMessage) => void): Promise<void> {
-    const attempt = this.#attempt;
-    let watchdog = setTimeout(() => attempt.abort(), SILENCE_MS);
-    try {
-      const response = await this.request("stream", { signal: attempt.signal });
-      const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
-      this.#setState("live");
-      let rest = "";
-      for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    // Asked first, since a socket that is refused cannot say why.
+    await this.request("ready");
+    const socket = new WebSocket(`ws://${location.host}/api/stream`, ["uartlens", storedToken()]);
+    const { promise: ended, resolve: end } = Promise.withResolvers();
+    let watchdog = setTimeout(end, SILENCE_MS);
+    const tab: TabEnd = {
+      receive: (message) => {
         clearTimeout(watchdog);
-        watchdog = setTimeout(() => attempt.abort(), SILENCE_MS);
-        const messages = (rest + read.value).split("\n");
-        rest = messages.pop()!;
-        for (const message of messages) onMessage(JSON.parse(message));
-      }
-    } finally {
-      clearTimeout(watchdog);
-      attempt.abort();
-    }
+        watchdog = setTimeout(end, SILENCE_MS);
+        // Signing out also takes away what the tab holds.
+        if (message.end === "unauthorized") return location.reload();
+        this.#server = message.end ? undefined : peer.remote;
+        if (message.end || !this.isLive) this.#setState(message.end ?? "live");
+        try {
+          onMessage(message);
+        } catch (error) {
+          reportError(error);
+          throw error;
+        }
+      },
+    };
+    const peer = new RpcPeer<ServerEnd>((message) => socket.send(JSON.stringify(message)), tab);
+    socket.onmessage = ({ data }) => peer.receive(JSON.parse(data));
+    socket.onclose = end;
+    await ended;
+    clearTimeout(watchdog);
+    this.#server = undefined;
+    peer.close(new Error("The server has gone."));
+    socket.close();
   }
 
-  #setState(state: ConnectionState): void {
+  #setState(state: ConnectionState, refusal?: string): void {
     this.#state = state;
-    this.#onState(state);
+    this.#onState(state, refusal);
   }
 }
 

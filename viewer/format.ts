@@ -14,8 +14,3 @@ export function hueOf(name: string): string {
   for (let at = 0; at < name.length; at++) hash = (hash * 31 + name.charCodeAt(at)) >>> 0;
   return String(65 + (hash % 251 * 5) % 12 * 25);
 }
-
-/** A regex source that matches exactly `text`. */
-export function literalPattern(text: string): string {
-  return text.replace(/[^\w\s"':,=-]/g, (mark) => mark < "\x7f" ? `\\${mark}` : mark);
-}

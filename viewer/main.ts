@@ -1,8 +1,8 @@
 /// <reference lib="dom" />
 import { byId } from "./dom.ts";
-import { LineStore, type Port } from "./log/line_store.ts";
+import { LineReader } from "./lines/line_reader.ts";
+import { LineStore, type Port } from "./lines/line_store.ts";
 import { CrashPanel } from "./panels/crash_panel.ts";
-import { lineLinks } from "./panels/line_links.ts";
 import { MeshPanel } from "./panels/mesh_panel.ts";
 import { PlotPanel } from "./panels/plot_panel.ts";
 import { mountSidePanel } from "./panels/side_panel.ts";
@@ -16,15 +16,16 @@ const store = new LineStore();
 const settings = mountSettings(byId("settings-form"), () => workspace.refresh());
 const connection = startSession((message) => {
   workspace.receive(message);
-  if (message.owner || message.crashes) crashes.update();
-});
-const workspace = new Workspace(store, settings, connection);
+  if (message.ports || message.crashes) crashes.update();
+}, () => workspace.draw());
+const reader = new LineReader(connection.ask);
+const workspace = new Workspace(store, reader, settings, connection);
 const portsInView = (): Port[] => workspace.portsInView;
-const goTo = lineLinks(store, connection, (lines) => workspace.reveal(lines));
-const crashes = new CrashPanel(store, goTo);
+const { goTo } = workspace;
+const crashes = new CrashPanel(store.ports, reader, goTo);
 
 mountSidePanel({
-  plots: new PlotPanel(store, portsInView, goTo),
+  plots: new PlotPanel(reader, portsInView, goTo),
   mesh: new MeshPanel(connection, store.ports, goTo),
   crashes,
 });
@@ -35,5 +36,5 @@ bindKeys([
   { key: "[", label: "Previous port", run: () => workspace.stepPort(-1) },
   { key: "n", label: "Next error", run: () => workspace.stepError(1) },
   { key: "N", label: "Previous error", run: () => workspace.stepError(-1) },
-]);
+], () => workspace.selectAll());
 byId("log").focus();

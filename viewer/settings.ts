@@ -53,30 +53,44 @@ const NAMES = Object.keys(SETTINGS) as Name[];
 
 /** Builds the form, and returns the settings that it keeps up to date. */
 export function mountSettings(form: HTMLElement, onChange: () => void): Settings {
-  const saved = new URLSearchParams(localStorage.getItem(STORAGE_KEY) ?? "");
   const values: Record<string, string> = {};
-  const set = (name: Name, value: string): void => {
-    values[name] = document.documentElement.dataset[name] = value;
+  const saved = (): URLSearchParams => new URLSearchParams(localStorage.getItem(STORAGE_KEY) ?? "");
+  const load = (): void => {
+    for (const name of NAMES) {
+      const { choices, start } = SETTINGS[name];
+      const value = Object.keys(choices).find((choice) => choice === saved().get(name)) ?? start;
+      values[name] = document.documentElement.dataset[name] = value;
+    }
+    for (const input of form.querySelectorAll("input")) {
+      input.checked = input.value === values[input.name];
+      // Opening the settings by key should leave the keyboard in them.
+      input.autofocus = input.name === NAMES[0] && input.checked;
+    }
   };
   for (const name of NAMES) {
-    const { label, start, choices } = SETTINGS[name];
-    set(name, Object.keys(choices).find((choice) => choice === saved.get(name)) ?? start);
+    const { label, choices } = SETTINGS[name];
     const group = element("div", "segments");
     group.role = "radiogroup";
     group.ariaLabel = label;
     for (const [value, caption] of Object.entries(choices)) {
-      const input = element("input", "");
-      Object.assign(input, { type: "radio", name, value, checked: value === values[name] });
-      // Opening the settings by key should leave the keyboard in them.
-      input.autofocus = name === NAMES[0] && input.checked;
+      const input = Object.assign(element("input", ""), { type: "radio", name, value });
       input.onchange = () => {
-        set(name, value);
-        localStorage.setItem(STORAGE_KEY, String(new URLSearchParams(values)));
+        const changed = saved();
+        changed.set(name, value);
+        localStorage.setItem(STORAGE_KEY, String(changed));
+        load();
         onChange();
       };
       group.append(element("label", "", input, caption));
     }
     form.append(element("span", "", label), group);
   }
+  load();
+  // Another tab has changed one.
+  addEventListener("storage", ({ key }) => {
+    if (key !== STORAGE_KEY) return;
+    load();
+    onChange();
+  });
   return values as Settings;
 }

@@ -25,8 +25,9 @@ const RESERVED: Record<string, Caller> = {
 /** The viewer's page and its API. */
 export interface Viewer {
   asset(path: string): Response | undefined;
-  api(request: Request): Promise<Response | undefined>;
-  close(): void;
+  /** `isAllowed` says whether the request's token still counts, for an answer that lasts. */
+  api(request: Request, isAllowed: () => boolean): Promise<Response | undefined>;
+  close(released: boolean): Promise<void>;
 }
 
 export interface HostOptions {
@@ -73,12 +74,12 @@ export class HostServer {
   close(released: boolean): Promise<void> {
     if (this.#closing) return this.#closing.lock;
     const ports = Promise.resolve().then(() => this.host?.closePorts(released));
-    this.#closing = { ports, lock: ports.then(() => this.#freeLock()) };
+    this.#closing = { ports, lock: ports.then(() => this.#freeLock(released)) };
     return this.#closing.lock;
   }
 
-  async #freeLock(): Promise<void> {
-    await this.#viewer?.then((viewer) => viewer.close(), () => {});
+  async #freeLock(released: boolean): Promise<void> {
+    await this.#viewer?.then((viewer) => viewer.close(released), () => {});
     await this.host?.finishCalls();
     for (const socket of this.#sockets) socket.close();
     await delay(FAREWELL_MS);
@@ -124,7 +125,10 @@ export class HostServer {
       case "POST /api/lend":
         return await lendPort(host, url.searchParams);
     }
-    return await (await this.#viewerRoutes())?.api(request) ??
+    // A request's own headers cannot be read once it has become a socket.
+    const copy = new Request(url, { headers: new Headers(request.headers) });
+    const isAllowed = (): boolean => this.#access.identify(copy) !== undefined;
+    return await (await this.#viewerRoutes())?.api(request, isAllowed) ??
       refusal(404, `The host, ${name}, has no such route. It may be another version of uartlens.`);
   }
 

@@ -2,10 +2,10 @@ import type { DecodedCrash } from "../analysis/crashes/decode_crash.ts";
 import { isSuccess, levelOf, tagOf } from "../analysis/levels.ts";
 import type { LineBatch } from "../analysis/line.ts";
 import { templateOf } from "../analysis/similar_lines.ts";
-import type { Boot } from "../analysis/timeline.ts";
+import type { Boot, Crash } from "../analysis/timeline.ts";
 import type { Board } from "../ports/board.ts";
 import { frameOf } from "../serial/wire_time.ts";
-import type { WireBatch, WireBoot, WireCrash, WireLine, WirePort } from "./wire.ts";
+import type { CrashDetails, WireBatch, WireBoot, WireCrash, WireLine, WirePort } from "./wire.ts";
 
 const MAX_FRAMES = 24;
 
@@ -33,16 +33,21 @@ export function wireBatch(port: string, batch: LineBatch): WireBatch {
   return { port, first, time, marker, lines };
 }
 
-export function wirePort({ id, path, alias, label, state, options }: Board): WirePort {
+export function wirePort({ id, path, alias, label, state, problem, options }: Board): WirePort {
   const settings = `${options.baudRate} ${frameOf(options)}`;
-  return { id, path, alias, label, state, settings };
+  return { id, path, alias, label, state, problem: problem?.message, settings };
 }
 
 export function wireBoot(port: string, { number, line, cause }: Boot): WireBoot {
   return { port, line, index: number, cause };
 }
 
-export function wireCrash(port: string, crash: DecodedCrash): WireCrash {
+export function wireCrash(port: string, crash: Crash): WireCrash {
+  const { firstLine: line, number: index, time, cause, fatal, signature: kind } = crash;
+  return { port, line, index, time, cause, fatal, kind };
+}
+
+export function crashDetails(crash: DecodedCrash): CrashDetails {
   const { frames, note } = crash.decoding;
   const notes = [
     frames.length > MAX_FRAMES && `The innermost ${MAX_FRAMES} of ${frames.length} frames.`,
@@ -50,11 +55,6 @@ export function wireCrash(port: string, crash: DecodedCrash): WireCrash {
     note,
   ];
   return {
-    port,
-    line: crash.firstLine,
-    index: crash.number,
-    time: crash.time,
-    cause: crash.cause,
     message: crash.message,
     frames: frames.slice(0, MAX_FRAMES).map((frame) => ({
       address: frame.address,

@@ -15,25 +15,33 @@ import narrowStyle from "../../viewer/styles/narrow.css" with { type: "text" };
 import connection from "../../viewer/connection.ts" with { type: "text" };
 import dom from "../../viewer/dom.ts" with { type: "text" };
 import format from "../../viewer/format.ts" with { type: "text" };
+import lineReader from "../../viewer/lines/line_reader.ts" with { type: "text" };
+import lineStore from "../../viewer/lines/line_store.ts" with { type: "text" };
+import merge from "../../viewer/lines/merge.ts" with { type: "text" };
+import portNames from "../../viewer/lines/port_names.ts" with { type: "text" };
+import search from "../../viewer/lines/search.ts" with { type: "text" };
+import searchWorker from "../../viewer/lines/search_worker.ts" with { type: "text" };
+import tally from "../../viewer/lines/tally.ts" with { type: "text" };
+import agentBuffer from "../../viewer/log/agent_buffer.ts" with { type: "text" };
 import ansi from "../../viewer/log/ansi.ts" with { type: "text" };
+import contrast from "../../viewer/log/contrast.ts" with { type: "text" };
+import copy from "../../viewer/log/copy.ts" with { type: "text" };
 import hexView from "../../viewer/log/hex_view.ts" with { type: "text" };
-import lineStore from "../../viewer/log/line_store.ts" with { type: "text" };
 import lineText from "../../viewer/log/line_text.ts" with { type: "text" };
 import logView from "../../viewer/log/log_view.ts" with { type: "text" };
-import rowPipeline from "../../viewer/log/row_pipeline.ts" with { type: "text" };
 import rowView from "../../viewer/log/row_view.ts" with { type: "text" };
+import rowWindow from "../../viewer/log/row_window.ts" with { type: "text" };
 import rows from "../../viewer/log/rows.ts" with { type: "text" };
 import saveLog from "../../viewer/log/save_log.ts" with { type: "text" };
-import search from "../../viewer/log/search.ts" with { type: "text" };
-import searchWorker from "../../viewer/log/search_worker.ts" with { type: "text" };
+import unfinishedLines from "../../viewer/log/unfinished_lines.ts" with { type: "text" };
 import virtualList from "../../viewer/log/virtual_list.ts" with { type: "text" };
 import main from "../../viewer/main.ts" with { type: "text" };
 import chart from "../../viewer/panels/chart.ts" with { type: "text" };
 import crashCard from "../../viewer/panels/crash_card.ts" with { type: "text" };
 import crashPanel from "../../viewer/panels/crash_panel.ts" with { type: "text" };
-import lineLinks from "../../viewer/panels/line_links.ts" with { type: "text" };
 import meshGraph from "../../viewer/panels/mesh_graph.ts" with { type: "text" };
 import meshPanel from "../../viewer/panels/mesh_panel.ts" with { type: "text" };
+import plotData from "../../viewer/panels/plot_data.ts" with { type: "text" };
 import plotPanel from "../../viewer/panels/plot_panel.ts" with { type: "text" };
 import series from "../../viewer/panels/series.ts" with { type: "text" };
 import sidePanel from "../../viewer/panels/side_panel.ts" with { type: "text" };
@@ -41,6 +49,8 @@ import poller from "../../viewer/poller.ts" with { type: "text" };
 import settings from "../../viewer/settings.ts" with { type: "text" };
 import filterBar from "../../viewer/shell/filter_bar.ts" with { type: "text" };
 import keys from "../../viewer/shell/keys.ts" with { type: "text" };
+import logPane from "../../viewer/shell/log_pane.ts" with { type: "text" };
+import notice from "../../viewer/shell/notice.ts" with { type: "text" };
 import portList from "../../viewer/shell/port_list.ts" with { type: "text" };
 import session from "../../viewer/shell/session.ts" with { type: "text" };
 import statusBar from "../../viewer/shell/status_bar.ts" with { type: "text" };
@@ -48,7 +58,10 @@ import workspace from "../../viewer/shell/workspace.ts" with { type: "text" };
 import sorted from "../../viewer/sorted.ts" with { type: "text" };
 import lineDetails from "../analysis/line_details.ts" with { type: "text" };
 import plotValues from "../analysis/plot_values.ts" with { type: "text" };
+import errors from "../common/errors.ts" with { type: "text" };
+import rpc from "../common/rpc.ts" with { type: "text" };
 import time from "../common/time.ts" with { type: "text" };
+import lineRules from "./line_rules.ts" with { type: "text" };
 
 /** By URL path. A module has the path of its file, so that its relative imports lead to the others. */
 export const PAGE_FILES: Readonly<Record<string, string>> = {
@@ -70,25 +83,33 @@ export const PAGE_FILES: Readonly<Record<string, string>> = {
   "/viewer/connection.ts": connection,
   "/viewer/dom.ts": dom,
   "/viewer/format.ts": format,
+  "/viewer/lines/line_reader.ts": lineReader,
+  "/viewer/lines/line_store.ts": lineStore,
+  "/viewer/lines/merge.ts": merge,
+  "/viewer/lines/port_names.ts": portNames,
+  "/viewer/lines/search.ts": search,
+  "/viewer/lines/search_worker.ts": searchWorker,
+  "/viewer/lines/tally.ts": tally,
+  "/viewer/log/agent_buffer.ts": agentBuffer,
   "/viewer/log/ansi.ts": ansi,
+  "/viewer/log/contrast.ts": contrast,
+  "/viewer/log/copy.ts": copy,
   "/viewer/log/hex_view.ts": hexView,
-  "/viewer/log/line_store.ts": lineStore,
   "/viewer/log/line_text.ts": lineText,
   "/viewer/log/log_view.ts": logView,
-  "/viewer/log/row_pipeline.ts": rowPipeline,
   "/viewer/log/row_view.ts": rowView,
+  "/viewer/log/row_window.ts": rowWindow,
   "/viewer/log/rows.ts": rows,
   "/viewer/log/save_log.ts": saveLog,
-  "/viewer/log/search.ts": search,
-  "/viewer/log/search_worker.ts": searchWorker,
+  "/viewer/log/unfinished_lines.ts": unfinishedLines,
   "/viewer/log/virtual_list.ts": virtualList,
   "/viewer/main.ts": main,
   "/viewer/panels/chart.ts": chart,
   "/viewer/panels/crash_card.ts": crashCard,
   "/viewer/panels/crash_panel.ts": crashPanel,
-  "/viewer/panels/line_links.ts": lineLinks,
   "/viewer/panels/mesh_graph.ts": meshGraph,
   "/viewer/panels/mesh_panel.ts": meshPanel,
+  "/viewer/panels/plot_data.ts": plotData,
   "/viewer/panels/plot_panel.ts": plotPanel,
   "/viewer/panels/series.ts": series,
   "/viewer/panels/side_panel.ts": sidePanel,
@@ -96,6 +117,8 @@ export const PAGE_FILES: Readonly<Record<string, string>> = {
   "/viewer/settings.ts": settings,
   "/viewer/shell/filter_bar.ts": filterBar,
   "/viewer/shell/keys.ts": keys,
+  "/viewer/shell/log_pane.ts": logPane,
+  "/viewer/shell/notice.ts": notice,
   "/viewer/shell/port_list.ts": portList,
   "/viewer/shell/session.ts": session,
   "/viewer/shell/status_bar.ts": statusBar,
@@ -103,5 +126,8 @@ export const PAGE_FILES: Readonly<Record<string, string>> = {
   "/viewer/sorted.ts": sorted,
   "/lib/analysis/line_details.ts": lineDetails,
   "/lib/analysis/plot_values.ts": plotValues,
+  "/lib/common/errors.ts": errors,
+  "/lib/common/rpc.ts": rpc,
   "/lib/common/time.ts": time,
+  "/lib/web/line_rules.ts": lineRules,
 };

@@ -1,13 +1,10 @@
-import type { Crash } from "../analysis/timeline.ts";
-import type { Board } from "../ports/board.ts";
-import { wireBoot } from "./annotate.ts";
 import { BatchQueue } from "../log/batch_queue.ts";
-import type { WireBoot } from "./wire.ts";
+import type { Board } from "../ports/board.ts";
+import { wireBoot, wireCrash } from "./annotate.ts";
+import type { WireBoot, WireCrash, WireExtent } from "./wire.ts";
 
-/** Some 30,000 usual lines: a burst or a short stall loses nothing. */
+/** Some 30,000 usual lines. A tab that falls further behind asks for the rest. */
 const QUEUE_CHARACTERS = 2_000_000;
-const MAX_BOOTS_AT_ONCE = 1000;
-const MAX_CRASHES_AT_ONCE = 20;
 
 /** What one tab has not yet been told of one port. */
 export class PortFeed {
@@ -15,8 +12,9 @@ export class PortFeed {
   readonly queue: BatchQueue = new BatchQueue(QUEUE_CHARACTERS);
   readonly close: () => void;
   readonly #onNews: () => void;
-  #unfinished?: string;
-  #boot?: WireBoot;
+  /** The latest of each that the tab was told, as text, since the objects change in place. */
+  readonly #told = { extent: "", unfinished: "", boot: "", crash: "" };
+  #bootNumber = 0;
   #crashNumber = 0;
 
   /** Starts with the port's buffer. `onNews` runs inside capture. */
@@ -30,44 +28,55 @@ export class PortFeed {
     });
   }
 
+  takeExtent(): WireExtent | undefined {
+    const { log: { oldest, last, runStart }, state } = this.board;
+    if (state === "opening" && last === 0) return undefined;
+    const extent = { oldest, runStart, last: (this.queue.head?.first ?? last + 1) - 1 };
+    return this.#isNews("extent", extent) ? extent : undefined;
+  }
+
   /** The unfinished line, if it has changed. It never stands below lines that came after it. */
-  takeUnfinished(): string | undefined {
-    const text = this.queue.head ? "" : this.board.log.unfinished;
-    if (text === this.#unfinished) return undefined;
-    return this.#unfinished = text;
+  takeUnfinished(): { text: string; time: number } | undefined {
+    const { unfinished, lastByteTime: time = 0 } = this.board.log;
+    const text = this.queue.head ? "" : unfinished;
+    return this.#isNews("unfinished", text) ? { text, time } : undefined;
   }
 
-  /** New boots whose lines were taken, and the latest again once a later stage names its cause. */
+  /** New boots, and the latest again once a later stage names its cause. */
   takeBoots(): WireBoot[] {
-    if (!this.#hasNumbers()) return [];
-    const { boots } = this.board.log.timeline;
-    const told = this.#boot;
-    const start = boots.findLastIndex(({ number }) => number < (told?.index ?? 0)) + 1;
-    const news = boots.slice(Math.max(start, boots.length - MAX_BOOTS_AT_ONCE))
-      .filter(({ number, cause }) => number !== told?.index || cause !== told.cause)
-      .filter(({ line }) => this.#isTaken(line))
-      .map((boot) => wireBoot(this.board.id, boot));
-    this.#boot = news.at(-1) ?? told;
-    return news;
+    const boots = this.#eventsFrom("boots", this.#bootNumber);
+    const news = boots.map((boot) => wireBoot(this.board.id, boot));
+    this.#bootNumber = boots.at(-1)?.number ?? this.#bootNumber;
+    return news.filter((boot) => this.#isNews("boot", boot));
   }
 
-  takeCrashes(): Crash[] {
-    if (!this.#hasNumbers()) return [];
-    const { crashes } = this.board.log.timeline;
-    const start = crashes.findLastIndex(({ number }) => number <= this.#crashNumber) + 1;
-    const news = crashes.slice(start).filter(({ firstLine }) => this.#isTaken(firstLine));
-    this.#crashNumber = news.at(-1)?.number ?? this.#crashNumber;
-    return news.slice(-MAX_CRASHES_AT_ONCE);
+  /** New crashes, and the latest again when its dump has gone on after a pause. */
+  takeCrashes(): WireCrash[] {
+    const crashes = this.#eventsFrom("crashes", this.#crashNumber);
+    this.#crashNumber = crashes.at(-1)?.number ?? this.#crashNumber;
+    return crashes
+      .filter(({ number, lastLine, signature }) =>
+        this.#isNews("crash", [number, lastLine, signature])
+      )
+      .map((crash) => wireCrash(this.board.id, crash));
   }
 
-  /** Boots and crashes are numbered on from those of earlier runs, once these have been read. */
-  #hasNumbers(): boolean {
+  /** The events from a number on. This run's have their numbers once earlier runs were read. */
+  #eventsFrom<Kind extends "boots" | "crashes">(
+    kind: Kind,
+    number: number,
+  ): Board["log"]["knownEvents"][Kind][number][] {
     const { log } = this.board;
-    if (!log.isIndexed) log.indexed().then(this.#onNews, () => {});
-    return log.isIndexed;
+    if (!log.isIndexed) {
+      log.indexed().then(this.#onNews, () => {});
+      return [];
+    }
+    const events = log.knownEvents[kind];
+    return events.slice(events.findLastIndex((event) => event.number < number) + 1);
   }
 
-  #isTaken(line: number): boolean {
-    return line < (this.queue.head?.first ?? Infinity);
+  #isNews(kind: "extent" | "unfinished" | "boot" | "crash", value: unknown): boolean {
+    const before = this.#told[kind];
+    return before !== (this.#told[kind] = JSON.stringify(value));
   }
 }

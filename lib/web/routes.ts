@@ -3,15 +3,17 @@ import type { Viewer } from "../host/host_server.ts";
 import { LineFilter } from "../log/query/line_filter.ts";
 import type { Board } from "../ports/board.ts";
 import { foldRepeats } from "../log/query/repeats.ts";
-import { wireBoot, wireLine } from "./annotate.ts";
+import { wireLine } from "./annotate.ts";
 import { Assets, headersFor } from "./assets.ts";
+import { NO_SUCH_PORT, tabAnswers } from "./tab_answers.ts";
+import { FULL_WORK_MS, TabSocket } from "./tab_socket.ts";
 import { TabStream } from "./tab_stream.ts";
-import type { BufferReply } from "./wire.ts";
+import type { BufferReply, ServerEnd } from "./wire.ts";
 
 const MAX_TABS = 32;
-const MAX_RAW_BYTES = 256 * 1024;
+const MAX_RAW_BYTES = 4 * 1024 * 1024;
 const MAX_BUFFER_ENTRIES = 5000;
-const CONTEXT_LINES = 4;
+/** Of each status, so that the rare lost ones are not pushed out by the delivered. */
 const CHAINS = 100;
 
 /** A request that cannot be answered as it stands. */
@@ -26,21 +28,19 @@ export class ViewerRoutes implements Viewer {
   readonly #host: Host;
   readonly #owner: { client: string; pid: number; run: string };
   readonly #assets = new Assets();
-  readonly #streams = new Set<TabStream>();
+  readonly #answers: ServerEnd;
+  readonly #tabs = new Set<TabSocket>();
   readonly #routes = new Map<string, (query: URLSearchParams) => Response | Promise<Response>>([
-    ["/api/stream", () => this.#stream()],
+    ["/api/ready", () => this.#ready()],
+    ["/api/stream", () => this.#snapshot()],
     ["/api/buffer", (query) => this.#buffer(query)],
     ["/api/raw", (query) => this.#raw(query)],
-    ["/api/lines", (query) => this.#lines(query)],
-    [
-      "/api/topology",
-      async () =>
-        json(await this.#host.sessionsFor()[0].topology(CHAINS, this.#host.registry.boards)),
-    ],
+    ["/api/topology", () => this.#topology()],
   ]);
 
   constructor(host: Host, client: string) {
     this.#host = host;
+    this.#answers = tabAnswers(host);
     this.#owner = { client, pid: Deno.pid, run: crypto.randomUUID() };
   }
 
@@ -48,10 +48,12 @@ export class ViewerRoutes implements Viewer {
     return this.#assets.respond(path);
   }
 
-  async api(request: Request): Promise<Response | undefined> {
+  async api(request: Request, isAllowed: () => boolean): Promise<Response | undefined> {
     const { pathname, searchParams } = new URL(request.url);
     if (request.method !== "GET") return undefined;
     try {
+      const isSocket = pathname === "/api/stream" && request.headers.has("upgrade");
+      if (isSocket) return this.#connect(request, isAllowed);
       return await this.#routes.get(pathname)?.(searchParams);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -62,17 +64,45 @@ export class ViewerRoutes implements Viewer {
     }
   }
 
-  close(): void {
-    for (const stream of this.#streams) stream.close();
+  async close(released: boolean): Promise<void> {
+    await Promise.all([...this.#tabs].map((tab) => tab.close(released)));
   }
 
-  #stream(): Response {
-    if (this.#streams.size >= MAX_TABS) {
-      throw new Refusal(503, `${MAX_TABS} tabs are open, which is the limit. Close one.`);
-    }
-    const stream = new TabStream(this.#host, this.#owner, () => this.#streams.delete(stream));
-    this.#streams.add(stream);
-    return new Response(stream.body, { headers: headersFor("application/x-ndjson") });
+  /** Whether a socket would be accepted. A browser never learns why one was not. */
+  #ready(): Response {
+    if (this.#tabs.size < MAX_TABS) return new Response(null, { status: 204 });
+    throw new Refusal(503, `${MAX_TABS} tabs are open, which is the limit. Close one.`);
+  }
+
+  #connect(request: Request, isAllowed: () => boolean): Response {
+    this.#ready();
+    // A tab that is frozen in the background answers no ping, and should keep its socket.
+    const options = { protocol: "uartlens", idleTimeout: 0 };
+    const { socket, response } = Deno.upgradeWebSocket(request, options);
+    const tab: TabSocket = new TabSocket(socket, {
+      registry: this.#host.registry,
+      owner: this.#owner,
+      answers: this.#answers,
+      isAllowed,
+      onClose: () => this.#tabs.delete(tab),
+    });
+    this.#tabs.add(tab);
+    return response;
+  }
+
+  /** With no socket there is only the stream's first message. */
+  #snapshot(): Response {
+    using stream = new TabStream(this.#host.registry, this.#owner, () => {});
+    const text = `${JSON.stringify(stream.take(FULL_WORK_MS))}\n`;
+    return new Response(text, { headers: headersFor("application/x-ndjson") });
+  }
+
+  async #topology(): Promise<Response> {
+    const { boards } = this.#host.registry;
+    const snapshot = await this.#host.sessionsFor()[0].topology(Infinity, boards);
+    const byStatus = Map.groupBy(snapshot.chains, ({ status }) => status);
+    const listed = new Set(byStatus.values().flatMap((chains) => chains.slice(-CHAINS)));
+    return json({ ...snapshot, chains: snapshot.chains.filter((chain) => listed.has(chain)) });
   }
 
   #buffer(query: URLSearchParams): Response {
@@ -83,7 +113,6 @@ export class ViewerRoutes implements Viewer {
     const cleared = session.bookmark(board).cleared.line;
     const version = [this.#owner.run, log.last, cleared].join();
     if (query.get("version") === version) return new Response(null, { status: 204 });
-    const boots = new Map(log.timeline.boots.map((boot) => [boot.line, wireBoot(board.id, boot)]));
     const filter = new LineFilter(log, session.settings);
     const folded = foldRepeats(filter.apply(log.buffer.lines(cleared + 1)), session.settings.dedup);
     const entries = folded.slice(-MAX_BUFFER_ENTRIES).map(({ line, count }) => ({
@@ -91,7 +120,6 @@ export class ViewerRoutes implements Viewer {
       ...wireLine(line.text, line.marker !== false),
       marker: line.marker !== false,
       repeats: count,
-      boot: boots.get(line.number),
     }));
     return json({ version, entries, hidden: filter.hidden } satisfies BufferReply);
   }
@@ -104,17 +132,9 @@ export class ViewerRoutes implements Viewer {
     return new Response(raw.slice(from).buffer as ArrayBuffer, { headers });
   }
 
-  async #lines(query: URLSearchParams): Promise<Response> {
-    const { log } = this.#boardOf(query);
-    const around = wholeNumber(query, "around");
-    const to = Math.min(log.last, around + CONTEXT_LINES);
-    const lines = await log.read(Math.max(1, around - CONTEXT_LINES), to);
-    return json(lines.map((line) => ({ ...line, marker: line.marker !== false })));
-  }
-
   #boardOf(query: URLSearchParams): Board {
     const board = this.#host.registry.boards.find(({ id }) => id === query.get("port"));
-    if (!board) throw new Refusal(404, "No port has this id. The stream lists the ports.");
+    if (!board) throw new Refusal(404, NO_SUCH_PORT);
     return board;
   }
 }

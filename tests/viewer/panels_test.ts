@@ -58,12 +58,12 @@ test("the mesh is drawn, and a chain leads to its lines on every port", async (t
     new Set(await page.locator(".marked .port-label").allTextContents()).size === 3
   );
 
-  // Once the tab has let go of them, the lines come from the server.
+  // A chain leads to its lines also once they have been cleared.
   await page.click("#clear");
   const picked = await page.locator(".chain[aria-pressed=true]").elementHandle();
   await picked!.click();
   await picked!.click();
-  await tab.says("#excerpts section:first-child .marked .text", /MeshForwarder/);
+  await page.locator(".marked .text", { hasText: "MeshForwarder" }).first().waitFor();
 }, { args: ["--demo"] });
 
 test("without mesh traffic or crashes the panels say so", async (tab) => {
@@ -71,6 +71,6 @@ test("without mesh traffic or crashes the panels say so", async (tab) => {
   await tab.page.click("#show-mesh");
   await tab.page.getByText("No mesh traffic yet").waitFor();
   await tab.page.click("#show-crashes");
-  await tab.page.getByText("No crashes since").waitFor();
+  await tab.page.getByText("No crashes in").waitFor();
   assert.equal(await tab.page.isVisible("#mesh"), false);
 });

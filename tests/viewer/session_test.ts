@@ -86,7 +86,7 @@ test("a tab keeps its lines and recovers by itself when the server is killed", a
   await tab.says(".divider.restart", "The server started again");
 });
 
-test("a frozen tab does not hold up capture, and then says how much it missed", async (tab) => {
+test("a frozen tab does not hold up capture, and then has every line", async (tab) => {
   const { page, board } = tab;
   await board.write("first\n");
   await tab.shows(["first"]);
@@ -100,7 +100,7 @@ test("a frozen tab does not hold up capture, and then says how much it missed", 
   await eventually(async () => /\| last/.test(await tab.call("get_recent_logs", { lines: 1 })));
   await devtools.send("Debugger.disable");
   await eventually(async () => (await tab.lines()).at(-1) === "last");
-  const counts = /^([\d,]+) lines · ([\d,]+) not shown$/.exec(await page.innerText("#held"))!;
-  const [held, missed] = counts.slice(1).map((count) => Number(count.replaceAll(",", "")));
-  assert.equal(held + missed, 100_002);
+  await tab.says("#held", "100,002 lines");
+  await page.fill("#search", "line 1234 ");
+  await tab.says("#held", "1 of 100,002 lines");
 });

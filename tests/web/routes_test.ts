@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import { posix } from "node:path";
 import { Assets } from "../../lib/web/assets.ts";
 import { PAGE_FILES } from "../../lib/web/page_files.ts";
-import { numberedLines, viewerUrlOf } from "../support/browser.ts";
-import { eventually } from "../support/eventually.ts";
+import { viewerUrlOf } from "../support/browser.ts";
 import { testWith } from "../support/programs.ts";
 import { openPty } from "../support/pty.ts";
 import { startServer, type TestServer } from "../support/server.ts";
@@ -12,15 +11,6 @@ async function apiOf(server: TestServer) {
   const { origin, hash } = new URL(await viewerUrlOf(server));
   const headers = { authorization: `Bearer ${hash.slice("#token=".length)}` };
   return (path: string, init = {}) => fetch(`${origin}/api/${path}`, { headers, ...init });
-}
-
-async function* messagesOf(response: Response) {
-  let rest = "";
-  for await (const text of response.body!.pipeThrough(new TextDecoderStream())) {
-    const lines = (rest + text).split("\n");
-    rest = lines.pop()!;
-    yield* lines.map((line) => JSON.parse(line));
-  }
 }
 
 Deno.test("every module that the page imports is served, and no other file is", async () => {
@@ -42,45 +32,16 @@ testWith([], "the viewer's data needs the token, and bad questions are refused",
   const api = await apiOf(server);
   await board.write("private\n");
   await server.ok("wait_for_output", { patterns: ["private"], since: 0 });
-  const messages = messagesOf(await api("stream"));
-  const [{ id }] = (await messages.next()).value.ports;
-  await messages.return();
+  const [{ id }] = (await (await api("stream")).json()).ports;
 
-  for (const route of ["stream", "buffer", "raw", "lines", "topology"]) {
+  for (const route of ["stream", "buffer", "raw", "ready", "topology"]) {
     const refused = await api(`${route}?port=${id}&from=0&around=1`, { headers: {} });
     assert.equal(refused.status, 401);
     assert.doesNotMatch(await refused.text(), /private/);
   }
   assert.equal(await (await api(`raw?port=${id}&from=3`)).text(), "vate\n");
-  assert.deepEqual(await (await api(`lines?port=${id}&around=999`)).json(), []);
   assert.match(await (await api(`raw?port=${id}&from=-1`)).text(), /from must be a whole number/);
   assert.match(await (await api(`buffer?port=${board.path}`)).text(), /No port has this id/);
   const { version } = await (await api(`buffer?port=${id}`)).json();
   assert.equal((await api(`buffer?port=${id}&version=${version}`)).status, 204);
 });
-
-testWith(
-  [],
-  "a reader that stalls is owed a bounded amount, which ends in the newest",
-  async () => {
-    await using board = openPty();
-    await using server = await startServer({
-      env: { SERIAL_PORT: board.path, SERIAL_LOG_DIR: "off" },
-    });
-    const stalled = await (await apiOf(server))("stream");
-    const megabyte = numberedLines(1, 1000, () => "x".repeat(999));
-    for (let count = 0; count < 60; count++) await board.write(megabyte);
-    await board.write("last\n");
-    await eventually(async () =>
-      (await server.ok("get_recent_logs", { lines: 1 })).cursor === 60_001
-    );
-
-    let received = 0;
-    for await (const { batches = [] } of messagesOf(stalled)) {
-      for (const { lines } of batches) received += lines.length;
-      if (batches.at(-1)?.lines.at(-1).text === "last") break;
-    }
-    // The queue's 2 MB, and whatever the two sockets' buffers hold.
-    assert.ok(received > 1000 && received < 30_000, `${received} lines`);
-  },
-);

@@ -29,12 +29,13 @@ const SWITCHES: Record<number, AnsiStyle> = {
   49: { background: undefined },
 };
 
+const SEQUENCE = /\x1b\[([\d;:]*)m/;
+
 /** The styled stretches of `text`. There are none if `styled` is not that text plus colours. */
-export function ansiRuns(styled: string, text: string): AnsiRun[] {
+export function ansiRuns(styled: string, text: string, style: AnsiStyle = {}): AnsiRun[] {
   const runs: AnsiRun[] = [];
-  let style: AnsiStyle = {};
   let start = 0;
-  for (const [index, part] of styled.split(/\x1b\[([\d;:]*)m/).entries()) {
+  for (const [index, part] of styled.split(SEQUENCE).entries()) {
     if (index % 2 === 1) {
       style = applyCodes(style, part);
       continue;
@@ -45,6 +46,15 @@ export function ansiRuns(styled: string, text: string): AnsiRun[] {
     start = end;
   }
   return runs;
+}
+
+/** The style that is still on at the end of a line, and so colours the next. */
+export function styleAfter(styled: string | undefined, before?: AnsiStyle): AnsiStyle | undefined {
+  if (styled === undefined) return before;
+  if (styled.endsWith("\x1b[0m")) return undefined;
+  const style = styled.split(SEQUENCE).filter((_, index) => index % 2 === 1)
+    .reduce(applyCodes, before ?? {});
+  return Object.values(style).some(Boolean) ? style : undefined;
 }
 
 function applyCodes(before: AnsiStyle, parameters: string): AnsiStyle {

@@ -5,11 +5,13 @@ import {
   findJson,
   type Range,
 } from "../../lib/analysis/line_details.ts";
-import type { WireLine } from "../../lib/web/wire.ts";
+import { literalPattern } from "../../lib/web/line_rules.ts";
 import { button, type Child, element } from "../dom.ts";
-import { counted, hueOf, literalPattern } from "../format.ts";
+import { counted, hueOf } from "../format.ts";
 import type { Settings } from "../settings.ts";
 import { ansiRuns, type AnsiStyle } from "./ansi.ts";
+import { legibleOn } from "./contrast.ts";
+import type { LogLine } from "../lines/line_store.ts";
 
 export interface TextOptions {
   settings: Settings;
@@ -32,7 +34,7 @@ const MAX_LAYERS = 240;
 const MAX_INDENT = 12;
 
 /** The device's text with its colours, its tag, its JSON and the search's matches. */
-export function renderText(line: WireLine, options: TextOptions): HTMLElement {
+export function renderText(line: LogLine, options: TextOptions): HTMLElement {
   const { text } = line;
   const { settings, matches } = options;
   const coloured = settings.colour !== "off";
@@ -40,7 +42,7 @@ export function renderText(line: WireLine, options: TextOptions): HTMLElement {
   const json = coloured || settings.json !== "inline" ? findJson(text) : undefined;
   const layers: Layer[] = [
     ...matches.slice(0, MAX_LAYERS / 4).map((range) => ({ ...range, className: "match" })),
-    ...line.styled && coloured && settings.ansi === "on" ? ansiRuns(line.styled, text) : [],
+    ...coloured && settings.ansi === "on" ? ansiRuns(line.styled ?? text, text, line.carried) : [],
     ...semantic ? semanticLayers(text, json) : [],
   ].slice(0, MAX_LAYERS);
   const paint = (start: number, end: number): Child[] => paintRange(text, layers, { start, end });
@@ -76,7 +78,7 @@ export function renderText(line: WireLine, options: TextOptions): HTMLElement {
   return node;
 }
 
-function tagRange({ text, tag }: WireLine): Range | undefined {
+function tagRange({ text, tag }: LogLine): Range | undefined {
   if (!tag) return undefined;
   // As a whole word, so that the tag `in` is not found inside `<inf>`.
   const start = text.search(new RegExp(`(?<!\\w)${literalPattern(tag)}(?!\\w)`));
@@ -145,12 +147,14 @@ function paintRange(text: string, all: Layer[], { start, end }: Range): Child[] 
 
 function applyStyle(span: HTMLElement, style: AnsiStyle): void {
   const { foreground, background, inverse } = style;
-  const ink = inverse ? background ?? "var(--surface)" : foreground;
-  const paper = inverse ? foreground ?? "var(--text)" : background;
-  if (ink) span.style.setProperty("--ink", ink);
-  if (paper) span.style.setProperty("--paper", paper);
-  if (paper) span.classList.add("papered");
-  else if (ink) span.classList.add("inked");
+  const [ink, paper] = inverse ? [background, foreground] : [foreground, background];
+  // A match has its own two colours.
+  if ((paper || inverse) && !span.classList.contains("match")) {
+    Object.assign(span.style, legibleOn(paper ?? "var(--ansi-7)", ink));
+  } else if (ink) {
+    span.style.setProperty("--ink", ink);
+    span.classList.add("inked");
+  }
   for (const name of ["bold", "dim", "italic", "underline"] as const) {
     if (style[name]) span.classList.add(name);
   }

@@ -1,13 +1,17 @@
 /// <reference lib="dom" />
-import { formatDuration, formatTimeOfDay } from "../../lib/common/time.ts";
-import { crashCard } from "../panels/crash_card.ts";
+import { formatDay, formatDuration, formatTimeOfDay } from "../../lib/common/time.ts";
 import { button, element } from "../dom.ts";
-import { counted, formatCount } from "../format.ts";
-import type { HeldLine, Port } from "./line_store.ts";
+import { formatCount } from "../format.ts";
+import { type LogLine, noteOf, type Port } from "../lines/line_store.ts";
+import { crashCard } from "../panels/crash_card.ts";
 import { renderText, type TextOptions } from "./line_text.ts";
 import type { Row } from "./rows.ts";
 
 export interface RowOptions extends TextOptions {
+  /** The newest line of the row above. */
+  previous?: LogLine;
+  /** Whether no line between that one and this is hidden. */
+  unfiltered: boolean;
   showPort: boolean;
   marked: boolean;
   /** Whether the row begins a fold that was opened. */
@@ -23,11 +27,10 @@ const MARKER_KINDS: Record<string, string> = { TX: "write", RST: "write", XFER: 
 export function renderRow(row: Row, options: RowOptions): HTMLElement {
   const { line, first } = row;
   const kind = kindOf(line);
-  const time = options.settings.time === "delta"
-    ? `+${(row.delta / 1000).toFixed(3)}`
-    : formatTimeOfDay(line.time);
-  const number = button("number", "Show this line in context", options.onNumber, `${line.number}`);
-  number.tabIndex = -1;
+  const label = line.missed ? "" : String(line.number);
+  const number = label
+    ? button("number", "Show this line in context", options.onNumber, label)
+    : element("span", "number");
   const text = renderText(line, options);
   const fold = foldBadge(row, options);
   if (fold) text.append(fold);
@@ -35,19 +38,24 @@ export function renderRow(row: Row, options: RowOptions): HTMLElement {
     "div",
     `line ${kind}${options.marked ? " marked" : ""}`,
     number,
-    element("span", "time", time),
+    timeOf(row, options),
     options.showPort && portLabel(line.port),
     element("span", "badge", BADGES[kind]),
     text,
   );
-  const node = element("div", "row", ...dividersOf(row, options.showPort));
-  if (first.crash) node.append(crashCard(first.crash));
+  // Tab must get past a log whose rows keep coming, so it stops only in a marked one.
+  for (const control of body.querySelectorAll("button")) {
+    if (!options.marked || control === number) control.tabIndex = -1;
+  }
+  const node = element("div", "row", ...dividersOf(first, options));
+  const note = first.missed ? undefined : noteOf(first);
+  if (note?.crash) node.append(crashCard(note.crash, note.details));
   node.append(body);
   return node;
 }
 
 /** The line that a port has begun: a prompt, or a countdown. */
-export function renderUnfinished(port: Port, showPort: boolean): HTMLElement {
+export function renderUnfinished({ port, text }: LogLine, showPort: boolean): HTMLElement {
   return element(
     "div",
     "line unfinished",
@@ -55,8 +63,20 @@ export function renderUnfinished(port: Port, showPort: boolean): HTMLElement {
     element("span", "time"),
     showPort && portLabel(port),
     element("span", "badge"),
-    element("span", "text", port.unfinished),
+    element("span", "text", text),
   );
+}
+
+/** The lines of a file that has no timestamps have the time 0. */
+function timeOf({ first, line }: Row, { settings, previous }: RowOptions): HTMLElement {
+  if (line.time === 0 || line.missed) return element("span", "time");
+  const delta = (first.time - (previous?.time || first.time)) / 1000;
+  const text = settings.time === "delta"
+    ? `${delta < 0 ? "" : "+"}${delta.toFixed(delta < 10_000 ? 3 : 0)}`
+    : formatTimeOfDay(line.time);
+  const node = element("span", "time", text);
+  node.title = formatDay(line.time);
+  return node;
 }
 
 function portLabel({ name, label, hue }: Port): HTMLElement {
@@ -66,7 +86,7 @@ function portLabel({ name, label, hue }: Port): HTMLElement {
   return node;
 }
 
-function kindOf({ marker, text, level, success }: HeldLine): string {
+function kindOf({ marker, text, level, success }: LogLine): string {
   if (marker) return `marker ${MARKER_KINDS[text.slice(1, text.indexOf("]"))] ?? "notice"}`;
   if (level === "error" || level === "warning") return level;
   return success ? "success" : level ?? "";
@@ -84,15 +104,22 @@ function foldBadge({ first, line, count }: Row, options: RowOptions): HTMLElemen
   return badge;
 }
 
-function dividersOf({ first, silence }: Row, showPort: boolean): HTMLElement[] {
-  const { boot, missed, restart, port } = first;
-  const where = showPort ? `${port.name} · ` : "";
+function dividersOf(line: LogLine, { previous, unfiltered, showPort }: RowOptions): HTMLElement[] {
+  const { boot, resumed } = noteOf(line) ?? {};
+  const where = showPort ? `${line.port.name} · ` : "";
+  const wait = previous?.time && line.time ? line.time - previous.time : 0;
+  // Nobody knows whether the board was silent while its port was not being read.
+  const isGap = ({ marker, text }: LogLine): boolean => marker && text.startsWith("[GAP]");
+  const wasRead = previous && !isGap(previous) && !line.missed && !resumed &&
+    line.position > line.port.runStart;
+  const isNewDay = wait > 0 && formatDay(line.time) !== formatDay(previous!.time);
   const captions = {
-    pause: silence >= PAUSE_MS && `${formatDuration(silence)} of silence`,
-    restart: restart && `${where}The server started again`,
-    missed: missed &&
-      `${where}${counted(missed, "line")} captured but not shown: this tab fell behind`,
-    boot: boot && `${where}Boot ${boot.index}${boot.cause ? ` · ${boot.cause}` : ""}`,
+    pause: unfiltered && wait >= PAUSE_MS &&
+      `${formatDuration(wait)} ${wasRead ? "of silence" : "later"}`,
+    day: isNewDay && formatDay(line.time),
+    restart: resumed && `${where}${resumed}`,
+    boot: boot && !line.missed &&
+      `${where}Boot ${boot.index}${boot.cause ? ` · ${boot.cause}` : ""}`,
   };
   return Object.entries(captions).flatMap(([kind, caption]) =>
     caption ? [element("div", `divider ${kind}`, caption)] : []

@@ -2,52 +2,70 @@
 import { element, oncePerFrame, setChildren } from "../dom.ts";
 import { firstIndex } from "../sorted.ts";
 
-export interface ListSource {
+export interface ListSource<Item> {
   count(): number;
-  /** Rises with the index, and stays with a row when rows before it leave. */
-  keyAt(index: number): number;
+  at(index: number): Item;
+  idOf(item: Item): string | number;
+  /** The order of the list, also for an item that has left it. */
+  compare(a: Item, b: Item): number;
   /** Changes when the row must be drawn again. */
-  versionAt(index: number): number;
+  versionAt(index: number): string | number;
   render(index: number): HTMLElement;
+  /** For a list that is a window on a longer one. */
+  beyond?: {
+    /** About how many rows lie before the window, and after it. */
+    rows(): [number, number];
+    /** The rows from `start` up to `end` were drawn. */
+    onDrawn(start: number, end: number): void;
+    /** The view has left the window, and stands this share of the way through those rows. */
+    seek(side: "before" | "after", share: number): void;
+  };
 }
 
-interface Drawn {
-  key: number;
-  version: number;
+export interface Drawn<Item> {
+  item: Item;
+  version: string | number;
   node: HTMLElement;
 }
 
 /** A row, and how far below the top of the view it should stand. */
-interface Anchor {
-  key: number;
+interface Anchor<Item> {
+  item: Item;
   offset: number;
 }
 
 const SPARE_ROWS = 12;
+/** Browsers cut off an element at some millions of pixels. */
+const MAX_PIXELS_BEYOND = 4_000_000;
 
 /**
  * Draws only the rows in view. Those outside count as one line high, and those inside take the
- * height they need; the row at the top is then put back where it stood, so nothing jumps.
+ * height they need; the row at the top is then put back where it stood, so nothing jumps. The rows
+ * in which a selection begins and ends stay in the page unseen, so that it outlasts scrolling.
  */
-export class VirtualList {
+export class VirtualList<Item> {
   /** Asks for a draw in the next frame. */
   readonly update = oncePerFrame(() => this.#draw());
   /** Stands after the last row. */
   readonly tail = element("div", "tail");
+  readonly scroller: HTMLElement;
   #following = true;
-  #drawn: Drawn[] = [];
-  #wanted?: Anchor;
+  #drawn: Drawn<Item>[] = [];
+  #pinned: Drawn<Item>[] = [];
+  #wanted?: Anchor<Item>;
   #stale = false;
   #lastScrollTop = 0;
-  readonly #scroller: HTMLElement;
+  /** The pixels that stand for the rows beyond the window. */
+  #beyond = [0, 0];
+  #soughtAt?: number;
   readonly #before = element("div", "");
   readonly #rows = element("div", "rows");
   readonly #after = element("div", "");
-  readonly #source: ListSource;
+  readonly #source: ListSource<Item>;
   readonly #onFollow: () => void;
 
-  constructor(scroller: HTMLElement, source: ListSource, onFollow: () => void) {
-    this.#scroller = scroller;
+  constructor(scroller: HTMLElement, source: ListSource<Item>, onFollow: () => void) {
+    this.scroller = scroller;
     this.#source = source;
     this.#onFollow = onFollow;
     scroller.append(this.#before, this.#rows, this.#after, this.tail);
@@ -67,6 +85,7 @@ export class VirtualList {
   set following(following: boolean) {
     if (following === this.#following) return;
     this.#following = following;
+    this.#wanted = undefined;
     this.#onFollow();
     this.update();
   }
@@ -78,30 +97,51 @@ export class VirtualList {
   }
 
   /** Brings a row into view, a third of the way down unless told. */
-  reveal(key: number, offset: number = this.#scroller.clientHeight / 3): void {
+  reveal(item: Item, offset: number = this.scroller.clientHeight / 3): void {
     this.following = false;
-    this.#wanted = { key, offset };
+    this.#wanted = { item, offset };
     this.update();
   }
 
-  /** The key of the row at the top of the view. */
-  topKey(): number | undefined {
-    return this.#anchorInView()?.key;
+  /** The row at the top of the view, or the one that is about to be shown. */
+  top(): Item | undefined {
+    return (this.#wanted ?? this.#anchorInView())?.item;
+  }
+
+  /** The first and the last row that a selection touches. */
+  endsOf(range: Range): [Drawn<Item>, Drawn<Item>] | undefined {
+    const touched = [...this.#pinned, ...this.#drawn]
+      .filter(({ node }) => range.intersectsNode(node))
+      .sort((a, b) => this.#source.compare(a.item, b.item));
+    return touched.length > 0 ? [touched[0], touched.at(-1)!] : undefined;
+  }
+
+  /** Whether the selection is the one that Ctrl+A makes. */
+  get isAllSelected(): boolean {
+    const { anchorNode, focusNode, isCollapsed } = getSelection()!;
+    return !isCollapsed && anchorNode === this.scroller && focusNode === this.scroller;
+  }
+
+  selectAll(): void {
+    getSelection()!.selectAllChildren(this.scroller);
   }
 
   #leaveEnd(): void {
-    if (this.#scroller.scrollTop > 0) this.following = false;
+    if (this.scroller.scrollTop > 0) this.following = false;
   }
 
   #onKey(event: KeyboardEvent): void {
     if (event.key === "ArrowUp" || event.key === "PageUp") this.#leaveEnd();
-    else if (event.key === "Home") this.reveal(-1, 0);
-    else if (event.key === "End") this.following = true;
-    if (event.key === "Home" || event.key === "End") event.preventDefault();
+    if (event.key !== "Home" && event.key !== "End") return;
+    event.preventDefault();
+    this.following = event.key === "End";
+    if (this.#following) return;
+    if (this.#source.beyond) this.#source.beyond.seek("before", 0);
+    else if (this.#source.count() > 0) this.reveal(this.#source.at(0), 0);
   }
 
   #onScroll(): void {
-    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
+    const { scrollTop, scrollHeight, clientHeight } = this.scroller;
     const moved = scrollTop - this.#lastScrollTop;
     if (Math.abs(moved) < 1) return;
     this.#lastScrollTop = scrollTop;
@@ -111,34 +151,54 @@ export class VirtualList {
     this.update();
   }
 
-  #anchorInView(): Anchor | undefined {
-    const { top } = this.#scroller.getBoundingClientRect();
+  #anchorInView(): Anchor<Item> | undefined {
+    const { top } = this.scroller.getBoundingClientRect();
     const row = this.#drawn.find(({ node }) => node.getBoundingClientRect().bottom > top);
     const offset = row ? row.node.getBoundingClientRect().top - top : Infinity;
-    return row && offset < this.#scroller.clientHeight ? { key: row.key, offset } : undefined;
+    return row && offset < this.scroller.clientHeight ? { item: row.item, offset } : undefined;
+  }
+
+  /** Asks for another window if the view has left this one, and says whether it has. */
+  #seek(): boolean {
+    const { scrollTop, scrollHeight } = this.scroller;
+    const [before, after] = this.#beyond;
+    const afterStart = scrollHeight - this.tail.offsetHeight - after;
+    const side = scrollTop < before ? "before" : after > 0 && scrollTop > afterStart && "after";
+    if (side && scrollTop !== this.#soughtAt) {
+      const share = side === "before" ? scrollTop / before : (scrollTop - afterStart) / after;
+      this.#soughtAt = scrollTop;
+      this.#source.beyond!.seek(side, share);
+    }
+    return side !== false;
   }
 
   #draw(): void {
-    const scroller = this.#scroller;
+    const { scroller } = this;
     const source = this.#source;
     if (scroller.clientHeight === 0) return;
     const lineHeight = parseFloat(getComputedStyle(scroller).lineHeight);
     const count = source.count();
     const inView = Math.ceil(scroller.clientHeight / lineHeight);
     const anchor = this.#following ? undefined : this.#wanted ?? this.#anchorInView();
-    this.#wanted = undefined;
+    if (!this.#following && !anchor && count > 0 && this.#seek()) return;
+    this.#wanted = this.#soughtAt = undefined;
 
     let index = count;
-    if (anchor) index = firstIndex(count, (at) => source.keyAt(at) >= anchor.key);
-    else if (!this.#following) index = Math.floor(scroller.scrollTop / lineHeight);
+    if (anchor) index = firstIndex(count, (at) => source.compare(source.at(at), anchor.item) >= 0);
+    else if (!this.#following) {
+      index = Math.floor((scroller.scrollTop - this.#beyond[0]) / lineHeight);
+    }
     index = Math.max(0, Math.min(index, count - 1));
     const offset = anchor?.offset ?? 0;
     const top = Math.min(index - Math.ceil(Math.max(0, offset) / lineHeight), count - inView);
     const start = Math.max(0, top - (this.#following ? 0 : SPARE_ROWS));
     const end = Math.min(count, index + inView + SPARE_ROWS);
     this.#drawRows(start, end);
-    this.#before.style.height = `${start * lineHeight}px`;
-    this.#after.style.height = `${(count - end) * lineHeight}px`;
+    const [before, after] = count > 0 && source.beyond?.rows() || [0, 0];
+    const pixels = Math.min(lineHeight, MAX_PIXELS_BEYOND / (before + after));
+    this.#beyond = [before, this.#following ? 0 : after].map((rows) => Math.round(rows * pixels));
+    this.#before.style.height = `${this.#beyond[0] + start * lineHeight}px`;
+    this.#after.style.height = `${this.#beyond[1] + (count - end) * lineHeight}px`;
 
     if (this.#following) scroller.scrollTop = scroller.scrollHeight;
     else if (count > 0) {
@@ -147,29 +207,44 @@ export class VirtualList {
       if (Math.abs(drift) >= 1) scroller.scrollTop += drift;
     }
     this.#lastScrollTop = scroller.scrollTop;
+    source.beyond?.onDrawn(start, end);
   }
 
   #drawRows(start: number, end: number): void {
-    const old = new Map(this.#drawn.map((row) => [row.key, row]));
+    const source = this.#source;
+    const all = [...this.#pinned, ...this.#drawn];
+    const old = new Map(all.map((row) => [source.idOf(row.item), row]));
+    const { anchorNode, focusNode, type } = getSelection()!;
+    // A mere caret counts too: a click with Shift extends the selection from there.
+    const selected = this.#stale
+      ? []
+      : all.filter(({ node }) => node.contains(anchorNode) || node.contains(focusNode));
     const focused = document.activeElement;
     const hadFocus = this.#rows.contains(focused);
     let refocus: HTMLElement | null = null;
     this.#drawn = [];
     for (let index = start; index < end; index++) {
-      const key = this.#source.keyAt(index);
-      const version = this.#source.versionAt(index);
-      const before = old.get(key);
-      const fresh = before?.version === version && !this.#stale;
-      const node = fresh ? before.node : this.#source.render(index);
+      const item = source.at(index);
+      const version = source.versionAt(index);
+      const before = old.get(source.idOf(item));
+      const stays = before && !this.#stale &&
+        (before.version === version || type === "Range" && selected.includes(before));
+      const row = stays ? before : { item, version, node: source.render(index) };
       if (hadFocus && before?.node.contains(focused)) {
-        refocus = node.querySelector(`button.${focused!.classList[0]}`);
+        refocus = row.node.querySelector(`button.${focused!.classList[0]}`);
       }
-      this.#drawn.push({ key, version, node });
+      this.#drawn.push(row);
     }
     this.#stale = false;
-    setChildren(this.#rows, this.#drawn.map(({ node }) => node));
+    const [first, last] = [this.#drawn[0], this.#drawn.at(-1)];
+    const above = selected.filter(({ item }) => first && source.compare(item, first.item) < 0);
+    const below = selected.filter(({ item }) => last && source.compare(item, last.item) > 0);
+    this.#pinned = [...above, ...below].sort((a, b) => source.compare(a.item, b.item));
+    const rows = this.#pinned.toSpliced(above.length, 0, ...this.#drawn);
+    for (const row of rows) row.node.classList.toggle("pinned", this.#pinned.includes(row));
+    setChildren(this.#rows, rows.map(({ node }) => node));
     if (hadFocus && !focused!.isConnected) {
-      (refocus ?? this.#scroller).focus({ preventScroll: true });
+      (refocus ?? this.scroller).focus({ preventScroll: true });
     }
   }
 }

@@ -1,14 +1,19 @@
 /// <reference lib="dom" />
-import type { WireCrash, WireFrame } from "../../lib/web/wire.ts";
+import type { CrashDetails, WireCrash, WireFrame } from "../../lib/web/wire.ts";
 import { type Child, element } from "../dom.ts";
 
 /** `aside` stands at the right of the heading. */
-export function crashCard(crash: WireCrash, ...aside: Child[]): HTMLElement {
-  const { index, cause, message, frames, note } = crash;
+export function crashCard(
+  { index, cause, fatal }: WireCrash,
+  details: CrashDetails | undefined,
+  ...aside: Child[]
+): HTMLElement {
+  const { message, frames = [], note } = details ?? {};
+  const title = fatal ? `Crash ${index}` : `Fault ${index}, not fatal`;
   return element(
     "article",
-    "crash-card",
-    element("header", "", element("strong", "", `Crash ${index}`), ...aside),
+    fatal ? "crash-card" : "crash-card survived",
+    element("header", "", element("strong", "", title), ...aside),
     element("h3", "", cause),
     message && element("p", "message", message),
     frames.length > 0 && element("ol", "frames", ...frames.map(frameItem)),

@@ -1,6 +1,6 @@
 /// <reference lib="dom" />
 import type { MeshChain, MeshNode, TopologySnapshot } from "../../lib/mesh/snapshot.ts";
-import type { Port } from "../log/line_store.ts";
+import type { Port } from "../lines/line_store.ts";
 
 interface Point {
   x: number;

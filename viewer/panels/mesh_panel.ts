@@ -3,12 +3,11 @@ import type { MeshChain, TopologySnapshot } from "../../lib/mesh/snapshot.ts";
 import { formatTimeOfDay } from "../../lib/common/time.ts";
 import type { Connection } from "../connection.ts";
 import { button, byId, element, setChildren, setPressed, setText } from "../dom.ts";
-import { formatCount } from "../format.ts";
-import type { Port } from "../log/line_store.ts";
+import { counted, formatCount } from "../format.ts";
+import type { Port } from "../lines/line_store.ts";
 import { Poller } from "../poller.ts";
-import type { GoToLines } from "./line_links.ts";
 import { drawMesh } from "./mesh_graph.ts";
-import type { Panel } from "./side_panel.ts";
+import type { GoToLines, Panel } from "./side_panel.ts";
 
 const POLL_MS = 500;
 
@@ -63,7 +62,7 @@ export class MeshPanel implements Panel {
     if (withList) this.#drawList(snapshot);
   }
 
-  #drawList({ chains, nodes }: TopologySnapshot): void {
+  #drawList({ chains, nodes, totals }: TopologySnapshot): void {
     const labels = new Map(nodes.map(({ id, label }) => [id, label]));
     const troubleOnly = byId("undelivered").ariaPressed === "true";
     const before = this.#items;
@@ -76,6 +75,13 @@ export class MeshPanel implements Panel {
       this.#items.set(key, item);
     }
     setChildren(byId("chains"), [...this.#items.values()]);
+    const { delivered, pending, ...trouble } = totals;
+    const undelivered = Object.values(trouble).reduce((sum, count) => sum + count, 0);
+    const unlisted = undelivered + (troubleOnly ? 0 : delivered + pending) - this.#items.size;
+    setText(
+      byId("chains-note"),
+      unlisted > 0 ? `${counted(unlisted, "older chain")} not listed` : "",
+    );
   }
 
   #chainItem(chain: MeshChain, labelOf: (id?: string) => string): HTMLElement {

@@ -1,61 +1,119 @@
-import { plotValuesOf } from "../../lib/analysis/plot_values.ts";
-import type { HeldLine, Port } from "../log/line_store.ts";
+import { columnNamesOf, plotValuesOf, scaleOf } from "../../lib/analysis/plot_values.ts";
+import type { LogLine, Port } from "../lines/line_store.ts";
+
+export interface Point {
+  /** Seconds since 1970, or the line's number where the log has no times. */
+  time: number;
+  value: number;
+  position: number;
+}
 
 export interface Series {
+  /** The same in every table. */
+  key: string;
   port: Port;
   name: string;
   /** The tag of its lines, which tells one module's `count` from another's. */
   tag?: string;
-  /** Seconds since 1970, with a value and a line number for each. */
-  times: number[];
-  values: number[];
-  lines: number[];
+  /** Values that were printed with another prefix are converted to this. */
+  unit: string;
+  /** Oldest first. */
+  points: Point[];
   varies: boolean;
 }
 
-const MAX_SERIES = 64;
-const MAX_POINTS = 20_000;
+const MAX_SERIES = 256;
+const MAX_POINTS = { each: 20_000, all: 600_000 };
 
-/** The numbers that the log has named, in bounded tables. */
+export function timeOf({ time, position }: LogLine): number {
+  return time === 0 ? position : time / 1000;
+}
+
+/** The numbers that a log has named, in bounded memory. */
 export class SeriesTable {
   readonly #series = new Map<string, Series>();
+  /** What a line of labels has called a port's bare columns. */
+  readonly #columnNames = new Map<Port, string[]>();
 
   get all(): Series[] {
     return [...this.#series.values()];
   }
 
-  add({ port, number, time, text, tag: lineTag, marker }: HeldLine): void {
-    if (marker) return;
-    for (const [index, { name, value }] of plotValuesOf(text).entries()) {
-      // In `temp: 21.5` the tag is the first name itself.
-      const tag = index === 0 && name === lineTag ? undefined : lineTag;
-      const series = this.#seriesFor(port, name, tag);
-      if (series.lines.at(-1) === number) continue;
-      series.varies ||= series.values.length > 0 && value !== series.values[0];
-      // The wall clock may be set back, and a chart needs times in order.
-      series.times.push(Math.max(time / 1000, series.times.at(-1) ?? 0));
-      series.values.push(value);
-      series.lines.push(number);
-      if (series.lines.length <= MAX_POINTS) continue;
-      for (const list of [series.times, series.values, series.lines]) {
-        list.splice(0, MAX_POINTS / 4);
+  get(key: string): Series | undefined {
+    return this.#series.get(key);
+  }
+
+  nameOf({ port, name }: Series): string {
+    const [, column] = /^value (\d+)$/.exec(name) ?? [];
+    return this.#columnNames.get(port)?.[Number(column) - 1] ?? name;
+  }
+
+  /** `lines` are oldest first, and all lie before or all after those that were added so far. */
+  add(lines: LogLine[], side: "before" | "after"): void {
+    const added = new Map<Series, Point[]>();
+    for (const line of lines) {
+      if (line.marker) continue;
+      const { port, position, text } = line;
+      const labels = text.includes(":") && columnNamesOf(text);
+      if (labels && (side === "after" || !this.#columnNames.has(port))) {
+        this.#columnNames.set(port, labels);
       }
+      for (const [index, { name, value, unit }] of plotValuesOf(text).entries()) {
+        // In `temp: 21.5` the tag is the first name itself.
+        const tag = index === 0 && name === line.tag ? undefined : line.tag;
+        const series = this.#seriesFor({ port, name, tag, unit }, side === "after", added);
+        if (!series) continue;
+        if (!added.has(series)) added.set(series, []);
+        const point = { time: timeOf(line), value: convert(value, unit, series.unit), position };
+        added.get(series)!.push(point);
+      }
+    }
+    const room = Math.min(MAX_POINTS.each, MAX_POINTS.all / this.#series.size);
+    for (const [series, points] of added) {
+      const { value } = series.points[0] ?? points[0];
+      series.varies ||= points.some((point) => point.value !== value);
+      series.points = side === "after"
+        ? series.points.concat(points)
+        : points.concat(series.points);
+      if (series.points.length > room) series.points = thinned(series.points, room / 4);
     }
   }
 
-  #seriesFor(port: Port, name: string, tag: string | undefined): Series {
-    const key = `${port.id}\n${tag}\n${name}`;
+  #seriesFor(
+    named: Pick<Series, "port" | "name" | "tag" | "unit">,
+    isNewest: boolean,
+    added: Map<Series, Point[]>,
+  ): Series | undefined {
+    const key = [named.port.id, named.tag, named.name, scaleOf(named.unit).base].join("\n");
     let series = this.#series.get(key);
     if (series) return series;
     if (this.#series.size === MAX_SERIES) {
-      // A name seen once, as in a register dump, makes room before one that keeps coming.
-      const [rarest] = [...this.#series].reduce((a, b) =>
-        b[1].values.length < a[1].values.length ? b : a
-      );
-      this.#series.delete(rarest);
+      if (!isNewest) return undefined;
+      const lastSeen = (one: Series): number => (added.get(one) ?? one.points).at(-1)!.time;
+      this.#series.delete(this.all.reduce((a, b) => lastSeen(b) < lastSeen(a) ? b : a).key);
     }
-    series = { port, name, tag, times: [], values: [], lines: [], varies: false };
+    series = { ...named, key, points: [], varies: false };
     this.#series.set(key, series);
     return series;
   }
+}
+
+function convert(value: number, from: string, to: string): number {
+  if (from === to) return value;
+  return Number((value * 10 ** (scaleOf(from).power - scaleOf(to).power)).toPrecision(15));
+}
+
+/** Keeps the newest `count`, and of each of up to `count` older stretches the lowest and highest. */
+function thinned(points: Point[], count: number): Point[] {
+  const older = points.slice(0, -Math.ceil(count));
+  const lines = older.at(-1)!.position - older[0].position + 1;
+  // A power of two, so that the stretches of one thinning are whole parts of the next.
+  const width = 2 ** Math.ceil(Math.log2(Math.max(1, lines / count)));
+  const stretches = Map.groupBy(older, ({ position }) => Math.floor(position / width));
+  const kept = [...stretches.values()].flatMap((stretch) => {
+    const lowest = stretch.reduce((a, b) => b.value < a.value ? b : a);
+    const highest = stretch.reduce((a, b) => b.value > a.value ? b : a);
+    return stretch.filter((point) => point === lowest || point === highest || point === older[0]);
+  });
+  return kept.concat(points.slice(older.length));
 }

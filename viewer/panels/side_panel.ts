@@ -1,6 +1,9 @@
 /// <reference lib="dom" />
 import { byId, setPressed } from "../dom.ts";
 
+/** Shows lines in the log, marked. `port` is a port's id. */
+export type GoToLines = (places: { port: string; line: number }[]) => void;
+
 export interface Panel {
   open(): void;
   close(): void;

@@ -1,8 +1,7 @@
 /// <reference lib="dom" />
+import type { Chip, Filter } from "../../lib/web/line_rules.ts";
 import { byId, setPressed, setText } from "../dom.ts";
 import { formatCount } from "../format.ts";
-import type { RowSet } from "../log/row_pipeline.ts";
-import type { Chip, Filter } from "../log/rows.ts";
 
 const CHIPS: Chip[] = ["error", "warning", "boot"];
 const SWITCHES = [...CHIPS, "focus", "regex", "match-case"];
@@ -15,7 +14,7 @@ export class FilterBar {
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
-    this.#search.oninput = onChange;
+    this.#search.oninput = () => onChange();
     for (const id of SWITCHES) {
       byId(id).onclick = () => {
         setPressed(byId(id), !isOn(id));
@@ -47,10 +46,11 @@ export class FilterBar {
     if (regex) setPressed(byId("regex"), true);
   }
 
-  showResult({ builder, problem }: RowSet): void {
+  /** `counts` are undefined while the stored lines are being counted. */
+  showResult(counts: Record<Chip, number> | undefined, problem: string | undefined): void {
     for (const chip of CHIPS) {
-      const count = builder.counts[chip];
-      setText(byId(chip).querySelector(".count")!, count > 0 ? formatCount(count) : "");
+      const count = !counts ? "…" : counts[chip] > 0 ? formatCount(counts[chip]) : "";
+      setText(byId(chip).querySelector(".count")!, count);
     }
     setText(byId("search-problem"), problem ?? "");
     this.#search.ariaInvalid = String(problem !== undefined);

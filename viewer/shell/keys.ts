@@ -11,7 +11,7 @@ export interface Shortcut {
  * Binds `extra`, and the key that each control names in `aria-keyshortcuts`, and lists them all in
  * the help.
  */
-export function bindKeys(extra: Shortcut[]): void {
+export function bindKeys(extra: Shortcut[], selectAll: () => void): void {
   const shortcuts = [...document.querySelectorAll<HTMLElement>("[aria-keyshortcuts]")].map(
     (control): Shortcut => {
       const key = control.ariaKeyShortcuts!;
@@ -34,6 +34,11 @@ export function bindKeys(extra: Shortcut[]): void {
 
   addEventListener("keydown", (event) => {
     const target = event.target as HTMLElement;
+    const isTyping = target.matches("input, textarea") || target.closest("dialog");
+    if (event.key === "a" && event.ctrlKey !== event.metaKey && !event.altKey && !isTyping) {
+      event.preventDefault();
+      return selectAll();
+    }
     // AltGr, which some layouts need for brackets, arrives as Ctrl with Alt.
     if (event.metaKey || event.ctrlKey !== event.altKey || target.closest("dialog")) return;
     if (event.key === "Escape" && document.querySelector(":popover-open")) return;

@@ -1,7 +1,9 @@
 /// <reference lib="dom" />
 import { button, byId, element, setPressed, setText } from "../dom.ts";
 import { counted, formatCount } from "../format.ts";
-import type { Port } from "../log/line_store.ts";
+import type { Port } from "../lines/line_store.ts";
+
+const PATH_LENGTH = 22;
 
 interface Item {
   node: HTMLElement;
@@ -41,7 +43,9 @@ export class PortList {
   draw(selected: Port | undefined): void {
     setPressed(byId("all-ports"), !selected);
     for (const [port, item] of this.#items) {
-      if (!selected || port === selected) item.seen = { ...port };
+      if (!selected || port === selected) {
+        item.seen = { received: port.received, errors: port.errors };
+      }
       const errors = port.errors - item.seen.errors;
       setPressed(item.node, port === selected);
       item.node.classList.toggle("unseen", port.received > item.seen.received);
@@ -56,16 +60,26 @@ export class PortList {
     return order.at((order.indexOf(selected) + direction) % order.length);
   }
 
+  /** Scrolls the list to an entry. */
+  reveal(port: Port | undefined): void {
+    const node = port ? this.#items.get(port)?.node : byId("all-ports");
+    node?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+
   #addItem(port: Port, before: Item | undefined): HTMLElement {
     const errors = element("span", "new-errors");
+    // Long paths differ at their ends.
+    const path = port.path.length > PATH_LENGTH
+      ? `…${port.path.slice(1 - PATH_LENGTH)}`
+      : port.path;
     const node = button(
       "port",
-      `${port.label}: ${port.state}, ${port.settings}`,
+      `${port.label}: ${port.state}, ${port.settings}\n${port.problem ?? ""}`.trim(),
       () => this.#onSelect(port),
       element("span", "dot"),
       element("span", "name", splitAlias(port).chip),
       errors,
-      element("span", "detail", port.state === "open" ? port.path : `${port.state} · ${port.path}`),
+      element("span", "detail", port.state === "open" ? path : `${port.state} · ${path}`),
     );
     node.ariaLabel = port.label;
     node.dataset.state = port.state;

@@ -19,20 +19,27 @@ const STATES: Record<ConnectionState, { word: string; banner?: string }> = {
 };
 
 /** Connects, and keeps the page's word on the server up to date: who it is and whether it is there. */
-export function startSession(onMessage: (message: StreamMessage) => void): Connection {
+export function startSession(
+  onMessage: (message: StreamMessage) => void,
+  onState: () => void,
+): Connection {
   const release = byId<HTMLButtonElement>("release");
-  const connection = new Connection((state) => {
+  const connection = new Connection((state, refusal) => {
     document.body.dataset.connection = state;
     setText(byId("connection"), STATES[state].word);
-    setText(byId("banner"), STATES[state].banner ?? "");
+    setText(byId("banner"), refusal ?? STATES[state].banner ?? "");
     byId("sign-in").hidden = state !== "unauthorized";
     byId("app").inert = state === "unauthorized";
     release.disabled = state !== "live";
+    onState();
   });
-  release.onclick = () =>
+  release.onclick = () => {
+    release.disabled = true;
     connection.release().catch((error: Error) => {
+      release.disabled = !connection.isLive;
       setText(byId("banner"), `Not released: ${error.message}. Try "uartlens release".`);
     });
+  };
   connection.follow((message) => {
     if (message.owner) {
       setText(byId("owner-name"), message.owner.client);

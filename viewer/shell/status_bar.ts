@@ -1,15 +1,33 @@
 /// <reference lib="dom" />
 import { byId, setText } from "../dom.ts";
 import { counted, formatCount } from "../format.ts";
-import type { Port } from "../log/line_store.ts";
-import type { RowBuilder } from "../log/rows.ts";
+import type { Counts } from "../lines/line_reader.ts";
+import { type Port, progressOf, reachOf } from "../lines/line_store.ts";
 
 const RATE_SECONDS = 3;
+const MAX_PROBLEMS = 3;
 
-export function describeRows({ counts, shown }: RowBuilder): string {
-  const held = counted(counts.lines, "line");
-  const lines = shown < counts.lines ? `${formatCount(shown)} of ${held}` : held;
-  return counts.missed > 0 ? `${lines} · ${formatCount(counts.missed)} not shown` : lines;
+/** `all` and `shown` are undefined while they are being counted. */
+export function describeLines(ports: Port[], all?: Counts, shown?: number): string {
+  const known = (port: Port): number => Math.max(0, progressOf(port).last - reachOf(port));
+  const total = all?.lines ?? Math.ceil(ports.reduce((sum, port) => sum + known(port), 0));
+  const lines = counted(total, "line");
+  if (shown === undefined) return `Searching ${lines}`;
+  const text = shown < total ? `${formatCount(shown)} of ${lines}` : lines;
+  return all?.missed ? `${text} · ${formatCount(all.missed)} not shown` : text;
+}
+
+/** Says why ports in view are not open. Nothing is being captured if none of them is. */
+export function showProblems(ports: Port[], isLive: boolean): void {
+  const shut = isLive ? ports.filter(({ state, problem }) => state !== "open" && problem) : [];
+  const lines = shut.slice(0, MAX_PROBLEMS).map(({ name, problem }) => `${name}: ${problem}`);
+  const more = shut.length - lines.length;
+  if (more > 0) lines.push(`${counted(more, "more port")} not open. Choose one to see why.`);
+  setText(byId("port-problems"), lines.join("\n"));
+  if (!isLive) return;
+  const isCapturing = ports.some(({ state }) => state === "open");
+  byId("connection").classList.toggle("idle", !isCapturing);
+  setText(byId("connection"), isCapturing ? "Live" : "Not capturing");
 }
 
 export function totalReceived(ports: Port[]): number {

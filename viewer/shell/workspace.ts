@@ -1,23 +1,30 @@
 /// <reference lib="dom" />
-import type { BufferReply, StreamMessage } from "../../lib/web/wire.ts";
+import type { StreamMessage } from "../../lib/web/wire.ts";
 import type { Connection } from "../connection.ts";
 import { byId, oncePerFrame, setPressed, setText } from "../dom.ts";
 import { counted } from "../format.ts";
+import type { LineReader } from "../lines/line_reader.ts";
+import type { LineStore, Port } from "../lines/line_store.ts";
+import { lineAt } from "../lines/merge.ts";
+import { AgentBuffer } from "../log/agent_buffer.ts";
+import { copyText } from "../log/copy.ts";
 import { HexView } from "../log/hex_view.ts";
-import type { HeldLine, LineStore, Port } from "../log/line_store.ts";
-import { LogView } from "../log/log_view.ts";
-import type { LineSource } from "../log/row_pipeline.ts";
-import { isFiltering } from "../log/rows.ts";
-import { saveLog } from "../log/save_log.ts";
+import { download, logFile } from "../log/save_log.ts";
 import type { VirtualList } from "../log/virtual_list.ts";
+import type { GoToLines } from "../panels/side_panel.ts";
 import { Poller } from "../poller.ts";
 import type { Settings } from "../settings.ts";
-import { FilterBar } from "./filter_bar.ts";
+import { LogPane } from "./log_pane.ts";
+import { notify } from "./notice.ts";
 import { PortList } from "./port_list.ts";
-import { describeRows, totalReceived } from "./status_bar.ts";
+import { showProblems, totalReceived } from "./status_bar.ts";
 
 const MODES = ["stream", "buffer", "hex"] as const;
 const POLL_MS = 250;
+const EMPTY_REASONS = {
+  searching: "Searching.",
+  filtered: "No line passes the filters. Escape drops them.",
+};
 
 type Mode = typeof MODES[number];
 
@@ -27,38 +34,35 @@ export class Workspace {
   #port?: Port;
   #mode: Mode = "stream";
   #paused = false;
-  #buffer: LineSource & { hidden: number } = { lines: [], hidden: 0 };
+  #buffer?: AgentBuffer;
   /** How many lines had come when the view stopped moving. */
   #seen?: number;
-  readonly #draw = oncePerFrame(() => this.#drawControls());
+  readonly draw = oncePerFrame(() => this.#drawControls());
   readonly #poller = new Poller(POLL_MS);
-  readonly #filters = new FilterBar(() => this.refresh());
   readonly #portList = new PortList((port) => this.#open(port, port ? this.#mode : "stream"));
-  readonly #hex = new HexView(byId("hex"), this.#draw);
-  readonly #log: LogView;
+  readonly #hex = new HexView(byId("hex"), this.draw);
+  readonly #log: LogPane;
   readonly #store: LineStore;
-  readonly #settings: Settings;
+  readonly #reader: LineReader;
   readonly #connection: Connection;
 
-  constructor(store: LineStore, settings: Settings, connection: Connection) {
+  constructor(store: LineStore, reader: LineReader, settings: Settings, connection: Connection) {
     this.#store = store;
-    this.#settings = settings;
+    this.#reader = reader;
     this.#connection = connection;
-    this.#log = new LogView(byId("log"), settings, {
-      onChange: this.#draw,
-      onTag: (tag) => this.#filters.toggleTag(tag),
+    this.#log = new LogPane(reader, settings, {
+      onChange: this.draw,
       onLink: (pattern) => {
-        this.#filters.reset(pattern);
+        this.#log.resetFilters(pattern);
         this.#open(undefined, "stream");
       },
-      onNumber: (line) => {
-        const held = this.#mode === "stream" ? line : store.find(line.port.id, line.number);
-        if (held) this.reveal([held]);
-      },
+      onNumber: ({ port, position }) => this.goTo([{ port: port.id, line: position }]),
     });
     for (const mode of MODES) {
-      byId(`show-${mode}`).onclick = () =>
+      byId(`show-${mode}`).onclick = () => {
         this.#open(mode === "stream" ? this.#port : this.#port ?? this.portsInView[0], mode);
+        this.#list.scroller.focus();
+      };
     }
     byId("pause").onclick = () => this.#setPaused(!this.#paused);
     byId("follow").onclick = () => this.#list.following = !this.#list.following;
@@ -66,8 +70,11 @@ export class Workspace {
       this.#setPaused(false);
       this.#list.following = true;
     };
-    byId("clear").onclick = () => this.#clear();
-    byId("save").onclick = () => saveLog(store.lines, this.#port);
+    byId("clear").onclick = () => this.#clear(true);
+    byId("unclear").onclick = () => this.#clear(false);
+    byId("save").onclick = () =>
+      this.#save().catch((error) => notify(`Not saved: ${error.message}`));
+    document.addEventListener("copy", (event) => this.#copy(event));
     this.refresh();
   }
 
@@ -75,12 +82,12 @@ export class Workspace {
     return this.#port ? [this.#port] : [...this.#store.ports.values()];
   }
 
-  get #list(): VirtualList {
-    return this.#mode === "hex" ? this.#hex.list : this.#log.list;
+  get #list(): VirtualList<unknown> {
+    return this.#mode === "hex" ? this.#hex.list : this.#log.view.list;
   }
 
   receive(message: StreamMessage): void {
-    const { trimmed, revised } = this.#store.apply(message);
+    this.#store.apply(message);
     if (message.owner) this.#hex.clear("oldest");
     if (message.ports) {
       const ports = [...this.#store.ports.values()];
@@ -88,117 +95,132 @@ export class Workspace {
       const longest = Math.max(0, ...ports.map((port) => port.name.length));
       byId("log").style.setProperty("--name-length", String(longest));
       if (this.#port && !ports.includes(this.#port)) this.#open(undefined, "stream");
+      if (this.#paused) this.#setPaused(true);
     }
-    if (this.#mode === "stream") {
-      if (trimmed) this.#log.pipeline.trim();
-      if (message.ports) this.refresh();
-      else this.#log.pipeline.catchUp(revised);
-    }
-    this.#draw();
+    this.#show();
   }
 
-  /** Builds the rows again, after a change of filter or settings. */
+  /** Draws everything again, after a change of settings. */
   refresh(): void {
-    const streaming = this.#mode === "stream";
     this.#hex.list.redraw();
-    this.#log.show({
-      source: streaming ? this.#store : this.#buffer,
-      port: this.#port,
-      filter: this.#filters.filter,
-      fold: streaming ? this.#settings.fold : "off",
-      showPort: this.portsInView.length > 1,
-    });
+    this.#log.view.list.redraw();
+    this.#show();
   }
 
-  /** Shows lines among their neighbours, marked. */
-  reveal(lines: HeldLine[]): void {
-    this.#filters.reset();
-    this.#log.mark(lines);
+  /** Shows lines among their neighbours, marked, wherever in the log they are. */
+  readonly goTo: GoToLines = async (places) => {
+    const { signal } = new AbortController();
+    const found = await Promise.all(places.map(async ({ port: id, line: position }) => {
+      const port = this.#store.ports.get(id);
+      const now = port && { ...port, paused: undefined };
+      const line = now && await lineAt(this.#reader, now, position, signal).catch(() => undefined);
+      return line && !line.missed ? [{ ...line, port }] : [];
+    }));
+    const lines = found.flat();
+    const lost = places.length - lines.length;
+    if (lost > 0) notify(`${counted(lost, "line")} can no longer be had.`);
+    if (lines.length === 0) return;
+    for (const { port, position } of lines) if (position <= port.cleared) port.cleared = 0;
     const staysOnPort = lines.every((line) => line.port === this.#port);
-    this.#open(staysOnPort ? this.#port : undefined, "stream", false);
-  }
+    this.#log.resetFilters();
+    this.#open(staysOnPort ? this.#port : undefined, "stream");
+    this.#log.view.mark(lines);
+  };
 
   stepError(direction: 1 | -1): void {
-    const line = this.#mode === "stream" && this.#log.nextError(direction);
-    if (!line) return;
-    this.#log.mark([line]);
-    this.refresh();
+    if (this.#mode !== "hex") this.#log.stepError(direction);
   }
 
   stepPort(direction: 1 | -1): void {
     const port = this.#portList.neighbour(this.#port, direction);
     this.#open(port, port ? this.#mode : "stream");
+    this.#portList.reveal(port);
+    this.#list.scroller.focus();
   }
 
   dropFilters(): void {
-    this.#filters.reset();
-    this.#log.mark([]);
-    this.refresh();
-    byId(this.#mode === "hex" ? "hex" : "log").focus();
+    this.#log.view.mark([]);
+    this.#log.resetFilters();
+    this.#list.scroller.focus();
   }
 
-  #open(port: Port | undefined, mode: Mode, follow: boolean = true): void {
+  selectAll(): void {
+    this.#list.selectAll();
+  }
+
+  #show(): void {
+    this.#log.show(this.#buffer ? [this.#buffer.port] : this.portsInView);
+    this.draw();
+  }
+
+  #open(port: Port | undefined, mode: Mode): void {
     if (mode !== "stream" && !port) return;
     if (port !== this.#port) this.#hex.clear("oldest");
     this.#port = port;
     this.#mode = document.body.dataset.mode = mode;
-    this.#buffer = { lines: [], hidden: 0 };
+    this.#buffer = mode === "buffer" ? new AgentBuffer(port!) : undefined;
     this.#seen = undefined;
-    this.#list.following = follow;
-    this.refresh();
+    this.#list.following = true;
     this.#setPaused(false);
   }
 
   #setPaused(paused: boolean): void {
-    const port = this.#port;
+    const [port, buffer] = [this.#port, this.#buffer];
     this.#paused = paused;
-    this.#log.pipeline.limit = paused && this.#mode === "stream" ? this.#store.nextOrder : Infinity;
-    this.#log.pipeline.trim();
-    this.#log.pipeline.catchUp();
-    if (paused || !port || this.#mode === "stream") this.#poller.stop();
-    else if (this.#mode === "buffer") this.#pollBuffer(port);
-    else {
-      this.#poller.start((stopped) =>
-        this.#hex.load(this.#connection, port.id, stopped).then(this.#draw)
-      );
+    for (const port of this.#store.ports.values()) {
+      const { lines, last, unfinished } = port;
+      port.paused = paused ? port.paused ?? { lines: [...lines], last, unfinished } : undefined;
     }
-    this.#draw();
+    if (paused || !port || this.#mode === "stream") this.#poller.stop();
+    else {
+      this.#poller.start(async (stopped) => {
+        await (buffer?.load(this.#connection) ??
+          this.#hex.load(this.#connection, port.id, stopped));
+        this.#show();
+      });
+    }
+    this.#show();
   }
 
-  #pollBuffer(port: Port): void {
-    let known = "";
-    this.#poller.start(async (stopped) => {
-      const query = new URLSearchParams({ port: port.id, version: known });
-      const response = await this.#connection.request(`buffer?${query}`);
-      if (response.status === 204) return;
-      const { version, entries, hidden }: BufferReply = await response.json();
-      if (stopped.aborted) return;
-      known = version;
-      const lines = entries.map((entry) => ({ ...entry, port, order: entry.number }));
-      this.#buffer = { lines, hidden };
-      this.refresh();
-    });
-  }
-
-  #clear(): void {
+  #clear(clears: boolean): void {
     if (this.#mode === "hex") this.#hex.clear("next");
-    if (this.#mode === "stream") this.#store.clear(this.portsInView);
-    this.#log.mark([]);
+    else for (const port of this.portsInView) port.cleared = clears ? port.last : 0;
+    this.#log.view.mark([]);
     this.#list.following = true;
-    this.refresh();
+    this.#show();
+  }
+
+  async #save(): Promise<void> {
+    const name = this.#port?.name ?? "all-ports";
+    if (this.#mode === "hex") return this.#hex.save(name);
+    const onProgress = (lines: number): void => notify(`Saving ${counted(lines, "line")}`);
+    download(await logFile(this.#reader, this.portsInView, onProgress), name, ".log");
+  }
+
+  #copy(event: ClipboardEvent): void {
+    const { anchorNode, isCollapsed } = getSelection()!;
+    if (isCollapsed || !this.#list.scroller.contains(anchorNode)) return;
+    const text = this.#mode === "hex" ? this.#hex.selectedText() : this.#log.selectedText();
+    if (text === undefined) return;
+    if (typeof text !== "string") notify("Copying");
+    copyText(event, text).then(
+      () => typeof text !== "string" && notify("Copied"),
+      (error) => notify(`Not copied: ${error.message}`),
+    );
   }
 
   #drawControls(): void {
     const ports = this.portsInView;
     const { following } = this.#list;
+    const { isLive } = this.#connection;
     this.#portList.draw(this.#port);
     for (const mode of MODES) setPressed(byId(`show-${mode}`), mode === this.#mode);
     setPressed(byId("pause"), this.#paused);
     setPressed(byId("follow"), following);
-    const waiting = isFiltering(this.#filters.filter)
-      ? []
-      : ports.filter((port) => port.unfinished);
-    if (!this.#paused) this.#log.showUnfinished(waiting);
+    showProblems(ports, isLive);
+    byId("unclear").hidden = this.#mode !== "stream" || !ports.some(({ cleared }) => cleared > 0);
+    const digits = String(Math.floor(Math.max(0, ...ports.map(({ last }) => last)))).length;
+    byId("log").style.setProperty("--digits", String(digits));
 
     const received = totalReceived(ports);
     this.#seen = following && !this.#paused ? undefined : this.#seen ?? received;
@@ -208,22 +230,27 @@ export class Workspace {
     const scope = only ? `${only.label} · ${only.settings}` : counted(ports.length, "port");
     setText(byId("scope"), scope);
 
-    const rows = this.#log.pipeline.current;
-    if (!rows) return;
-    this.#filters.showResult(rows);
-    const { hidden } = this.#buffer;
-    const note = hidden > 0 ? ` · ${counted(hidden, "line")} hidden from the agent` : "";
-    const hex = this.#mode === "hex";
+    const { size } = this.#hex;
+    const { counts, empty } = this.#mode === "hex"
+      ? { counts: counted(size, "byte"), empty: size === 0 && "nothing" as const }
+      : this.#log.describe(isLive);
+    const hidden = this.#buffer?.hidden;
+    const note = hidden ? ` · ${counted(hidden, "line")} hidden from the agent` : "";
+    setText(byId("held"), counts + note);
     setText(
-      byId("held"),
-      hex ? counted(this.#hex.size, "byte") : describeRows(rows.builder) + note,
+      byId("empty"),
+      !empty ? "" : empty === "nothing" ? this.#whyNothing() : EMPTY_REASONS[empty],
     );
-    const empty = hex ? this.#hex.size === 0 : rows.builder.rows.length + waiting.length === 0;
-    setText(byId("empty"), empty ? emptyReason(ports, hex ? 0 : rows.builder.counts.lines) : "");
   }
-}
 
-function emptyReason(ports: Port[], held: number): string {
-  if (ports.length === 0) return "No ports yet. A board appears here once its port is opened.";
-  return held > 0 ? "No line passes the filters. Escape drops them." : "Waiting for output.";
+  #whyNothing(): string {
+    const ports = this.portsInView;
+    if (!this.#connection.isLive) return "";
+    if (ports.length === 0) return "No ports yet. A board appears here once its port is opened.";
+    if (this.#paused) return "Paused.";
+    if (ports.some(({ state }) => state === "open")) return "Waiting for output.";
+    return ports.length > 1
+      ? "No port is open."
+      : `The port is not open. ${ports[0].problem ?? ""}`;
+  }
 }

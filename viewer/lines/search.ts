@@ -1,24 +1,9 @@
 /// <reference lib="dom" />
 import type { Range } from "../../lib/analysis/line_details.ts";
-import { literalPattern } from "../format.ts";
+import { SLOW_REGEX } from "../../lib/web/line_rules.ts";
 import type { SearchRequest } from "./search_worker.ts";
 
-export interface Query {
-  text: string;
-  regex: boolean;
-  matchCase: boolean;
-}
-
 const PATIENCE_MS = 1000;
-
-/** Throws an error that can be shown beside the search box. */
-export function compileQuery({ text, regex, matchCase }: Query): RegExp {
-  try {
-    return new RegExp(regex ? text : literalPattern(text), matchCase ? "" : "i");
-  } catch (error) {
-    throw new Error(`Bad regex: ${(error as Error).message.split(": ").at(-1)}`);
-  }
-}
 
 export function matchesIn(text: string, pattern: RegExp): Range[] {
   return [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))]
@@ -28,20 +13,34 @@ export function matchesIn(text: string, pattern: RegExp): Range[] {
 /** Runs a person's regex in a worker, because only a worker can be stopped in mid-match. */
 export class RegexRunner {
   #worker?: Promise<Worker>;
+  #turn: Promise<unknown> = Promise.resolve();
 
   constructor() {
     // Started early: its script cannot be loaded once the server has gone away.
     this.#started().catch(() => {});
   }
 
-  /** The first match in each text. One call at a time. */
-  async firstMatches(pattern: RegExp, texts: string[]): Promise<(Range | undefined)[]> {
+  /** The first match in each text. A call that is aborted before its turn costs nothing. */
+  firstMatches(
+    pattern: RegExp,
+    texts: string[],
+    signal: AbortSignal,
+  ): Promise<(Range | undefined)[]> {
+    const matches = this.#turn.then(() => {
+      signal.throwIfAborted();
+      return this.#run(pattern, texts);
+    });
+    this.#turn = matches.catch(() => {});
+    return matches;
+  }
+
+  async #run(pattern: RegExp, texts: string[]): Promise<(Range | undefined)[]> {
     const worker = await this.#started();
     const ranges = await new Promise<Int32Array>((resolve, reject) => {
       const timer = setTimeout(() => {
         worker.terminate();
         this.#worker = undefined;
-        reject(new Error("Regex stopped: too slow. Avoid nested repeats such as (a+)+"));
+        reject(new Error(SLOW_REGEX));
       }, PATIENCE_MS);
       worker.onmessage = ({ data }) => {
         clearTimeout(timer);
@@ -56,7 +55,7 @@ export class RegexRunner {
 
   #started(): Promise<Worker> {
     return this.#worker ??= new Promise((resolve, reject) => {
-      const worker = new Worker("/viewer/log/search_worker.ts", { type: "module" });
+      const worker = new Worker("/viewer/lines/search_worker.ts", { type: "module" });
       worker.onmessage = () => resolve(worker);
       worker.onerror = () => {
         this.#worker = undefined;
