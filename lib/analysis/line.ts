@@ -1,4 +1,4 @@
-const MARKER_KINDS = ["TX", "RST", "GAP", "XFER", "PORT"] as const;
+export const MARKER_KINDS = ["TX", "RST", "GAP", "XFER", "PORT"] as const;
 
 /** A write, a reset, a break in capture, a transfer's end, or a change of settings. */
 export type MarkerKind = (typeof MARKER_KINDS)[number];

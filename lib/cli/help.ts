@@ -6,6 +6,8 @@ const COMMANDS = `Usage: uartlens [COMMAND] [FLAGS]
   ports                     List the serial ports
   view                      Capture and serve the viewer, or print the host's link
   tail [PORT]               Follow a port, or all of them
+  call TOOL [NAME=VALUE...] Call any tool, with no time limit
+  run FILE... [--junit OUT] Run scripts from YAML or JSON files, as tests
   lend PORT -- COMMAND...   Free the port while a flasher runs; {port} is replaced
   release                   Ask the host to let go of the ports
   setup CLIENT              Print the entry for an MCP client, with the settings given here

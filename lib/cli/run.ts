@@ -20,6 +20,8 @@ const COMMANDS: Record<string, { operands: number; load(): Promise<Command> }> =
   ports: { operands: 0, load: async () => (await import("./ports.ts")).ports },
   view: { operands: 0, load: async () => (await import("./view.ts")).view },
   tail: { operands: 1, load: async () => (await import("./tail.ts")).tail },
+  call: { operands: Infinity, load: async () => (await import("./call.ts")).call },
+  run: { operands: Infinity, load: async () => (await import("./run_scripts.ts")).runScripts },
   lend: { operands: 1, load: async () => (await import("./lend.ts")).lend },
   release: { operands: 0, load: async () => (await import("./release.ts")).release },
   setup: { operands: 1, load: async () => (await import("./setup/setup.ts")).setup },
@@ -63,6 +65,7 @@ function commandOf({ words: [name = "", ...operands], rest, flags }: CommandLine
   if (flags.loopback !== undefined && name !== "doctor") {
     throw usageError("Only doctor takes --loopback.");
   }
+  if (flags.junit !== undefined && name !== "run") throw usageError("Only run takes --junit.");
   return name;
 }
 

@@ -18,6 +18,7 @@ export function readCommandLine(args: string[]): CommandLine {
   const options: Options = {
     ...Object.fromEntries(variables.map((variable) => [flagOf(variable), { type: "string" }])),
     demo: { type: "boolean" },
+    junit: { type: "string" },
     loopback: { type: "string" },
     help: { type: "boolean", short: "h" },
     version: { type: "boolean" },

@@ -36,6 +36,8 @@ interface Joined {
 export class Connection {
   /** What other processes and the viewer call it. */
   name = "uartlens";
+  /** A call from a shell waits for what comes next, and not for what a host has heard all day. */
+  startsNow = false;
   readonly #ends = new Listeners<{ released: boolean }>();
   readonly #closed = new AbortController();
   #server: HostServer | undefined;
@@ -69,8 +71,9 @@ export class Connection {
     name: string,
     given: Record<string, unknown> | undefined,
     context: RpcContext<string>,
+    limitMs: number = this.environment.limits.callMs,
   ): Promise<Reply> {
-    const deadline = performance.now() + this.environment.limits.callMs;
+    const deadline = performance.now() + limitMs;
     try {
       const { tool, args } = await checkedCall(name, given);
       const { host, notes } = await this.#hostFor(tool.ports?.(args));
@@ -120,6 +123,7 @@ export class Connection {
   async #hostFor(
     need: ReturnType<NonNullable<Tool["ports"]>>,
   ): Promise<{ host: Pick<HostEnd, "call">; notes: string[] }> {
+    if (need === "none") return { host: this.#portless, notes: [] };
     if (need === "unneeded") return { host: this.#joined?.link ?? this.#portless, notes: [] };
     try {
       const { link } = await this.join({ reopens: need === "reopens" });
@@ -173,6 +177,7 @@ export class Connection {
     const since = this.#lostAt;
     const hello: Hello = {
       name: this.name,
+      startsNow: this.startsNow,
       settings: this.settings,
       passive: this.#released || (passive && other !== undefined),
       saved: since === undefined ? undefined : { ports: this.#saved, since },

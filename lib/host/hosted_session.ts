@@ -40,7 +40,12 @@ export class HostedSession implements Link {
     if (this.inOtherProcess) {
       this.#watches = [registry, person].map((one) => one.onChange(() => this.#rememberSoon()));
     }
-    const { saved } = hello;
+    const { saved, startsNow } = hello;
+    for (const board of startsNow && !saved ? registry.boards : []) {
+      const bookmark = session.bookmark(board);
+      bookmark.advance({ line: board.log.last });
+      bookmark.tell(bookmark.latest);
+    }
     await registry.join(session, async () => {
       if (saved) await restorePorts(session, registry, saved.ports, saved.since);
     });

@@ -6,6 +6,8 @@ import type { SavedPort } from "../session/saved_state.ts";
 import type { Identity } from "../session/session.ts";
 
 export interface Hello extends Identity {
+  /** What the ports said before it came counts as read. */
+  startsNow?: boolean;
   /** Its ports under the host before this one, and when that host ended. */
   saved?: { ports: SavedPort[]; since: number };
 }

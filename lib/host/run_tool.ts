@@ -29,6 +29,7 @@ export async function runTool(
     const bookmark = session.bookmark(board);
     bookmark.tell(news.told);
     if (body.read) bookmark.advance(body.read);
+    for (const [other, position] of body.alsoRead ?? []) session.bookmark(other).advance(position);
     bookmark.rawOffset = body.rawRead ?? bookmark.rawOffset;
     return reply;
   } catch (error) {

@@ -1,11 +1,12 @@
 import { type Crash, restored } from "../analysis/crashes/crash.ts";
 import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
-import { type Events, Timeline, type TimelineEvent } from "../analysis/timeline.ts";
+import { type Events, eventsWithin, Timeline, type TimelineEvent } from "../analysis/timeline.ts";
 import { Listeners } from "../common/listeners.ts";
 import { TimeSlicer } from "../common/time.ts";
 import { settlesWithin, type TimeBound, UNBOUNDED } from "../common/waiting.ts";
 import { blockOf, type LineBlock } from "./line_block.ts";
 import { LineBuffer } from "./line_buffer.ts";
+import type { LineRange } from "./query/line_range.ts";
 import { EventIndex, type StoredEvents } from "./store/event_index.ts";
 import type { History } from "./store/history.ts";
 import { timesOf } from "./store/segment_times.ts";
@@ -30,6 +31,9 @@ export interface LogPart {
 const CHUNK_LINES = 1000;
 /** Past this many, the events whose lines are gone are forgotten. */
 const MAX_EVENTS = 100_000;
+const QUICKLY_READ_LINES = 100_000;
+/** How far a crash that touches a stretch may reach beyond it. */
+const CRASH_REACH = 500;
 
 /**
  * Numbered lines, with their markers, boots and crashes, from memory and from disk. It needs no
@@ -71,6 +75,11 @@ export class Log {
 
   /** False for a file with no timestamps, whose lines all have the time 0. */
   get hasTimes(): boolean {
+    return true;
+  }
+
+  /** False for a file whose timestamps give only the time of day. */
+  get hasDays(): boolean {
     return true;
   }
 
@@ -136,15 +145,22 @@ export class Log {
     throw new Error("The boots and crashes of earlier runs are still being read. Call again.");
   }
 
+  /** Events that include all in these lines. A stretch that has none needs no index. */
+  async eventsIn({ since, to }: LineRange, time: TimeBound): Promise<Events> {
+    const unread = this.isIndexed
+      ? 0
+      : this.#storedUpTo - (await this.#index?.reach(this.#storedUpTo) ?? 0);
+    if (unread <= Math.max(to - since, QUICKLY_READ_LINES)) return await this.events(time);
+    const timeline = await this.#timelineOf(since + 1 - CRASH_REACH, to + CRASH_REACH);
+    const { boots, crashes } = eventsWithin(timeline, since, to + 1);
+    const isEmpty = boots.length + crashes.length === 0;
+    return isEmpty && to <= this.#storedUpTo ? { boots, crashes } : await this.events(time);
+  }
+
   /** A crash with its frames and lines. It stays brief only if its lines are gone. */
   async crash(crash: Crash): Promise<Crash> {
     if (!crash.brief) return crash;
-    const timeline = new Timeline();
-    for await (const block of this.blocks(crash.firstLine, crash.lastLine)) {
-      for (const run of block.runs()) timeline.feed(run);
-    }
-    timeline.settle();
-    const whole = timeline.crashes.at(-1);
+    const whole = (await this.#timelineOf(crash.firstLine, crash.lastLine)).crashes.at(-1);
     return whole?.firstLine === crash.firstLine ? restored(crash, whole) : crash;
   }
 
@@ -207,6 +223,15 @@ export class Log {
       timeline.forgetBefore(this.oldest);
     }
     return events;
+  }
+
+  async #timelineOf(from: number, to: number): Promise<Timeline> {
+    const timeline = new Timeline();
+    for await (const block of this.blocks(from, to)) {
+      for (const run of block.runs()) timeline.feed(run);
+    }
+    timeline.settle();
+    return timeline;
   }
 
   async #findEarlierEvents(): Promise<void> {

@@ -5,11 +5,11 @@ import type { CommandPlan } from "../console/command_plan.ts";
 import type { Position } from "../console/pattern_scan.ts";
 import { resetBoard, type ResetMethod } from "./reset.ts";
 import { sendBytes, sendCommand, type Sent } from "../console/send.ts";
-import type { Operation } from "../ports/turns.ts";
 import { waitOn, type WaitRequest } from "../console/wait.ts";
-import { type Checkpoint, checkpointOf } from "../analysis/timeline.ts";
+import { type Checkpoint, checkpointOf, eventsWithin } from "../analysis/timeline.ts";
 
 export interface Step {
+  board: Board;
   reset?: ResetMethod;
   /** Asked for when the step's turn comes, since the line end depends on what the board has shown. */
   plan?: () => CommandPlan;
@@ -25,27 +25,42 @@ export interface StepResult extends Response {
   waited: boolean;
   /** Why the script stopped here. */
   failure?: string;
+  /** How long it took, without a delay that follows other work. */
+  ms: number;
 }
 
-/** Runs steps up to the first that fails. Their results cover the log without a hole. */
-export async function runScript(
-  board: Board,
-  steps: Step[],
-  operation: Operation,
-): Promise<StepResult[]> {
-  const run = new ScriptRun(board, operation.signal);
-  const results: StepResult[] = [];
-  for (const [index, step] of steps.entries()) {
-    operation.progress = `step ${index + 1} of ${steps.length}`;
-    const previous = results.at(-1);
-    const result = await run.step(step, steps[index + 1], previous?.line);
-    results.push(result);
-    if (previous && previous.line < result.after) {
-      [previous.line, previous.unfinished] = [result.after, ""];
+export function writes({ reset, plan, bytes }: Step): boolean {
+  return (reset ?? plan ?? bytes) !== undefined;
+}
+
+/** A script on one or more ports, each of which keeps its own place in its log. */
+export class Script {
+  readonly #runs = new Map<Board, ScriptRun>();
+
+  constructor(private readonly steps: readonly Step[], private readonly signal: AbortSignal) {}
+
+  /** Runs steps up to the first that fails. Their results cover each log without a hole. */
+  async run(onStep: (index: number) => void): Promise<StepResult[]> {
+    const { steps, signal } = this;
+    const runs = this.#runs;
+    for (const { board } of steps) runs.getOrInsert(board, new ScriptRun(board, signal));
+    const results: StepResult[] = [];
+    for (const [index, step] of steps.entries()) {
+      onStep(index);
+      const previous = results.findLast((_, at) => steps[at].board === step.board);
+      const next = steps.slice(index + 1).find(({ board }) => board === step.board);
+      const result = await runs.get(step.board)!.step(step, next, previous?.line);
+      results.push(result);
+      if (previous && previous.line < result.after) {
+        [previous.line, previous.unfinished] = [result.after, ""];
+      }
+      if (result.failure) break;
     }
-    if (result.failure) break;
+    // A late answer must not count for the next run. A script that only listens misses nothing.
+    if (steps.some(writes) || results.at(-1)!.failure) runs.clear();
+    else for (const run of runs.values()) run.allowBoot();
+    return results;
   }
-  return results;
 }
 
 class ScriptRun {
@@ -69,7 +84,9 @@ class ScriptRun {
       line: shown,
       unfinished: "",
       waited: false,
+      ms: 0,
     };
+    const started = performance.now();
     const answerFollows = (next?.plan ?? next?.bytes) !== undefined;
     try {
       this.signal.throwIfAborted();
@@ -77,6 +94,7 @@ class ScriptRun {
       if (step.expect) {
         Object.assign(result, await this.#expect(step, answerFollows), { waited: true });
       }
+      result.ms = writes(step) || step.expect ? performance.now() - started : step.delayMs!;
       result.line = Math.max(result.line, result.after);
       // A command that reboots the board has done its job if the next step waits for that boot.
       const bootIsAwaited = !step.expect && next !== undefined && !answerFollows &&
@@ -96,6 +114,11 @@ class ScriptRun {
         failure: messageOf(error),
       };
     }
+  }
+
+  /** Reckons with the boots and crashes up to its place, as at the start. */
+  allowBoot(): void {
+    this.#known = checkpointOf(eventsWithin(this.board.log.timeline, 0, this.#position.line));
   }
 
   /** Does a step's reset and write, and fills in `result` as it goes. */

@@ -1,12 +1,13 @@
 import { messageOf } from "../common/errors.ts";
 import { compilePattern } from "../common/pattern.ts";
+import { escapeControls } from "../common/text.ts";
 import { describePlan, planCommand, textOf } from "../console/command_plan.ts";
 import type { Board } from "../ports/board.ts";
 import { formatHex, parseHex } from "../protocol/hex.ts";
 import { checkWriteSize } from "../serial/transmit.ts";
 import { describeRisk, type Intent } from "./intent.ts";
 import { describeReset, entersBootloader, type ResetMethod } from "./reset.ts";
-import { runScript, type Step, type StepResult } from "./script.ts";
+import type { Step } from "./script.ts";
 
 /** A step as it is written. */
 export interface StepText {
@@ -22,40 +23,36 @@ export interface StepText {
   delay_ms?: number;
 }
 
-export interface ScriptOutcome {
-  steps: Step[];
-  /** Up to the step that failed. */
-  results: StepResult[];
-  ms: number;
-}
-
-/** Throws at once for a step that cannot run. The question is made anew at each turn. */
-export function scriptIntent(
-  board: Board,
-  texts: readonly StepText[],
-  risky: readonly RegExp[],
-): () => Intent<ScriptOutcome> {
-  const steps = texts.map((step, index) => {
+/** Throws for a step that cannot run. `boards` are the steps' own. */
+export function compileSteps(texts: readonly StepText[], boards: readonly Board[]): Step[] {
+  return texts.map((step, index) => {
     try {
-      return compileStep(board, step);
+      return compileStep(boards[index], step);
     } catch (error) {
       throw new Error(`Step ${index + 1}: ${messageOf(error)}`);
     }
   });
-  return () => ({
+}
+
+/** The question and the risk of running these steps `repeat` times, as things stand now. */
+export function describeScript(
+  steps: readonly Step[],
+  repeat: number,
+  risky: readonly RegExp[],
+): Omit<Intent<unknown>, "commit"> {
+  const byBoard = Map.groupBy(steps, ({ board }) => board);
+  const where = ({ board }: Step): string =>
+    byBoard.size > 1 ? `on ${escapeControls(board.label)}: ` : "";
+  const risks = [...byBoard].flatMap(([board, own]) => risksOf(board, own, repeat > 1, risky));
+  return {
     question: [
-      "run this script?",
-      ...steps.map((step, index) => `${index + 1}. ${describeStep(board, step)}`),
+      `run this script${repeat > 1 ? ` ${repeat} times` : ""}?`,
+      ...steps.map((step, index) => `${index + 1}. ${where(step)}${describeStep(step)}`),
     ].join("\n"),
-    risk: riskOf(board, steps, risky),
+    risk: [...new Set(risks)].join("; ") || undefined,
     // Each step is planned when its turn comes, so only a new risk needs a new yes.
     gist: "script",
-    async commit(operation): Promise<ScriptOutcome> {
-      const started = performance.now();
-      const results = await runScript(board, steps, operation);
-      return { steps, results, ms: performance.now() - started };
-    },
-  });
+  };
 }
 
 function compileStep(board: Board, step: StepText): Step {
@@ -79,6 +76,7 @@ function compileStep(board: Board, step: StepText): Step {
     plan = () => planCommand(board, request, exitTag);
   }
   return {
+    board,
     reset,
     plan,
     bytes,
@@ -89,7 +87,7 @@ function compileStep(board: Board, step: StepText): Step {
   };
 }
 
-function describeStep(board: Board, { reset, plan, bytes, expect, delayMs }: Step): string {
+function describeStep({ board, reset, plan, bytes, expect, delayMs }: Step): string {
   const command = plan?.();
   return [
     reset && `reset by ${describeReset(board, reset)}`,
@@ -101,12 +99,20 @@ function describeStep(board: Board, { reset, plan, bytes, expect, delayMs }: Ste
   ].filter(Boolean).join(", ");
 }
 
-function riskOf(board: Board, steps: Step[], risky: readonly RegExp[]): string | undefined {
+function risksOf(
+  board: Board,
+  steps: Step[],
+  repeats: boolean,
+  risky: readonly RegExp[],
+): string[] {
   const texts = steps.flatMap(({ plan }) => plan ? [textOf(plan())] : []);
+  // A run may fail at any step, and the next then goes on with a line that this one left open.
+  const openEnds = [...texts.keys()].filter((index) => repeats && !/[\r\n]$/.test(texts[index]));
+  const orders = [texts, ...openEnds.map((index) => [...texts.slice(0, index + 1), ...texts])];
   const risks = [
-    describeRisk(board.sentText.judge(texts, risky)),
+    describeRisk(orders.values().map((order) => board.sentText.judge(order, risky)).find(Boolean)),
     steps.some(({ bytes }) => bytes) && "binary data cannot be judged",
     steps.some(({ reset }) => reset && entersBootloader(reset)) && "it enters the bootloader",
   ];
-  return risks.filter(Boolean).join("; ") || undefined;
+  return risks.filter((risk) => typeof risk === "string");
 }

@@ -94,7 +94,7 @@ export class PortRegistry {
       (id) => this.boards.every((board) => board.id !== id),
     );
     const { settings } = user;
-    const folder = this.#logFolderFor(settings);
+    const folder = this.logFolderFor(settings);
     const log = new PortLog({
       ...settings,
       clock: this.#clock,
@@ -108,6 +108,9 @@ export class PortRegistry {
       const hasOpened = !wasOpen && board.state === "open";
       wasOpen = board.state === "open";
       if (hasOpened) this.#settleIn(board);
+      const { path, alias, info: { serialNumber } } = board;
+      // Most folders are named after the path, which then says all.
+      if (alias || id !== fileNameFor(path)) log.history?.callIt({ path, alias, serialNumber });
       this.scanner.schedule();
       this.#changes.emit();
     });
@@ -176,7 +179,7 @@ export class PortRegistry {
     await settlesWithin(CLOSE_LIMIT_MS, Promise.all(closing));
   }
 
-  #logFolderFor({ logDir, logMaxMb }: Settings): LogFolder | undefined {
+  logFolderFor({ logDir, logMaxMb }: Settings): LogFolder | undefined {
     if (!logDir) return undefined;
     return this.#logFolders.getOrInsertComputed(logDir, () => new LogFolder(logDir, logMaxMb));
   }

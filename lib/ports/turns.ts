@@ -37,6 +37,12 @@ export class Turns {
     });
   }
 
+  /** Gives the present turn to another port's operation, until that has finished. */
+  handTo(operation: Operation): void {
+    operation.finished.then(this.current!.finish);
+    this.current = operation;
+  }
+
   /** Cancels the running operation, and gives it a moment to wind down. */
   async stop(limitMs: number = 500): Promise<void> {
     const operation = this.current;

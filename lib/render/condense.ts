@@ -1,7 +1,7 @@
 import { levelDependsOnNumbers, levelOf } from "../analysis/levels.ts";
 import type { Line } from "../analysis/line.ts";
 import { SimilarLines, splitValues } from "../analysis/similar_lines.ts";
-import { byteLength, shorten } from "../common/text.ts";
+import { byteLength, shorten, sizeOf } from "../common/text.ts";
 import type { FoldedLine } from "../log/query/repeats.ts";
 import { Budget } from "./budget.ts";
 import { formatFolded, type LineStyle } from "./line_text.ts";
@@ -23,9 +23,16 @@ interface Group extends FoldedLine {
 
 export interface Condensed {
   lines: string[];
+  /** When each of them came. */
+  times: number[];
   folded: boolean;
   leftOut: number;
+  /** How many of those left out are errors, warnings or part of a crash. */
+  problems?: number;
 }
+
+/** For output that led up to what the caller waited for: its end, trouble, floods and a count. */
+const BRIEF = { wholeBytes: 1200, maxBytes: 1600, newestBytes: 300, repeats: 20 };
 
 /** Shows entries as they are if they fit. Otherwise it folds similar ones and keeps what matters. */
 export class Condenser {
@@ -36,11 +43,13 @@ export class Condenser {
   /** The groups since the last marker, since folding never crosses one. */
   #open = new Map<string, Group>();
   #leftOut = 0;
+  #problems = 0;
 
   constructor(
     private readonly maxBytes: number,
     private readonly style: LineStyle,
     private readonly isInCrash: (line: number) => boolean,
+    private readonly isBrief: boolean = false,
   ) {}
 
   /** Entries come oldest first. */
@@ -60,18 +69,28 @@ export class Condenser {
   finish(): Condensed {
     const exact = this.#recent.map((entry) => formatFolded(entry, this.style));
     const untouched = this.#groups.length === 0 && this.#leftOut === 0;
-    if (untouched && byteLength(exact.join("\n")) <= this.maxBytes) {
-      return { lines: exact, folded: false, leftOut: 0 };
+    const size = byteLength(exact.join("\n"));
+    const times = this.#recent.map(({ line }) => line.time);
+    const { isBrief, maxBytes } = this;
+    if (untouched && size <= Math.min(maxBytes, isBrief ? BRIEF.wholeBytes : Infinity)) {
+      return { lines: exact, times, folded: false, leftOut: 0 };
     }
-    const share = this.maxBytes * NEWEST_SHARE;
-    const newest = new Budget(share + 1).last(exact.map((text) => shorten(text, share)));
-    const budget = new Budget(this.maxBytes);
+    const share = maxBytes * NEWEST_SHARE;
+    const cut = exact.map((text) => shorten(text, share));
+    const briefShare = Math.max(BRIEF.newestBytes, sizeOf(cut.slice(-1)));
+    const newest = new Budget(Math.min(share + 1, isBrief ? briefShare : Infinity)).last(cut);
+    const budget = new Budget(maxBytes);
     budget.spend(...newest);
-    for (const entry of this.#recent.slice(0, exact.length - newest.length)) this.#fold(entry);
+    if (isBrief) budget.left = Math.min(budget.left, BRIEF.maxBytes - BRIEF.newestBytes);
+    const older = exact.length - newest.length;
+    for (const entry of this.#recent.slice(0, older)) this.#fold(entry);
+    const chosen = this.#choose(budget);
     return {
-      lines: [...this.#choose(budget), ...newest],
+      lines: [...chosen.map(({ text }) => text), ...newest],
+      times: [...chosen.map(({ line }) => line.time), ...times.slice(older)],
       folded: true,
       leftOut: this.#leftOut,
+      problems: this.#problems,
     };
   }
 
@@ -106,9 +125,14 @@ export class Condenser {
   #addGroup(group: Group): void {
     if (this.#groups.push(group) < MAX_GROUPS) return;
     const dropped = new Set(this.#byImportance().slice(MAX_GROUPS / 4));
-    for (const { count } of dropped) this.#leftOut += count;
+    for (const group of dropped) this.#leaveOut(group);
     this.#groups = this.#groups.filter((kept) => !dropped.has(kept));
     for (const [key, open] of this.#open) if (dropped.has(open)) this.#open.delete(key);
+  }
+
+  #leaveOut({ count, rank, line }: Group): void {
+    this.#leftOut += count;
+    if (rank < RANK.other && !line.marker) this.#problems += count;
   }
 
   #byImportance(): Group[] {
@@ -116,23 +140,26 @@ export class Condenser {
   }
 
   /** Each group stands where its newest line stood, so the latest state reads last. */
-  #choose(budget: Budget): string[] {
-    const chosen: { number: number; text: string }[] = [];
+  #choose(budget: Budget): { line: Line; text: string }[] {
+    const chosen: { line: Line; text: string }[] = [];
     // Neither markers nor a long dump may crowd out the errors.
     const caps = [budget.left * 0.3, budget.left * 0.5];
     const spent = Object.values(RANK).map(() => 0);
     for (const group of this.#byImportance()) {
       const { line, count, similar, rank } = group;
-      const full = budget.left < 8 || spent[rank] > (caps[rank] ?? Infinity);
+      const isFiller = rank === RANK.other &&
+        (count < BRIEF.repeats || spent[rank] > BRIEF.newestBytes / 2);
+      const full = budget.left < 8 || (isFiller && this.isBrief) ||
+        spent[rank] > (caps[rank] ?? Infinity);
       const shown = full ? "" : shorten(similar?.describe() ?? line.text, MAX_FOLDED_LINE_BYTES);
       const text = formatFolded({ line: { ...line, text: shown }, count }, this.style);
-      if (full || !budget.take(text)) this.#leftOut += count;
+      if (full || !budget.take(text)) this.#leaveOut(group);
       else {
-        chosen.push({ number: line.number, text });
+        chosen.push({ line, text });
         spent[rank] += byteLength(text) + 1;
       }
     }
-    return chosen.sort((a, b) => a.number - b.number).map(({ text }) => text);
+    return chosen.sort((a, b) => a.line.number - b.line.number);
   }
 }
 
@@ -142,11 +169,12 @@ function rankOf({ text }: Line): number {
 }
 
 /** The line that says what was folded or left out, and how to get it. */
-export function condensedNote({ folded, leftOut }: Condensed, since: number): string[] {
+export function condensedNote({ folded, leftOut, problems }: Condensed, since: number): string[] {
   if (!folded && leftOut === 0) return [];
   const what = leftOut > 0 ? `similar lines folded, ${leftOut} left out` : "similar lines folded";
-  return [`(${what}; get_recent_logs since=${since} pages them all)`];
+  const among = problems ? `, ${problems} of them errors or warnings` : "";
+  return [`(${what}${among}; get_recent_logs since=${since} pages them all)`];
 }
 
 /** Room for that note. */
-export const NOTE_BYTES = 110;
+export const NOTE_BYTES = 140;

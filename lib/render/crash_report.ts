@@ -17,10 +17,12 @@ export interface CrashReport {
   /** The lines that led up to it. */
   before: readonly Line[];
   withDump?: boolean;
+  /** The frames as the monitor that saved a file has named them. */
+  decodedByTool?: string[];
 }
 
 export function showCrashReport(
-  { crash, all, before, withDump }: CrashReport,
+  { crash, all, before, withDump, decodedByTool = [] }: CrashReport,
   maxBytes: number,
 ): string[] {
   const groups = groupCrashes(all);
@@ -32,6 +34,8 @@ export function showCrashReport(
     });
   const report = fitLines([
     ...describeCrash(crash, { maxFrames: MAX_FRAMES, repeats }),
+    ...decodedByTool.length > 0 ? ["as decoded in the file:"] : [],
+    ...decodedByTool.slice(0, MAX_FRAMES).map((line) => quoted(shorten(line, 200))),
     ...others,
     ...withDump ? ["dump:", ...dumpOf(crash).map((line) => quoted(line))] : [],
   ], before.length > 0 ? maxBytes * 0.7 : maxBytes);

@@ -4,6 +4,7 @@ import type { FoldedLine } from "../log/query/repeats.ts";
 
 /** What stands before the bar. */
 export interface LineStyle {
+  port?: string;
   numbers?: boolean;
   time?: "clock" | "date";
 }
@@ -11,6 +12,7 @@ export interface LineStyle {
 /** Device text stands behind a bar and a marker does not, so neither can pass for the other. */
 export function formatLine(line: Line, style: LineStyle, mark: string = ""): string {
   const lead = [
+    style.port,
     style.numbers && line.number,
     style.time === "date" && formatDay(line.time),
     style.time && formatTimeOfDay(line.time),

@@ -13,7 +13,8 @@ import { search, type SearchResult } from "../log/query/search.ts";
 import type { Board } from "../ports/board.ts";
 import type { Unread } from "../session/bookmark.ts";
 import type { Fact } from "../session/result.ts";
-import { condensedNote, Condenser, NOTE_BYTES } from "./condense.ts";
+import { type Condensed, condensedNote, Condenser, NOTE_BYTES } from "./condense.ts";
+import type { LineStyle } from "./line_text.ts";
 import { readPage } from "./page.ts";
 
 /** Folding is slower than capture, so of a longer flood only the end and the trouble are folded. */
@@ -76,11 +77,29 @@ export async function showResponse(
 }
 
 /** What came during a wait, folded if there is too much of it. */
-export async function showWait(board: Board, span: Span, maxBytes: number): Promise<Shown> {
-  const { log } = board;
+export async function showWait(
+  board: Board,
+  span: Span,
+  maxBytes: number,
+  isBrief?: boolean,
+): Promise<Shown> {
   const last = unfinishedLine(span, maxBytes);
-  const room = maxBytes - NOTE_BYTES - byteLength(last.join(""));
-  const condenser = new Condenser(room, {}, crashLinesOf(log.knownEvents.crashes));
+  const room = maxBytes - byteLength(last.join(""));
+  const { notes, lines } = await condenseWait(board, span, room, {}, isBrief);
+  return { cursor: span.line, lines: [...notes, ...withoutOuterBlanks([...lines, ...last])] };
+}
+
+/** The same without the unfinished line. */
+export async function condenseWait(
+  board: Board,
+  span: Span,
+  maxBytes: number,
+  style: LineStyle,
+  isBrief?: boolean,
+): Promise<Condensed & { notes: string[] }> {
+  const { log } = board;
+  const isInCrash = crashLinesOf(log.knownEvents.crashes);
+  const condenser = new Condenser(maxBytes - NOTE_BYTES, style, isInCrash, isBrief);
   const add = (lines: Line[]): void => {
     const isPlain = lines.every(({ number, marker }) =>
       !marker && number > board.dialogue.lastOverlap
@@ -107,10 +126,7 @@ export async function showWait(board: Board, span: Span, maxBytes: number): Prom
   const notes = lost > 0
     ? [`(${missing} left out, of which ${lost} lost: not in the buffer or on disk)`]
     : condensedNote(condensed, span.after);
-  return {
-    cursor: span.line,
-    lines: [...notes, ...withoutOuterBlanks([...condensed.lines, ...last])],
-  };
+  return { ...condensed, notes };
 }
 
 /** The errors, warnings and gaps near the end of a flood, found without taking it apart. */

@@ -1,10 +1,11 @@
 /** The replies of `get_recent_logs` in text. */
 import { crashLinesOf } from "../analysis/crashes/crash.ts";
 import { type Line, quoted } from "../analysis/line.ts";
-import { shorten, sizeOf } from "../common/text.ts";
+import { plural, shorten, sizeOf } from "../common/text.ts";
 import type { TimeBound } from "../common/waiting.ts";
 import { SHELL_PROMPT_END } from "../console/prompts.ts";
-import type { PortLog } from "../log/port_log.ts";
+import type { Log } from "../log/log.ts";
+import { PortLog } from "../log/port_log.ts";
 import type { LineFilter } from "../log/query/line_filter.ts";
 import { type LineRange, type TimeSpan, unfinishedIn, within } from "../log/query/line_range.ts";
 import { newestLines } from "../log/query/repeats.ts";
@@ -17,7 +18,7 @@ import { readPage } from "./page.ts";
 const STANDING_MS = 250;
 
 export interface RecentView extends LineRange {
-  day: TimeSpan | undefined;
+  times?: TimeSpan;
   filter: LineFilter;
   /** The unfinished line, if it has stood since the last clear. */
   clearedText: string | undefined;
@@ -38,26 +39,28 @@ export function timeUpNote(reached: number, to: number): string[] {
   ];
 }
 
-function showUnfinished(log: PortLog, view: RecentView, maxBytes: number): string[] {
-  return view.filter.apply(unfinishedIn(log, view, view.clearedText))
+export function showUnfinished(log: Log, view: RecentView, maxBytes: number): string[] {
+  const lines = unfinishedIn(log, view, view.clearedText);
+  return view.filter.apply(view.times ? within(view.times, lines) : lines)
     .map(({ text }) => shorten(quoted(text), maxBytes / 4));
 }
 
 /** `offset` is where in its first line the page begins. */
 export async function showPage(
-  log: PortLog,
+  log: Log,
   view: RecentView & { offset?: number; movesPosition?: boolean },
   maxBytes: number,
 ): Promise<Body> {
-  const { filter, day } = view;
-  const stands = log.quietMs >= STANDING_MS || SHELL_PROMPT_END.test(log.unfinished);
-  const last = stands && !day ? showUnfinished(log, view, maxBytes) : [];
+  const { filter, times } = view;
+  const stands = log instanceof PortLog &&
+    (log.quietMs >= STANDING_MS || SHELL_PROMPT_END.test(log.unfinished));
+  const last = stands ? showUnfinished(log, view, maxBytes) : [];
   const fromOffset = (line: Line): Line =>
     line.number === view.since + 1 ? { ...line, text: line.text.slice(view.offset) } : line;
   const { lines, cursor, lost } = await readPage(log, {
     ...view,
     maxBytes: maxBytes - sizeOf(last),
-    select: (lines) => filter.apply(day ? within(day, lines) : lines).map(fromOffset),
+    select: (lines) => filter.apply(times ? within(times, lines) : lines).map(fromOffset),
   });
   const more = view.to - cursor;
   const hidden = hiddenFact(filter.hidden);
@@ -69,14 +72,17 @@ export async function showPage(
 }
 
 export async function showNewest(
-  log: PortLog,
-  view: RecentView & { dedup: number },
+  log: Log,
+  view: RecentView & { dedup: number; hidesEarlierRuns?: boolean },
   maxBytes: number,
 ): Promise<Body> {
   const last = showUnfinished(log, view, maxBytes);
   const wanted = view.maxLines - last.length;
   const { entries, since } = await newestLines(log, { ...view, wanted, signal: view.time.signal });
-  const room = maxBytes - sizeOf(last) - NOTE_BYTES;
+  const earlier = view.hidesEarlierRuns && entries.length < wanted && since === log.runStart
+    ? [`(earlier runs stored ${plural(since + 1 - log.oldest, "line")}: history=true reads them)`]
+    : [];
+  const room = maxBytes - sizeOf([...earlier, ...last]) - NOTE_BYTES;
   const condenser = new Condenser(room, view.style, crashLinesOf(log.knownEvents.crashes));
   condenser.add(entries);
   const condensed = condenser.finish();
@@ -88,6 +94,7 @@ export async function showNewest(
       stoppedShort && `looked back to line ${since + 1}`,
     ],
     lines: [
+      ...earlier,
       ...condensedNote(condensed, (entries[0]?.line.number ?? 1) - 1),
       ...condensed.lines,
       ...last,

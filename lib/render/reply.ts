@@ -21,7 +21,7 @@ export async function renderReply(
   result: Result,
   { news, notes, maxBytes }: { news?: News; notes: readonly string[]; maxBytes: number },
 ): Promise<{ reply: Reply; body: Body }> {
-  const label = result.board && escapeControls(result.board.label);
+  const label = escapeControls(result.board?.label ?? result.label ?? "");
   const told = news ? newsLines(news, maxBytes * NEWS_SHARE) : [];
   const room = maxBytes - sizeOf(notes);
   const body = await result.show(label ? room - FACTS_BYTES - sizeOf([label, ...told]) : room);

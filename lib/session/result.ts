@@ -15,12 +15,16 @@ export interface Body {
   /** The session's read position and raw offset move here once the reply is delivered. */
   read?: Position;
   rawRead?: number;
+  /** The same for each port of a reply about several. */
+  alsoRead?: Map<Board, Position>;
 }
 
 /** What a tool returns. It changes nothing in the session until its reply has been delivered. */
 export interface Result {
   /** The port that it is about. The reply then names it, and tells its news. */
   board?: Board;
+  /** What the reply names in place of a port. */
+  label?: string;
   /** The crash that ended the work, which the news shows at more length. */
   endedBy?: Crash;
   /** The body itself tells of the boots and crashes in these lines. */

@@ -4,9 +4,10 @@ import { NO_CONTEXT } from "../common/rpc.ts";
 import type { Clock } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
 import type { TimeLimits } from "../config/time_limits.ts";
+import type { Log } from "../log/log.ts";
 import type { MeshWatch } from "../mesh/mesh_watch.ts";
 import type { TopologySnapshot } from "../mesh/snapshot.ts";
-import type { Board } from "../ports/board.ts";
+import { Board } from "../ports/board.ts";
 import { isAny } from "../ports/port_policy.ts";
 import type { PortRegistry } from "../ports/port_registry.ts";
 import { PortUser } from "../ports/port_user.ts";
@@ -115,13 +116,13 @@ export class Session extends PortUser {
     });
   }
 
-  /** A board's crashes, whole and with their frames named. */
+  /** A log's crashes, whole and with their frames named. */
   async crashesOf(
-    board: Board,
+    owner: { log: Log },
     crashes: readonly Crash[],
-    elf: ElfSource | undefined = this.elfFor(board),
+    elf: ElfSource | undefined = owner instanceof Board ? this.elfFor(owner) : undefined,
   ): Promise<DecodedCrash[]> {
     if (crashes.length === 0) return [];
-    return await this.decode(await Promise.all(crashes.map((one) => board.log.crash(one))), elf);
+    return await this.decode(await Promise.all(crashes.map((one) => owner.log.crash(one))), elf);
   }
 }

@@ -3,8 +3,8 @@ import type { DecodedCrash } from "../analysis/crashes/decode_crash.ts";
 import { type Events, eventsWithin } from "../analysis/timeline.ts";
 import { bootRange, type LineRange } from "../log/query/line_range.ts";
 import { summarize, type Summary } from "../log/query/summarize.ts";
-import type { Board } from "../ports/board.ts";
 import type { Call } from "./call.ts";
+import { elfOf, type Selection, type Source } from "./source.ts";
 
 /** More kinds of crash than this never fit in a digest. */
 const MAX_KINDS = 50;
@@ -23,30 +23,28 @@ export interface BootSummary extends Summary, LineRange {
 
 export async function summaryOf(
   call: Call,
-  board: Board,
-  range: LineRange,
+  { source, times, ...range }: Selection,
   isWholeRun: boolean,
 ): Promise<LogSummary> {
-  const { log } = board;
-  await log.events(call);
-  const summary = await summarize(log, range, call);
+  const { log } = source;
+  const { boots } = await (times ? log.eventsIn(range, call) : log.events(call));
+  const summary = await summarize(log, range, call, boots.map(({ line }) => line));
   // A crash may lie in the unfinished line.
   const to = summary.reached === log.last ? log.last + 1 : summary.reached;
   const events = eventsWithin(log.knownEvents, range.since, to);
   const groups = groupCrashes(events.crashes);
   const latest = groups.slice(0, MAX_KINDS).map((group) => group.at(-1)!);
-  const kinds = (await call.session.crashesOf(board, latest))
+  const kinds = (await call.session.crashesOf(source, latest, elfOf(call, source)))
     .map((crash, index) => ({ crash, repeats: groups[index].length }));
-  const lines = log.runStart + 1 - (log.history?.segments[0]?.first ?? Infinity);
-  const earlier = isWholeRun && lines > 0
-    ? { ...eventsWithin(log.knownEvents, 0, log.runStart), lines }
+  const earlier = isWholeRun && source.hidesEarlierRuns
+    ? { ...eventsWithin(log.knownEvents, 0, log.runStart), lines: log.runStart + 1 - log.oldest }
     : undefined;
   return { ...summary, ...range, ...events, kinds, kindCount: groups.length, earlier };
 }
 
 export async function compareWith(
   call: Call,
-  { log }: Board,
+  { log }: Source,
   boot: number,
   baseline: number,
 ): Promise<BootSummary[]> {

@@ -17,6 +17,8 @@ export interface Write<Outcome> {
   /** Says what would be sent now. It may be called more than once, and sends nothing. */
   prepare(): Intent<Outcome>;
   present(outcome: Outcome): Result;
+  /** The other ports that it writes to, under the same approval. */
+  others?: readonly Board[];
   /** It may take minutes, so other writes are refused at once. */
   lengthy?: boolean;
   /** Only `cancel_operation` stops it, and it needs no open port. */
@@ -39,12 +41,12 @@ export async function gatedWrite<Outcome>(
   write: Write<Outcome>,
 ): Promise<Result> {
   refuseIfWritesAreOff(call);
-  if (!write.flashes) board.connection.throwIfAborted();
-  const bookmark = call.bookmark(board);
-  const place = await takeTurn(call, board, write, bookmark.turns);
-  const { intent, operation } = await approvedInTurn(call, board, write, place)
+  const boards = [board, ...write.others ?? []];
+  for (const { connection } of write.flashes ? [] : boards) connection.throwIfAborted();
+  const place = await takeTurns(call, boards, write, (board) => call.bookmark(board).turns);
+  const { intent, operation } = await approvedInTurn(call, boards, write, place)
     .finally(place.finish);
-  bookmark.unheard = undefined;
+  call.bookmark(board).unheard = undefined;
   operation.lengthy = write.lengthy ?? false;
   return await commit(call, board, write, intent, operation);
 }
@@ -68,6 +70,27 @@ export async function takeTurn(
   });
 }
 
+/** One operation on all the ports. They are taken in a fixed order, so that no two calls lock. */
+async function takeTurns(
+  call: Call,
+  boards: readonly Board[],
+  write: Write<unknown>,
+  turnsOf: (board: Board) => Turns = ({ turns }) => turns,
+): Promise<Operation> {
+  const [first, ...others] = boards.toSorted((a, b) => a.id < b.id ? -1 : 1);
+  const operation = await takeTurn(call, first, write, turnsOf(first));
+  try {
+    for (const board of others) {
+      await takeTurn(call, board, write, turnsOf(board));
+      turnsOf(board).handTo(operation);
+    }
+  } catch (error) {
+    operation.finish();
+    throw error;
+  }
+  return operation;
+}
+
 /**
  * An intent is prepared in the port's turn, so that it is judged after everything sent before it.
  * The turn is given up while the person is asked. If other writes have changed what the intent
@@ -75,17 +98,20 @@ export async function takeTurn(
  */
 async function approvedInTurn<Outcome>(
   call: Call,
-  board: Board,
+  boards: readonly Board[],
   write: Write<Outcome>,
   place: Operation,
 ): Promise<{ intent: Intent<Outcome>; operation: Operation }> {
   const { writeConfirm } = call.settings;
-  const bookmark = call.bookmark(board);
+  const bookmarks = boards.map((board) => call.bookmark(board));
+  const isGranted = (): boolean => bookmarks.every(({ granted }) => granted);
   let approved: { intent: Intent<Outcome>; connection?: AbortSignal } | undefined;
   for (;;) {
-    const operation = await takeTurn(call, board, write);
+    const operation = await takeTurns(call, boards, write);
     let intent: Intent<Outcome>;
-    const connection = write.flashes && board.state !== "open" ? undefined : board.connection;
+    const connection = write.flashes && boards[0].state !== "open"
+      ? undefined
+      : AbortSignal.any(boards.map(({ connection }) => connection));
     try {
       for (const signal of [call.signal, place.signal, connection]) signal?.throwIfAborted();
       intent = write.prepare();
@@ -96,17 +122,20 @@ async function approvedInTurn<Outcome>(
     if (approved && !approved.connection?.aborted && isCovered(intent, approved.intent)) {
       return { intent: approved.intent, operation };
     }
-    const mustAsk = intent.risk
-      ? writeConfirm !== "off"
-      : writeConfirm === "all" && !bookmark.granted;
+    const mustAsk = intent.risk ? writeConfirm !== "off" : writeConfirm === "all" && !isGranted();
     if (!mustAsk) return { intent, operation };
     operation.finish();
     place.progress = "waiting for approval";
     const request = { ...intent, grantable: writeConfirm === "all" };
     const withdrawals = [place.signal, connection ?? []].flat();
-    const scope = await getApproval(call, board.label, request, withdrawals);
-    if (scope === "session" && !bookmark.granted) {
-      bookmark.granted = true;
+    const scope = await getApproval(
+      call,
+      boards.map(({ label }) => label).join(" and "),
+      request,
+      withdrawals,
+    );
+    if (scope === "session" && !isGranted()) {
+      for (const bookmark of bookmarks) bookmark.granted = true;
       call.session.hosting?.person.noteChange();
     }
     approved = { intent, connection };

@@ -18,8 +18,9 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   /**
    * A call takes the ports, or joins the host that has them, and fails without. One that says
    * `unneeded` does neither, `optional` runs on regardless, and `reopens` also ends a release.
+   * One that says `none` runs in its own process, also where it has joined a host.
    */
-  ports?(args: z.output<Schema>): "unneeded" | "optional" | "reopens" | undefined;
+  ports?(args: z.output<Schema>): "none" | "unneeded" | "optional" | "reopens" | undefined;
   /** It runs in the host. What it throws becomes an error reply. */
   run(args: z.output<Schema>, call: Call): Promise<Result>;
 }
@@ -48,6 +49,18 @@ export const WRITES: Annotations = {
 
 /** Arguments that many tools share. The server's instructions explain them once. */
 export const portArgument: z.ZodOptional<z.ZodString> = z.string().optional();
+/** What chooses a log and a span of time in it. */
+export const logArguments:
+  & {
+    [Name in "port" | "file" | "from" | "to"]: z.ZodOptional<z.ZodString>;
+  }
+  & { history: z.ZodOptional<z.ZodBoolean> } = {
+    port: portArgument,
+    file: z.string().optional(),
+    from: z.string().optional(),
+    to: z.string().optional(),
+    history: z.boolean().optional(),
+  };
 export const countArgument: z.ZodOptional<z.ZodInt> = z.int().min(0).optional();
 /** A day at most, because `setTimeout` overflows after 24 days. */
 export const msArgument: z.ZodOptional<z.ZodNumber> = z.number().min(0).max(86_400_000).optional();

@@ -16,6 +16,8 @@ export interface FindRequest extends LineRange {
   /** The unfinished line, if it has stood since the last clear. */
   clearedText?: string;
   maxResults: number;
+  /** Sees every match in order, and returns those that count. */
+  visit?(lines: Line[]): Line[];
   time: TimeBound;
 }
 
@@ -29,7 +31,7 @@ export interface Findings extends LineRange, SearchResult {
 
 /** A search as the agent asks for it: with a level, times, the filters and the unfinished line. */
 export async function find(log: Log, request: FindRequest): Promise<Findings> {
-  const { since, to, level, times, filters, maxResults, time } = request;
+  const { since, to, level, times, filters, maxResults, visit, time } = request;
   const matcher = new LineMatcher(
     [request.pattern],
     level && ((text) => isAtLeast(levelOf(text), level)),
@@ -38,7 +40,8 @@ export async function find(log: Log, request: FindRequest): Promise<Findings> {
   if ((filters.include || filters.exclude) && since < log.runStart) await log.events(time);
   const filter = new LineFilter(log, filters, level);
   const select = (lines: Line[]): Line[] => filter.apply(times ? within(times, lines) : lines);
-  const unfinished = select(
+  // A number in the unfinished line may lack its last digits.
+  const unfinished = visit ? [] : select(
     unfinishedIn(log, request, request.clearedText).filter(({ text }) => matcher.match(text)),
   );
   const result = await search(log, {
@@ -46,7 +49,11 @@ export async function find(log: Log, request: FindRequest): Promise<Findings> {
     to,
     matcher,
     maxResults: Math.max(0, maxResults - unfinished.length),
-    select: filter.active || times?.some(Number.isFinite) ? select : undefined,
+    select: visit
+      ? (lines) => visit(select(lines))
+      : filter.active || times?.some(Number.isFinite)
+      ? select
+      : undefined,
     time,
   });
   const { hidden } = filter;

@@ -107,20 +107,21 @@ async function firstWithin(
 
 /**
  * The times that `from`, `to` and `history` ask for, if any. A time of day that is still to come
- * means yesterday's, and `to` follows `from` across midnight.
+ * at the moment `today` means the day before, and `to` follows `from` across midnight.
  */
 export function parseTimes(
   { from, to, history }: { from?: string; to?: string; history?: boolean },
   now: number,
+  today: number = now,
 ): TimeSpan | undefined {
   if (!from && !to) return history ? [-Infinity, Infinity] : undefined;
   const isBare = (text: string): boolean => /^\s*\d\d?:\d\d/.test(text);
-  let start = from ? parseMoment("from", from, now)[0] : -Infinity;
-  if (from && isBare(from) && start > now + SOON_MS) {
-    start = parseMoment("from", from, now - DAY_MS)[0];
+  let start = from ? parseMoment("from", from, isBare(from) ? today : now)[0] : -Infinity;
+  if (from && isBare(from) && start > today + SOON_MS) {
+    start = parseMoment("from", from, today - DAY_MS)[0];
   }
   if (!to) return [start, Infinity];
-  let end = parseMoment("to", to, from && isBare(to) ? start : now)[1];
+  let end = parseMoment("to", to, !isBare(to) ? now : from ? start : today)[1];
   if (end < start && isBare(to)) end = parseMoment("to", to, start + DAY_MS)[1];
   if (end < start) throw new Error(`to=${JSON.stringify(to)} lies before from. Swap them.`);
   return [start, end];

@@ -59,6 +59,11 @@ export class EventIndex {
     return found;
   }
 
+  /** The line up to which the file spares the reading. */
+  async reach(upTo: number): Promise<number> {
+    return (await this.#load(upTo))?.upTo ?? 0;
+  }
+
   /** Never rejects. */
   async save(events: StoredEvents): Promise<void> {
     const bytes = this.#history.segments.reduce((sum, { bytes }) => sum + bytes, 0);

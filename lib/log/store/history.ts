@@ -7,6 +7,7 @@ import { formatSegmentName, linePrefix, segmentHeader } from "./history_format.t
 import { type LineBlock, sliceLines } from "../line_block.ts";
 import { LineEncoder } from "./line_encoder.ts";
 import type { LogFolder, Segment } from "./log_folder.ts";
+import { type PortNames, writeNames } from "./port_names.ts";
 import { SegmentReader } from "./segment_reader.ts";
 
 interface OpenSegment {
@@ -26,12 +27,20 @@ export class History {
   #open: OpenSegment | undefined;
   /** Kept through a flood, and let go after it. */
   #output: WeakRef<LineEncoder> | undefined;
+  #names: PortNames | undefined;
 
   constructor(folder: LogFolder, port: string) {
     this.#folder = folder;
     this.#port = port;
     this.path = join(folder.path, port);
     this.segments = folder.segmentsOf(port);
+  }
+
+  /** Notes what the port is called now. */
+  callIt(names: PortNames): void {
+    if (JSON.stringify(names) === JSON.stringify(this.#names)) return;
+    this.#names = names;
+    if (this.#open) writeNames(this.path, names);
   }
 
   /** The number of the newest stored line, so that numbers go on from earlier runs. */
@@ -123,6 +132,7 @@ export class History {
     if (segments.at(-1)?.path === path) segments.pop();
     segments.push(segment);
     this.#open = { segment, header, next: first };
+    if (this.#names) await writeNames(this.path, this.#names);
     await this.#folder.grow(segment, header.length);
   }
 

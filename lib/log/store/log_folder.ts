@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { isGranted } from "../../serial/permissions.ts";
 import { parseSegmentName, type SegmentName, SIGNATURE } from "./history_format.ts";
+import { NAMES_FILE } from "./port_names.ts";
 import type { SegmentIndex } from "./segment_reader.ts";
 
 export interface Segment extends SegmentName {
@@ -40,6 +41,11 @@ export class LogFolder {
   segmentsOf(port: string): Segment[] {
     if (!this.#ports.has(port)) this.#ports.set(port, []);
     return this.#ports.get(port)!;
+  }
+
+  /** The names of the ports' folders. */
+  ports(): Promise<string[]> {
+    return namesIn(this.path);
   }
 
   /** Looks at a port's files again, since another server may have written or removed some. */
@@ -82,7 +88,7 @@ export class LogFolder {
   }
 
   async #makeRoom(growing: Segment): Promise<void> {
-    for (const port of await namesIn(this.path)) await this.survey(port);
+    for (const port of await this.ports()) await this.survey(port);
     const ports = [...this.#ports];
     const sizeOfPort = ([port, segments]: [string, Segment[]]): number =>
       totalBytes(segments) + (this.#indexBytes.get(port) ?? 0);
@@ -94,8 +100,11 @@ export class LogFolder {
       if (!largest) return;
       const [port, segments] = largest;
       await Deno.remove(segments.shift()!.path).catch(() => {});
-      if (segments.length > 0 || !this.#indexBytes.delete(port)) continue;
-      await Deno.remove(join(this.path, port, INDEX_NAME)).catch(() => {});
+      if (segments.length > 0) continue;
+      this.#indexBytes.delete(port);
+      for (const name of [INDEX_NAME, NAMES_FILE]) {
+        await Deno.remove(join(this.path, port, name)).catch(() => {});
+      }
     }
   }
 }

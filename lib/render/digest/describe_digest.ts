@@ -1,5 +1,5 @@
 import { quoted } from "../../analysis/line.ts";
-import { plural, shorten } from "../../common/text.ts";
+import { plural, shorten, sizeOf } from "../../common/text.ts";
 import type { Boot } from "../../analysis/boots/boot.ts";
 import { describeBootLoop } from "../../analysis/boots/boot_loop.ts";
 import { type Crash, crashLinesOf } from "../../analysis/crashes/crash.ts";
@@ -13,6 +13,9 @@ const NOISIEST_KINDS = 5;
 const MAX_TRENDS = 5;
 const MAX_TREND_BYTES = 180;
 const FRAMES_PER_CRASH = 2;
+/** Only findings may take a digest past this size, and the noisiest lines never do. */
+const USUAL_BYTES = 1650;
+const MIN_NOISE_BYTES = 400;
 
 export interface DigestOptions {
   /** Those in the digest's lines. */
@@ -128,9 +131,12 @@ export function describeDigest(digest: Digest, options: DigestOptions): string[]
     problems[0].items.length === 0 && "errors: 0",
     problems[1].items.length === 0 && "warnings: 0",
   ];
+  const head = [totals.filter(Boolean).join("  "), ...describeBoots(boots)];
+  const findings = [crashSection(options), ...problems, trendSection(digest)];
+  const needed = sizeOf(fitSections(head, findings, options.maxBytes)) + MIN_NOISE_BYTES;
   return fitSections(
-    [totals.filter(Boolean).join("  "), ...describeBoots(boots)],
-    [crashSection(options), ...problems, trendSection(digest), noiseSection(digest.ordinary)],
-    options.maxBytes,
+    head,
+    [...findings, noiseSection(digest.ordinary)],
+    needed > USUAL_BYTES ? options.maxBytes : Math.min(options.maxBytes, USUAL_BYTES),
   );
 }

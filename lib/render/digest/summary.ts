@@ -1,20 +1,22 @@
-import { plural, sizeOf } from "../../common/text.ts";
-import type { Board } from "../../ports/board.ts";
+import { escapeControls, plural, shorten, sizeOf } from "../../common/text.ts";
+import { formatTimeOfDay } from "../../common/time.ts";
 import type { Body, Result } from "../../session/result.ts";
 import type { BootSummary, LogSummary } from "../../session/summary.ts";
+import { inOrderOfTime, showEach } from "../all_ports.ts";
 import { timeUpNote } from "../recent.ts";
 import { compareBoots } from "./compare_boots.ts";
 import { describeDigest } from "./describe_digest.ts";
 
 /** A digest is meant to be read whole, however much room a reply has. */
 const DIGEST_BYTES = 2700;
+const MIN_PORT_BYTES = 900;
+const MAX_EVENTS = 6;
 
-export function summaryResult(board: Board, summary: LogSummary): Result {
+export function summaryResult(summary: LogSummary): Result {
   const { digest, lost, since, reached, to, earlier, boots, crashes } = summary;
   const notes = [...timeUpNote(reached, to), ...earlierNote(summary)];
   const lastTold = Math.max(boots.at(-1)?.line ?? 0, crashes.at(-1)?.firstLine ?? 0);
   return {
-    board,
     covers: { since, to: lastTold },
     show(maxBytes): Body {
       const [totals, ...lines] = describeDigest(digest, {
@@ -48,17 +50,40 @@ function earlierNote({ earlier }: LogSummary): string[] {
   return [`earlier runs (history=true includes them): ${counts.join(", ")}${last}`];
 }
 
-export function comparisonResult(board: Board, [subject, baseline]: BootSummary[]): Result {
+export function comparisonResult([subject, baseline]: BootSummary[]): Result {
   const lost = subject.lost + baseline.lost;
   const notes = [subject, baseline].filter(({ reached, to }) => reached < to)
     .map(({ number, reached }) =>
       `(time ran out: boot ${number} was read only to line ${reached})`
     );
   return {
-    board,
     show: (maxBytes) => ({
       facts: [lost && `lost: ${lost}`, `cursor: ${subject.reached}`],
       lines: [...notes, ...compareBoots(subject, baseline, maxBytes - sizeOf(notes))],
     }),
+  };
+}
+
+/** Each port's digest, under the latest boots and crashes of all in order of time. */
+export function allDigestsResult(
+  ports: readonly { name: string; summary: LogSummary; result: Result }[],
+): Result {
+  const events = inOrderOfTime(ports.flatMap(({ name, summary: { boots, crashes } }) => [
+    ...crashes.slice(-MAX_EVENTS).map(({ time, number, cause }) => ({
+      line: { time, text: `${name} crash ${number}: ${cause}` },
+    })),
+    ...boots.slice(-MAX_EVENTS).map(({ time, number }) => ({
+      line: { time, text: `${name} boot ${number}` },
+    })),
+  ])).slice(-MAX_EVENTS)
+    .map(({ line }) => `${formatTimeOfDay(line.time)} ${shorten(escapeControls(line.text), 80)}`);
+  const head = events.length > 1 ? ["latest boots and crashes:", ...events] : [];
+  return {
+    label: plural(ports.length, "port"),
+    async show(maxBytes): Promise<Body> {
+      const room = Math.min(maxBytes, Math.max(DIGEST_BYTES, ports.length * MIN_PORT_BYTES));
+      const digests = await showEach(ports.map(({ result }) => result), room - sizeOf(head));
+      return { lines: [...head, ...digests] };
+    },
   };
 }

@@ -1,7 +1,12 @@
 import { z } from "zod";
 import { RESET_METHODS } from "../../operations/reset.ts";
-import { scriptIntent } from "../../operations/script_plan.ts";
+import { writes } from "../../operations/script.ts";
+import { compileSteps, describeScript } from "../../operations/script_plan.ts";
+import { runOnce, runRepeatedly } from "../../operations/script_runs.ts";
+import type { Board } from "../../ports/board.ts";
+import { repeatResult } from "../../render/repeat.ts";
 import { scriptResult } from "../../render/script.ts";
+import type { Result } from "../../session/result.ts";
 import { gatedWrite } from "../../session/write_gate.ts";
 import {
   defineTool,
@@ -13,8 +18,10 @@ import {
 } from "../tool.ts";
 
 const MAX_STEPS = 100;
+const MAX_REPEAT = 10_000;
 
 const stepSchema = z.strictObject({
+  port: portArgument,
   reset: z.enum(RESET_METHODS).optional(),
   send: z.string().optional(),
   eol: z.string().optional(),
@@ -38,13 +45,29 @@ export const runSerialScript: Tool = defineTool({
   schema: z.strictObject({
     port: portArgument,
     steps: z.array(stepSchema).min(1).max(MAX_STEPS, `a script is limited to ${MAX_STEPS} steps`),
+    repeat: z.int().min(1).max(MAX_REPEAT, `repeat is limited to ${MAX_REPEAT}`).optional()
+      .describe(
+        "Run N times, through failures: gives counts, each step's times, each kind of failure",
+      ),
   }),
-  async run({ port, steps }, call) {
-    const board = await call.board(port);
-    return await gatedWrite(call, board, {
+  async run({ port, steps: texts, repeat }, call) {
+    const boards: Board[] = [];
+    for (const step of texts) boards.push(await call.board(step.port ?? port));
+    const steps = compileSteps(texts, boards);
+    // A port that is only listened to stays free for other writes.
+    const [board = boards[0], ...others] = new Set(steps.filter(writes).map(({ board }) => board));
+    return await gatedWrite<Result>(call, board, {
       name: "script",
-      prepare: scriptIntent(board, steps, call.settings.risky),
-      present: (outcome) => scriptResult(board, call.bookmark(board), outcome),
+      others,
+      lengthy: (repeat ?? 1) > 1,
+      prepare: () => ({
+        ...describeScript(steps, repeat ?? 1, call.settings.risky),
+        commit: async (operation) =>
+          repeat === undefined
+            ? scriptResult(call.session, await runOnce(steps, operation))
+            : repeatResult(await runRepeatedly(steps, repeat, operation)),
+      }),
+      present: (result) => result,
     });
   },
 });

@@ -1,17 +1,29 @@
 import { z } from "zod";
+import { escapeControls } from "../../common/text.ts";
 import { LineFilter } from "../../log/query/line_filter.ts";
 import { checkedCursor, parseMoment } from "../../log/query/line_range.ts";
-import { spanOf } from "../../log/query/span.ts";
 import type { Board } from "../../ports/board.ts";
+import { allPortsResult, showAllPorts } from "../../render/all_ports.ts";
 import { type RawFormat, rawView } from "../../render/raw_bytes.ts";
 import { type RecentView, showNewest, showPage } from "../../render/recent.ts";
+import { selectionResult } from "../../render/span.ts";
 import type { Bookmark } from "../../session/bookmark.ts";
+import type { Call } from "../../session/call.ts";
 import type { Result } from "../../session/result.ts";
+import {
+  liveSource,
+  meansAll,
+  reachesBack,
+  select,
+  type Selection,
+  type Source,
+  sourcesOf,
+} from "../../session/source.ts";
 import {
   countArgument,
   defineTool,
   levelArgument,
-  portArgument,
+  logArguments,
   READS,
   type Tool,
 } from "../tool.ts";
@@ -19,7 +31,7 @@ import {
 const DEFAULT_LINES = 200;
 
 const schema = z.strictObject({
-  port: portArgument,
+  ...logArguments,
   lines: z.int().min(1).optional().describe("Default 200"),
   since: countArgument,
   unread: z.boolean().optional().describe("Page from your read position, and move it"),
@@ -34,49 +46,82 @@ type Args = z.output<typeof schema>;
 
 export const getRecentLogs: Tool = defineTool({
   name: "get_recent_logs",
-  description: "The newest lines, with repeats folded (×count). With since, unread or date: an " +
+  description:
+    "The newest lines, with repeats folded (×count). With since, unread, from or date: an " +
     "unfolded page, oldest first. To find something, prefer query_serial_logs or summarize_logs.",
   annotations: READS,
   schema,
+  ports: ({ file }) => file ? "none" : undefined,
   async run(args, call) {
     const { format = "text", unread, date, offset } = args;
     if (unread && args.since !== undefined) throw new Error("Pass since or unread, not both.");
-    const board = await call.board(args.port);
-    const { log } = board;
-    const bookmark = call.bookmark(board);
-    if (format !== "text") return rawResult(args, format, board, bookmark);
-    const day = date ? parseMoment("date", date, call.now) : undefined;
-    if (day && !log.history) {
-      throw new Error("date needs stored logs, and SERIAL_LOG_DIR is off. Use since.");
+    if (date && (args.from || args.to)) throw new Error("Pass date, or from and to.");
+    if ((format !== "text" || unread) && (args.file || meansAll(args))) {
+      throw new Error(`${unread ? "unread" : `format=${format}`} needs one live port.`);
     }
-    const start = unread ? bookmark.position.line : bookmark.cleared.line;
-    const range = await spanOf(log, { ...args, times: day }, start, call);
-    if (unread) range.since = Math.min(range.to, Math.max(range.since, start));
-    const { include, exclude, dedup } = call.settings;
-    // Filters let crashes pass, so they must know those of earlier runs.
-    if ((args.level || include || exclude) && range.since < log.runStart) await log.events(call);
-    const view = (): RecentView => ({
-      ...range,
-      day,
-      filter: new LineFilter(log, call.settings, args.level),
-      clearedText: bookmark.clearedText,
-      maxLines: args.lines ?? DEFAULT_LINES,
-      style: { numbers: true, time: args.timestamps ? "clock" : undefined },
-      time: call,
-    });
-    const isPage = args.since !== undefined || unread || date;
-    return {
-      board,
+    if (format !== "text") {
+      const board = await call.board(args.port);
+      return rawResult(args, format, board, call.bookmark(board));
+    }
+    if (date) parseMoment("date", date, call.now);
+    const choice = date ? { ...args, from: date, to: date } : args;
+    const isPage = Boolean(args.since !== undefined || unread || choice.from);
+    const { dedup } = call.settings;
+    const sources = unread
+      ? [liveSource(call, await call.board(args.port))]
+      : await sourcesOf(call, choice);
+    const views = await Promise.all(sources.map((source) => viewOf(call, source, choice)));
+    if (meansAll(args)) {
+      return await allPortsResult(
+        views.map((view) => view()),
+        (maxBytes) => showAllPorts(views.map((view) => view()), { isPage, dedup }, maxBytes),
+      );
+    }
+    const [[{ log, hidesEarlierRuns }], [view]] = [sources, views];
+    return await selectionResult(view(), {
       show: (maxBytes) =>
         isPage
           ? showPage(log, { ...view(), offset, movesPosition: unread }, maxBytes)
-          : showNewest(log, { ...view(), dedup }, maxBytes),
-    };
+          : showNewest(log, { ...view(), dedup, hidesEarlierRuns }, maxBytes),
+    });
   },
 });
 
+/** A view's filter counts what it hides, so each showing gets a new one. */
+async function viewOf(
+  call: Call,
+  source: Source,
+  args: Args,
+): Promise<() => Selection & RecentView> {
+  const { log, board, clearedText, name } = source;
+  if (args.date && board && !log.history) {
+    throw new Error("date needs stored logs, and SERIAL_LOG_DIR is off. Use since.");
+  }
+  const start = args.unread ? call.bookmark(board!).position.line : source.cleared;
+  const selection = await select(call, source, args, start);
+  if (args.unread) selection.since = Math.min(selection.to, Math.max(selection.since, start));
+  const { include, exclude } = call.settings;
+  // Filters let crashes pass, so they must know those of earlier runs.
+  if ((args.level || include || exclude) && selection.since < log.runStart) {
+    await log.eventsIn(selection, call);
+  }
+  const isTimed = args.timestamps ?? (meansAll(args) || (!args.date && reachesBack(args)));
+  return () => ({
+    ...selection,
+    clearedText,
+    filter: new LineFilter(log, call.settings, args.level),
+    maxLines: args.lines ?? DEFAULT_LINES,
+    style: {
+      port: meansAll(args) ? escapeControls(name) : undefined,
+      numbers: true,
+      time: isTimed && log.hasTimes ? "clock" : undefined,
+    },
+    time: call,
+  });
+}
+
 function rawResult(args: Args, format: RawFormat, board: Board, bookmark: Bookmark): Result {
-  if (args.date || args.level || args.boot !== undefined) {
+  if (args.date || reachesBack(args) || args.level || args.boot !== undefined) {
     throw new Error(`Raw bytes have no date, level or boot. Leave those out, or use format=text.`);
   }
   const { log } = board;

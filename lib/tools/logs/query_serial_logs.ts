@@ -1,14 +1,20 @@
 import { z } from "zod";
 import { compilePattern } from "../../common/pattern.ts";
-import { find } from "../../log/query/find.ts";
-import { parseMoment, type TimeSpan } from "../../log/query/line_range.ts";
-import { spanOf } from "../../log/query/span.ts";
+import { escapeControls } from "../../common/text.ts";
+import { find, type FindRequest } from "../../log/query/find.ts";
+import { checkValuePattern, measure } from "../../log/query/measure.ts";
+import { allPortsResult, showEach } from "../../render/all_ports.ts";
 import { showFindings } from "../../render/findings.ts";
+import type { LineStyle } from "../../render/line_text.ts";
+import { showMeasurement } from "../../render/measurement.ts";
+import { selectionResult } from "../../render/span.ts";
+import { plainResult, type Result } from "../../session/result.ts";
+import { meansAll, reachesBack, select, type Selection, sourcesOf } from "../../session/source.ts";
 import {
   countArgument,
   defineTool,
   levelArgument,
-  portArgument,
+  logArguments,
   READS,
   type Tool,
 } from "../tool.ts";
@@ -16,16 +22,16 @@ import {
 const DEFAULT_RESULTS = 100;
 
 const schema = z.strictObject({
-  pattern: z.string().optional().describe("Regex; may be left out with level"),
-  port: portArgument,
+  pattern: z.string().optional().describe("Regex; may be left out with level or value"),
+  value: z.string().optional().describe(
+    "Regex with one group around a number: gives its spread, and its slope within boots",
+  ),
+  ...logArguments,
   max_results: z.int().min(0).max(10_000).optional().describe("Default 100"),
   context: z.int().min(0).max(1000).optional().describe("Lines around each match"),
   literal: z.boolean().optional(),
   ignore_case: z.boolean().optional(),
   level: levelArgument,
-  history: z.boolean().optional().describe("Also earlier runs and days"),
-  from: z.string().optional().describe("Local time: 2027-01-31, 14:05, or 10m ago"),
-  to: z.string().optional(),
   since: countArgument,
   timestamps: z.boolean().optional(),
 });
@@ -36,25 +42,54 @@ export const querySerialLogs: Tool = defineTool({
     "the total and the newest matches.",
   annotations: READS,
   schema,
+  ports: ({ file }) => file ? "none" : undefined,
   async run(args, call) {
-    const { level, from, to, since, max_results: maxResults = DEFAULT_RESULTS, context = 0 } = args;
-    if (args.pattern === undefined && !level) throw new Error("Pass a pattern, a level, or both.");
-    const pattern = compilePattern(args.pattern ?? "", { ...args, ignoreCase: args.ignore_case });
-    const reachesBack = Boolean(args.history || from || to);
-    const times: TimeSpan | undefined = !reachesBack ? undefined : [
-      from ? parseMoment("from", from, call.now)[0] : -Infinity,
-      to ? parseMoment("to", to, call.now)[1] : Infinity,
-    ];
-    const board = await call.board(args.port);
-    const { log } = board;
-    const { cleared, clearedText } = call.bookmark(board);
-    const findings = await find(log, {
-      ...await spanOf(log, { since, times }, cleared.line, call),
-      ...{ pattern, level, times, clearedText, maxResults, filters: call.settings, time: call },
+    const { level, max_results: maxResults = DEFAULT_RESULTS, context = 0 } = args;
+    if (args.pattern === undefined && !level && !args.value) {
+      throw new Error("Pass a pattern, a level, or both, or a value to measure.");
+    }
+    const ignoreCase = args.ignore_case;
+    const value = args.value ? compilePattern(args.value, { ignoreCase }) : undefined;
+    if (value) checkValuePattern(value);
+    const pattern = value && !args.pattern
+      ? value
+      : compilePattern(args.pattern ?? "", { ...args, ignoreCase });
+    const isAll = meansAll(args);
+    const sources = await sourcesOf(call, args);
+    const selections = await Promise.all(sources.map((source) => select(call, source, args)));
+    const requestFor = ({ source: { clearedText }, ...range }: Selection): FindRequest => (
+      { ...range, pattern, level, clearedText, maxResults, filters: call.settings, time: call }
+    );
+    const styleFor = ({ source: { log, name } }: Selection): LineStyle => ({
+      port: isAll ? escapeControls(name) : undefined,
+      numbers: true,
+      time: !log.hasTimes
+        ? undefined
+        : reachesBack(args) && log.hasDays
+        ? "date"
+        : args.timestamps || isAll || reachesBack(args)
+        ? "clock"
+        : undefined,
     });
-    const time = reachesBack ? "date" : args.timestamps ? "clock" : undefined;
-    const style = { numbers: true, time } as const;
-    const view = { ...findings, log, style, context, maxResults, reachesBack };
-    return { board, show: (maxBytes) => showFindings(view, maxBytes) };
+    if (value) {
+      const results = await Promise.all(selections.map(async (selection) => {
+        const measurement = await measure(selection.source.log, requestFor(selection), value);
+        const body = showMeasurement(measurement, styleFor(selection));
+        return await selectionResult(selection, plainResult(body), true);
+      }));
+      return !isAll
+        ? results[0]
+        : { show: async (room) => ({ lines: await showEach(results, room) }) };
+    }
+    const views = await Promise.all(selections.map(async (selection) => ({
+      ...await find(selection.source.log, requestFor(selection)),
+      log: selection.source.log,
+      style: styleFor(selection),
+    })));
+    const show: Result["show"] = (maxBytes) =>
+      showFindings(views, { context, maxResults, reachesBack: reachesBack(args) }, maxBytes);
+    return isAll
+      ? await allPortsResult(selections, show)
+      : await selectionResult(selections[0], { show }, false);
   },
 });

@@ -1,37 +1,46 @@
 import { z } from "zod";
 import { awaitArrivingCrash } from "../../log/arriving_crash.ts";
-import type { TimeSpan } from "../../log/query/line_range.ts";
-import { spanOf } from "../../log/query/span.ts";
-import { countArgument, defineTool, portArgument, READS, type Tool } from "../tool.ts";
+import { selectionResult } from "../../render/span.ts";
+import { meansAll, reachesBack, select, sourcesOf } from "../../session/source.ts";
+import { countArgument, defineTool, logArguments, READS, type Tool } from "../tool.ts";
 
 export const summarizeLogs: Tool = defineTool({
   name: "summarize_logs",
   description: "A digest of the log since the last clear: boots and their causes, crashes, each " +
-    "kind of error and warning with its count, the noisiest lines. Start here on an unknown log.",
+    "kind of error and warning with its count, values that steadily rise or fall, the noisiest " +
+    "lines. Start here on an unknown log.",
   annotations: READS,
   schema: z.strictObject({
-    port: portArgument,
+    ...logArguments,
     since: countArgument,
     boot: z.int().optional(),
-    history: z.boolean().optional().describe("Also earlier runs"),
     compare_boot: z.int().optional().describe(
       "List lines new, missing or slower than in this boot",
     ),
   }),
-  async run({ port, since, boot, compare_boot: baseline, history }, call) {
-    const board = await call.board(port);
-    await awaitArrivingCrash(board.log, call.signal);
-    const [{ compareWith, summaryOf }, { comparisonResult, summaryResult }] = await Promise.all([
+  ports: ({ file }) => file ? "none" : undefined,
+  async run({ compare_boot: baseline, ...args }, call) {
+    if (baseline !== undefined && (meansAll(args) || args.from || args.to)) {
+      throw new Error("compare_boot compares two whole boots of one log. Name them with boot.");
+    }
+    const sources = await sourcesOf(call, args);
+    const [{ compareWith, summaryOf }, render] = await Promise.all([
       import("../../session/summary.ts"),
       import("../../render/digest/summary.ts"),
+      ...sources.map(({ log }) => awaitArrivingCrash(log, call.signal)),
     ]);
     if (baseline !== undefined) {
-      return comparisonResult(board, await compareWith(call, board, boot ?? 0, baseline));
+      const [{ board, label }] = sources;
+      const boots = await compareWith(call, sources[0], args.boot ?? 0, baseline);
+      return { ...render.comparisonResult(boots), board, label };
     }
-    const { cleared, hasCleared } = call.bookmark(board);
-    const times: TimeSpan | undefined = history ? [-Infinity, Infinity] : undefined;
-    const range = await spanOf(board.log, { since, boot, times }, cleared.line, call);
-    const isWholeRun = !hasCleared && !history && !since && boot === undefined;
-    return summaryResult(board, await summaryOf(call, board, range, isWholeRun));
+    const isWholeRun = !reachesBack(args) && !args.since && args.boot === undefined;
+    const ports = await Promise.all(sources.map(async (source) => {
+      const selection = await select(call, source, args);
+      const summary = await summaryOf(call, selection, isWholeRun);
+      const result = await selectionResult(selection, render.summaryResult(summary), true);
+      return { name: source.name, summary, result };
+    }));
+    return meansAll(args) ? render.allDigestsResult(ports) : ports[0].result;
   },
 });

@@ -5,10 +5,13 @@ import { delay, formatDuration } from "../../common/time.ts";
 import { boundedWait } from "../../common/waiting.ts";
 import { DEFAULT_WAIT_MS } from "../../console/response.ts";
 import { checkedCursor } from "../../log/query/line_range.ts";
-import { watch } from "../../operations/watch.ts";
-import { watchResult } from "../../render/watch.ts";
+import { watch, type WatchRequest } from "../../operations/watch.ts";
+import { watchAll } from "../../operations/watch_all.ts";
+import type { Board } from "../../ports/board.ts";
+import { allWatchesResult, watchResult } from "../../render/watch.ts";
 import type { Call } from "../../session/call.ts";
 import { plainResult, type Result } from "../../session/result.ts";
+import { meansAll, sourcesOf } from "../../session/source.ts";
 import { countArgument, defineTool, msArgument, portArgument, READS, type Tool } from "../tool.ts";
 
 const MAX_PATTERNS = 50;
@@ -37,19 +40,33 @@ export const waitForOutput: Tool = defineTool({
     }
     const patterns = sources.map((source) => compilePattern(source, { literal }));
     if (patterns.length === 0 && !port && !call.onlyBoard) return await plainDelay(call, timeoutMs);
-    const board = await call.board(port);
-    const { position, cleared, told } = call.bookmark(board);
-    const from = args.since === undefined
-      ? position
-      : { line: checkedCursor(board.log, args.since) };
+    const requestFor = (board: Board): WatchRequest => {
+      const { position, cleared, told } = call.bookmark(board);
+      const from = args.since === undefined
+        ? position
+        : { line: checkedCursor(board.log, args.since) };
+      return {
+        ...{ from, told, patterns, timeoutMs, allowsReboot: args.allow_reboot, time: call },
+        cleared: from.line === cleared.line ? cleared.unfinished : undefined,
+      };
+    };
     const leftMs = timeoutMs - call.remainingMs;
-    const outcome = await watch(board, {
-      ...{ from, told, patterns, timeoutMs, allowsReboot: args.allow_reboot, time: call },
-      cleared: from.line === cleared.line ? cleared.unfinished : undefined,
-    });
+    if (meansAll(args)) {
+      const watches = (await sourcesOf(call, args)).flatMap(({ board, name }) =>
+        board && canSpeak(board) ? [{ board, name, request: requestFor(board) }] : []
+      );
+      if (watches.length === 0) throw new Error("No port is open. See get_serial_status.");
+      return allWatchesResult(await watchAll(watches), { sources, now: call.now, leftMs });
+    }
+    const board = await call.board(port);
+    const outcome = await watch(board, requestFor(board));
     return watchResult(board, outcome, { sources, now: call.now, leftMs });
   },
 });
+
+function canSpeak({ state, displaced }: Board): boolean {
+  return state === "open" || (state === "waiting" && !displaced);
+}
 
 async function plainDelay(call: Call, wantedMs: number): Promise<Result> {
   const { ms, ended } = boundedWait(wantedMs, call.remainingMs);
