@@ -14,6 +14,7 @@ import { growth } from "./measures/growth.ts";
 import { heavyCalls } from "./measures/heavy_calls.ts";
 import { manyPorts } from "./measures/many_ports.ts";
 import { replug } from "./measures/replug.ts";
+import { file, span } from "./measures/saved_logs.ts";
 import { search } from "./measures/search.ts";
 import { tasks } from "./measures/tasks.ts";
 import { ymodem } from "./measures/ymodem.ts";
@@ -34,6 +35,8 @@ const MEASURES: Record<string, Measure> = {
   "elf-memory": elfMemory,
   "core-dump": coreDump,
   digest,
+  file,
+  span,
   replug,
   "many-ports": manyPorts,
   "heavy-calls": heavyCalls,
