@@ -32,7 +32,7 @@ export interface Condensed {
 }
 
 /** For output that led up to what the caller waited for: its end, trouble, floods and a count. */
-const BRIEF = { wholeBytes: 1200, maxBytes: 1600, newestBytes: 300, repeats: 20 };
+const BRIEF = { wholeBytes: 1200, maxBytes: 1600, newestBytes: 300, repeats: 20, floodBytes: 450 };
 
 /** Shows entries as they are if they fit. Otherwise it folds similar ones and keeps what matters. */
 export class Condenser {
@@ -148,7 +148,7 @@ export class Condenser {
     for (const group of this.#byImportance()) {
       const { line, count, similar, rank } = group;
       const isFiller = rank === RANK.other &&
-        (count < BRIEF.repeats || spent[rank] > BRIEF.newestBytes / 2);
+        (count < BRIEF.repeats || spent[rank] > BRIEF.floodBytes);
       const full = budget.left < 8 || (isFiller && this.isBrief) ||
         spent[rank] > (caps[rank] ?? Infinity);
       const shown = full ? "" : shorten(similar?.describe() ?? line.text, MAX_FOLDED_LINE_BYTES);
