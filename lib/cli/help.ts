@@ -5,6 +5,7 @@ const COMMANDS = `Usage: uartlens [COMMAND] [FLAGS]
   (none)                    The MCP server, on stdin and stdout
   ports                     List the serial ports
   view                      Capture and serve the viewer, or print the host's link
+  view FILE                 Serve the viewer on a saved log
   tail [PORT]               Follow a port, or all of them
   call TOOL [NAME=VALUE...] Call any tool, with no time limit
   run FILE... [--junit OUT] Run scripts from YAML or JSON files, as tests

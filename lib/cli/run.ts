@@ -18,7 +18,7 @@ export type Command = (app: App, line: CommandLine, stopped: AbortSignal) => Pro
 const COMMANDS: Record<string, { operands: number; load(): Promise<Command> }> = {
   "": { operands: 0, load: async () => (await import("../mcp/server.ts")).serveMcp },
   ports: { operands: 0, load: async () => (await import("./ports.ts")).ports },
-  view: { operands: 0, load: async () => (await import("./view.ts")).view },
+  view: { operands: 1, load: async () => (await import("./view.ts")).view },
   tail: { operands: 1, load: async () => (await import("./tail.ts")).tail },
   call: { operands: Infinity, load: async () => (await import("./call.ts")).call },
   run: { operands: Infinity, load: async () => (await import("./run_scripts.ts")).runScripts },
@@ -74,11 +74,20 @@ function settingsFor({ words: [name, port = ""], flags }: CommandLine): Settings
   if (!isGranted({ name: "env" })) throw permissionError("Reading the settings", "--allow-env");
   const variables = Deno.env.toObject();
   const settings = readSettings(variables, flags);
+  if (name === "view" && port) {
+    // On a port of its own it neither needs the lock nor keeps it from a server.
+    return readSettings(variables, { ...flags, web: flags.web ?? freePort(), write: "off" });
+  }
   // Someone who names a device to follow means that one, and no other.
   const followsDevice = name === "tail" && /[\\/]|^com\d+(@|$)/i.test(port);
   return followsDevice && settings.ports.length === 0
     ? readSettings(variables, { ...flags, port })
     : settings;
+}
+
+function freePort(): string {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return String(listener.addr.port);
 }
 
 function stopSignal(): AbortSignal {

@@ -5,10 +5,12 @@ import type { CommandLine } from "../config/command_line.ts";
 import type { HostClient } from "../host/host_client.ts";
 
 export async function view(
-  { connection, settings }: App,
-  _line: CommandLine,
+  app: App,
+  { words: [, file] }: CommandLine,
   stopped: AbortSignal,
 ): Promise<void> {
+  const { connection, settings } = app;
+  if (file) return await (await import("./view_file.ts")).viewFile(app, file, stopped);
   if (!settings.web.page) {
     throw new Error("SERIAL_WEB is off, so there is no viewer. Set it to a port.");
   }

@@ -10,6 +10,7 @@ import type { Reply } from "../session/result.ts";
 import type { SavedPort } from "../session/saved_state.ts";
 import type { Environment } from "../session/session.ts";
 import type { Tool } from "../tools/tool.ts";
+import type { Host } from "./host.ts";
 import type { HostClient } from "./host_client.ts";
 import type { HostOptions, HostServer } from "./host_server.ts";
 import type { Hello, HostEnd, Link, SessionEnd } from "./link.ts";
@@ -20,6 +21,8 @@ const RELEASED = "The person released the ports, and may be using them. Ask befo
 const CHANGED_HANDS = "gap: nothing was captured while the ports changed hands.";
 /** Between tries to take over. It also lets a lender, whose flasher has a port, go first. */
 const TAKE_OVER_RETRY_MS = 400;
+
+type Passive = boolean | "always";
 
 /** A link, and how it was made. */
 interface Joined {
@@ -56,9 +59,9 @@ export class Connection {
     private readonly loadViewer: HostOptions["loadViewer"],
   ) {}
 
-  /** The link to the viewer, if this process is the host. */
-  get viewerUrl(): string | undefined {
-    return this.#server?.host?.viewerUrl;
+  /** Defined if this process is the host. */
+  get host(): Host | undefined {
+    return this.#server?.host;
   }
 
   /** Called when the host that it has joined lets go of the ports, or is gone. */
@@ -87,10 +90,13 @@ export class Connection {
   }
 
   /**
-   * Joins the host, or becomes it. One that is `passive` opens no port under another's host.
+   * Joins the host, or becomes it. One that is `passive` opens no port under another's host,
+   * and one that is so `always` opens none as the host either.
    * After a release it only looks on, unless it `reopens`.
    */
-  join({ reopens = false, passive = false } = {}): Promise<Joined> {
+  join(
+    { reopens = false, passive = false }: { reopens?: boolean; passive?: Passive } = {},
+  ): Promise<Joined> {
     const joining = this.#joining.then(async () => {
       this.#closed.signal.throwIfAborted();
       if (reopens && this.#released) {
@@ -147,7 +153,7 @@ export class Connection {
   };
 
   /** One try. It leaves no link if the host ended meanwhile. */
-  async #link(passive: boolean): Promise<void> {
+  async #link(passive: Passive): Promise<void> {
     await this.#server?.close(this.#released);
     this.#server = undefined;
     const holder = this.#released
@@ -179,7 +185,7 @@ export class Connection {
       name: this.name,
       startsNow: this.startsNow,
       settings: this.settings,
-      passive: this.#released || (passive && other !== undefined),
+      passive: this.#released || passive === "always" || (passive && other !== undefined),
       saved: since === undefined ? undefined : { ports: this.#saved, since },
     };
     await link.join(hello, NO_CONTEXT).catch((error) => {

@@ -79,7 +79,12 @@ export class PortRegistry {
   }
 
   /** Makes a board that is not open yet, with a user's settings. `listing` shows its twins. */
-  add(info: SerialPortInfo, listing: readonly SerialPortInfo[], user: PortUser): Board {
+  add(
+    info: SerialPortInfo,
+    listing: readonly SerialPortInfo[],
+    user: PortUser,
+    saved?: PortLog,
+  ): Board {
     if (this.#closed) throw new Error(LET_GO);
     const vanished = this.boards.filter((board) => board.vanished);
     if (vanished.length > MAX_VANISHED_BOARDS) {
@@ -95,7 +100,7 @@ export class PortRegistry {
     );
     const { settings } = user;
     const folder = this.logFolderFor(settings);
-    const log = new PortLog({
+    const log = saved ?? new PortLog({
       ...settings,
       clock: this.#clock,
       history: folder && new History(folder, id),

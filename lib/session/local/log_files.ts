@@ -24,7 +24,7 @@ export async function fileSource(file: string, call: Call): Promise<Source> {
   return { log, label: name, name, cleared: log.oldest - 1, isFile: true, notes: [] };
 }
 
-function openLogFile(
+export function openLogFile(
   path: string,
   { size, mtime, ctime }: Deno.FileInfo,
   { encoding = DEFAULT_ENCODING }: Settings,

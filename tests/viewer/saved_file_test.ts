@@ -1,0 +1,28 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { night, TIMED } from "../end_to_end/questions/night.ts";
+import { launchBrowser } from "../support/browser.ts";
+import { isLockFree, isPortFree, linkIn, openDesk } from "../support/cli.ts";
+import { testWith } from "../support/programs.ts";
+
+testWith(
+  ["chromium"],
+  "view FILE shows a saved log and its crashes, and takes no port or lock",
+  async () => {
+    await using desk = openDesk();
+    const file = join(desk.folder, "night.log");
+    const lines = night();
+    Deno.writeTextFileSync(file, TIMED.PlatformIO(lines) as string);
+    await using cli = desk.start(["view", file]);
+    const { url } = linkIn((await cli.prints(/http.*\n/))[0]);
+    await using browser = await launchBrowser();
+    const page = await browser.newPage();
+    await page.goto(url);
+    await page.getByText(lines.at(-1)!.text).waitFor();
+    await page.click("#show-crashes");
+    await page.locator("#crash-list").getByText("abort() was called").first().waitFor();
+    assert.deepEqual([isLockFree(desk.port), await isPortFree(desk.board)], [true, true]);
+    cli.child.kill("SIGINT");
+    assert.equal((await cli.ended).code, 0);
+  },
+);
