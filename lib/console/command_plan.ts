@@ -6,8 +6,6 @@ import { PYTHON_PROMPT } from "./prompts.ts";
 import { checkWriteSize } from "../serial/transmit.ts";
 import { secretsIn } from "./typed_secrets.ts";
 
-export { masked } from "../log/capture/secrets.ts";
-
 export interface CommandText {
   command: string;
   eol?: string;

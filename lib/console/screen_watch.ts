@@ -13,6 +13,11 @@ const MIN_ROWS = 3;
 const ALTERNATE_SCREEN = /\x1b\[\?(?:1049|1047|47)([hl])/g;
 const HOME = /\x1b\[(?:[01]?(?:;[01]?)?[Hf]|2J)|\x1bc/;
 
+export interface ScreenResponse extends Response {
+  /** What a program that fills the screen shows, which takes the place of the lines. */
+  screen?: Screen;
+}
+
 /** The boards whose latest command left a program on the screen, and when its reply ended. */
 const leftOnScreen = new WeakMap<ConsolePort, { boots: number; offset: number }>();
 
@@ -26,7 +31,6 @@ export class ScreenWatch {
     const left = leftOnScreen.get(board);
     this.#wasOn = left?.boots === board.log.timeline.boots.length && !board.dialogue.promptIsBack;
     this.#start = this.#wasOn ? left!.offset : board.log.raw.end;
-    leftOnScreen.delete(board);
   }
 
   /** Runs the wait for a response. With `mayEnd` it stops that wait once the screen has settled. */
@@ -34,8 +38,9 @@ export class ScreenWatch {
     wait: (signal: AbortSignal) => Promise<Response>,
     signal: AbortSignal,
     mayEnd: boolean,
-  ): Promise<Response & { screen?: Screen }> {
+  ): Promise<ScreenResponse> {
     const { log, dialogue } = this.board;
+    leftOnScreen.delete(this.board);
     const settled = new AbortController();
     const started = performance.now();
     let judged = { end: -1, isOn: false, since: 0 };

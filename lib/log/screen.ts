@@ -17,10 +17,10 @@ export interface Screen {
   highlights: { row: number; text: string }[];
 }
 
-/** What a terminal shows after the port's latest bytes, from the raw offset `from` on. */
-export async function readScreen(log: PortLog, from: number = 0): Promise<Screen> {
+/** What a terminal shows after the port's latest bytes. */
+export async function readScreen(log: PortLog): Promise<Screen> {
   const { default: xterm } = await import("@xterm/headless");
-  const bytes = log.raw.slice(Math.max(from, log.raw.end - REPLAYED_BYTES));
+  const bytes = log.raw.slice(log.raw.end - REPLAYED_BYTES);
   const text = new TextDecoder(log.encoding).decode(bytes);
   const terminal = new xterm.Terminal({
     ...sizeFor(text),

@@ -1,9 +1,8 @@
 import type { TimeBound } from "../common/waiting.ts";
 import { type CommandText, describePlan, planCommand, textOf } from "../console/command_plan.ts";
-import { awaitResponse, type CommandEnd, type Response } from "../console/response.ts";
-import { ScreenWatch } from "../console/screen_watch.ts";
+import { awaitResponse, type CommandEnd } from "../console/response.ts";
+import { type ScreenResponse, ScreenWatch } from "../console/screen_watch.ts";
 import { sendCommand } from "../console/send.ts";
-import type { Screen } from "../log/screen.ts";
 import type { Board } from "../ports/board.ts";
 import { describeRisk, type Intent, limitOf } from "./intent.ts";
 
@@ -12,10 +11,8 @@ export interface CommandRequest extends CommandText, Omit<CommandEnd, "limitMs">
   risky: readonly RegExp[];
 }
 
-export interface CommandOutcome extends Response {
+export interface CommandOutcome extends ScreenResponse {
   ms: number;
-  /** What a program that fills the screen shows, which takes the place of the lines. */
-  screen?: Screen;
 }
 
 /** Throws at once for a command that cannot be sent. The plan is made anew at each turn. */

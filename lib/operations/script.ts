@@ -1,9 +1,10 @@
 import { messageOf } from "../common/errors.ts";
 import type { Board } from "../ports/board.ts";
-import { awaitResponse, DEFAULT_WAIT_MS, type Response } from "../console/response.ts";
+import { awaitResponse, DEFAULT_WAIT_MS } from "../console/response.ts";
 import type { CommandPlan } from "../console/command_plan.ts";
 import type { Position } from "../console/pattern_scan.ts";
 import { resetBoard, type ResetMethod } from "./reset.ts";
+import { type ScreenResponse, ScreenWatch } from "../console/screen_watch.ts";
 import { sendBytes, sendCommand, type Sent } from "../console/send.ts";
 import { waitOn, type WaitRequest } from "../console/wait.ts";
 import { type Checkpoint, checkpointOf, eventsWithin } from "../analysis/timeline.ts";
@@ -12,7 +13,9 @@ export interface Step {
   board: Board;
   reset?: ResetMethod;
   /** Asked for when the step's turn comes, since the line end depends on what the board has shown. */
-  plan?: () => CommandPlan;
+  plan?: (isNow?: boolean) => CommandPlan;
+  /** Those of the whole script. */
+  secrets: readonly string[];
   bytes?: Uint8Array;
   expect?: RegExp;
   fail?: RegExp;
@@ -20,7 +23,7 @@ export interface Step {
   delayMs?: number;
 }
 
-export interface StepResult extends Response {
+export interface StepResult extends ScreenResponse {
   /** Whether it waited for anything, so that `ended` has a meaning. */
   waited: boolean;
   /** Why the script stopped here. */
@@ -124,8 +127,10 @@ class ScriptRun {
   /** Does a step's reset and write, and fills in `result` as it goes. */
   async #write(step: Step, result: StepResult): Promise<void> {
     const { board, signal } = this;
+    board.log.secrets.add(...step.secrets);
     if (step.reset) result.after = this.#wrote(await resetBoard(board, step.reset)).marker;
-    const plan = step.plan?.();
+    const plan = step.plan?.(true);
+    const watch = new ScreenWatch(board);
     const sending = plan
       ? sendCommand(board, plan, signal)
       : step.bytes && sendBytes(board, step.bytes, signal);
@@ -134,7 +139,11 @@ class ScriptRun {
     if (!step.reset) result.after = sent.marker;
     if (!plan || step.expect || plan.lines[0].eol === "") return;
     const end = { waitMs: step.timeoutMs, fail: step.fail };
-    const response = await awaitResponse(board, plan, sent, end, signal);
+    const response = await watch.around(
+      (signal) => awaitResponse(board, plan, sent, end, signal),
+      signal,
+      true,
+    );
     Object.assign(result, response, { after: result.after, waited: true });
   }
 

@@ -2,6 +2,7 @@ import { messageOf } from "../common/errors.ts";
 import { compilePattern } from "../common/pattern.ts";
 import { escapeControls } from "../common/text.ts";
 import { describePlan, planCommand, textOf } from "../console/command_plan.ts";
+import { expectsPassword, secretsIn } from "../console/typed_secrets.ts";
 import type { Board } from "../ports/board.ts";
 import { formatHex, parseHex } from "../protocol/hex.ts";
 import { checkWriteSize } from "../serial/transmit.ts";
@@ -25,9 +26,15 @@ export interface StepText {
 
 /** Throws for a step that cannot run. `boards` are the steps' own. */
 export function compileSteps(texts: readonly StepText[], boards: readonly Board[]): Step[] {
+  // Filled in as the steps are read, and whole before any of them is described or run.
+  const secrets: string[] = [];
   return texts.map((step, index) => {
     try {
-      return compileStep(boards[index], step);
+      const before = texts.findLast((_, at) => at < index && boards[at] === boards[index]);
+      const isAsked = expectsPassword(before?.expect ?? "") && !/\p{Cc}/u.test(step.send ?? "");
+      const secret = step.secret ?? (isAsked || undefined);
+      if (step.send !== undefined) secrets.push(...secretsIn(step.send, secret));
+      return compileStep(boards[index], { ...step, secret }, secrets);
     } catch (error) {
       throw new Error(`Step ${index + 1}: ${messageOf(error)}`);
     }
@@ -47,7 +54,9 @@ export function describeScript(
   return {
     question: [
       `run this script${repeat > 1 ? ` ${repeat} times` : ""}?`,
-      ...steps.map((step, index) => `${index + 1}. ${where(step)}${describeStep(step)}`),
+      ...steps.map((step, index) =>
+        `${index + 1}. ${where(step)}${describeStep(step, byBoard.get(step.board)![0] === step)}`
+      ),
     ].join("\n"),
     risk: [...new Set(risks)].join("; ") || undefined,
     // Each step is planned when its turn comes, so only a new risk needs a new yes.
@@ -55,7 +64,7 @@ export function describeScript(
   };
 }
 
-function compileStep(board: Board, step: StepText): Step {
+function compileStep(board: Board, step: StepText, secrets: readonly string[]): Step {
   const { send, hex, expect, fail, reset } = step;
   if (send !== undefined && hex !== undefined) {
     throw new Error("it has both send and hex. Make two steps.");
@@ -71,14 +80,15 @@ function compileStep(board: Board, step: StepText): Step {
   checkWriteSize(bytes?.length ?? 0);
   let plan: Step["plan"];
   if (send !== undefined) {
-    const request = { ...step, command: send, exitCode: step.exit_code };
+    const request = { ...step, command: send, exitCode: step.exit_code, otherSecrets: secrets };
     const { exitTag } = planCommand(board, request);
-    plan = () => planCommand(board, request, exitTag);
+    plan = (isNow) => planCommand(board, { ...request, isLater: !isNow }, exitTag);
   }
   return {
     board,
     reset,
     plan,
+    secrets,
     bytes,
     expect: expect ? compilePattern(expect) : undefined,
     fail: fail ? compilePattern(fail) : undefined,
@@ -87,8 +97,11 @@ function compileStep(board: Board, step: StepText): Step {
   };
 }
 
-function describeStep({ board, reset, plan, bytes, expect, delayMs }: Step): string {
-  const command = plan?.();
+function describeStep(
+  { board, reset, plan, bytes, expect, delayMs }: Step,
+  isFirst: boolean,
+): string {
+  const command = plan?.(isFirst);
   return [
     reset && `reset by ${describeReset(board, reset)}`,
     command && `send ${describePlan(command)}`,
@@ -110,7 +123,10 @@ function risksOf(
   const openEnds = [...texts.keys()].filter((index) => repeats && !/[\r\n]$/.test(texts[index]));
   const orders = [texts, ...openEnds.map((index) => [...texts.slice(0, index + 1), ...texts])];
   const risks = [
-    describeRisk(orders.values().map((order) => board.sentText.judge(order, risky)).find(Boolean)),
+    describeRisk(
+      orders.values().map((order) => board.sentText.judge(order, risky)).find(Boolean),
+      steps[0].secrets,
+    ),
     steps.some(({ bytes }) => bytes) && "binary data cannot be judged",
     steps.some(({ reset }) => reset && entersBootloader(reset)) && "it enters the bootloader",
   ];

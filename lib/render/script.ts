@@ -1,5 +1,5 @@
 import type { Board } from "../ports/board.ts";
-import { masked } from "../console/command_plan.ts";
+import { masked } from "../log/capture/secrets.ts";
 import type { Position } from "../console/pattern_scan.ts";
 import { type Step, type StepResult, writes } from "../operations/script.ts";
 import { escapeControls, shorten, sizeOf } from "../common/text.ts";
@@ -10,6 +10,7 @@ import type { Session } from "../session/session.ts";
 import { Budget } from "./budget.ts";
 import { positionAfter, responseFacts, showResponse, showWait, unreadFact } from "./output.ts";
 import { factLine } from "./reply.ts";
+import { showScreen } from "./screen.ts";
 
 const MAX_COMMAND_LENGTH = 32;
 /** With less room than this a step shows only where its output is. */
@@ -27,6 +28,7 @@ export function scriptResult(session: Session, outcome: ScriptOutcome): Result {
   const showStep = async (index: number, maxBytes: number): Promise<string[]> => {
     const result = results[index];
     if (maxBytes < MIN_STEP_BYTES) return [`(get_recent_logs since=${result.after})`];
+    if (result.screen) return showScreen(result.screen, maxBytes).lines;
     const isCommand = steps[index].plan && !steps[index].reset;
     return (await (isCommand ? showResponse : showWait)(steps[index].board, result, maxBytes))
       .lines;

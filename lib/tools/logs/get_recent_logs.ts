@@ -2,10 +2,12 @@ import { z } from "zod";
 import { escapeControls } from "../../common/text.ts";
 import { LineFilter } from "../../log/query/line_filter.ts";
 import { checkedCursor, parseMoment } from "../../log/query/line_range.ts";
+import { readScreen } from "../../log/screen.ts";
 import type { Board } from "../../ports/board.ts";
 import { allPortsResult, showAllPorts } from "../../render/all_ports.ts";
 import { type RawFormat, rawView } from "../../render/raw_bytes.ts";
 import { type RecentView, showNewest, showPage } from "../../render/recent.ts";
+import { showScreen } from "../../render/screen.ts";
 import { selectionResult } from "../../render/span.ts";
 import type { Bookmark } from "../../session/bookmark.ts";
 import type { Call } from "../../session/call.ts";
@@ -39,7 +41,9 @@ const schema = z.strictObject({
   boot: z.int().optional(),
   date: z.string().optional().describe("Page one stored day, YYYY-MM-DD"),
   timestamps: z.boolean().optional(),
-  format: z.enum(["text", "escaped", "hex"]).optional().describe("escaped and hex show raw bytes"),
+  format: z.enum(["text", "escaped", "hex", "screen"]).optional().describe(
+    "escaped, hex: raw bytes; screen: as a terminal shows it",
+  ),
   offset: z.int().optional().describe("As a cut reply gives it"),
 });
 type Args = z.output<typeof schema>;
@@ -61,6 +65,7 @@ export const getRecentLogs: Tool = defineTool({
     }
     if (format !== "text") {
       const board = await call.board(args.port);
+      if (format === "screen") return await screenResult(args, board);
       return rawResult(args, format, board, call.bookmark(board));
     }
     if (date) parseMoment("date", date, call.now);
@@ -118,6 +123,21 @@ async function viewOf(
     },
     time: call,
   });
+}
+
+async function screenResult(args: Args, board: Board): Promise<Result> {
+  if (args.date || reachesBack(args) || args.level || args.boot || args.since) {
+    throw new Error("format=screen shows the screen as it is now. Leave the other filters out.");
+  }
+  const cursor = board.log.last;
+  const screen = await readScreen(board.log);
+  return {
+    board,
+    show(maxBytes) {
+      const { facts = [], lines } = showScreen(screen, maxBytes);
+      return { facts: [...facts, `cursor: ${cursor}`], lines };
+    },
+  };
 }
 
 function rawResult(args: Args, format: RawFormat, board: Board, bookmark: Bookmark): Result {

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
+import { openPty } from "../../support/pty.ts";
 import { SHELL_NEEDS, startShell } from "../../support/real_boards.ts";
 import { serve } from "../../support/scripted_board.ts";
 
@@ -33,8 +35,33 @@ testWith(SHELL_NEEDS, "programs that fill a busybox shell's screen", async (t) =
     assert.equal((await send("q", "none")).ended, "prompt");
   });
 
+  await t.step("a script's step ends at the screen too", async () => {
+    const steps = [{ send: "busybox vi a.txt", timeout_ms: 600_000 }, { send: ":q" }];
+    const { head, lines } = await shell.ok("run_serial_script", { steps });
+    assert.match(head, /steps: 2\/2/);
+    assert.deepEqual(lines.slice(0, 3), ["alpha", "eta", "~"]);
+  });
+
   await t.step("a pause after clear and plain lines is no screen", async () => {
     const { ended, lines } = await send("busybox clear; seq 4; sleep 0.6; echo done");
     assert.deepEqual([ended, lines.at(-1)], ["prompt", "done"]);
   });
+});
+
+testWith([], "a menu shows its choice, in the reply and as format screen", async () => {
+  await using server = await serve(openPty());
+  let choice = 0;
+  const draw = () =>
+    ["Boot", "Recovery", "Exit"].map((item, at) =>
+      `\x1b[${at + 2};3H\x1b[${at === choice ? 7 : 0}m${item}\x1b[0m`
+    ).join("");
+  server.board.onData(() => server.board.write((choice++, draw())));
+  await server.board.write(`old\r\n\x1b[2J\x1b[1;1HMenu${draw()}`);
+  const look = () => server.ok("get_recent_logs", { format: "screen" });
+  await eventually(async () => (await look()).text.includes("row 2 is highlighted"));
+  const moved = await server.ok(SEND, { command: "j", eol: "none", ...FOREVER });
+  for (const { lines, text } of [moved, await look()]) {
+    assert.deepEqual(lines, ["Menu", "  Boot", "  Recovery", "  Exit"]);
+    assert.match(text, /row 3 is highlighted/);
+  }
 });

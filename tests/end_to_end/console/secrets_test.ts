@@ -1,0 +1,129 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { eventually } from "../../support/eventually.ts";
+import { testWith } from "../../support/programs.ts";
+import { openPty } from "../../support/pty.ts";
+import { SHELL_NEEDS, startShell } from "../../support/real_boards.ts";
+import { scriptedBoard, serve } from "../../support/scripted_board.ts";
+import { APPROVE, type TestServer } from "../../support/server.ts";
+import { fileFolder } from "../data/transfer_support.ts";
+
+const SEND = "send_serial_command";
+const SECRET = "hunter2-key";
+const STARS = "*".repeat(SECRET.length);
+const ASKING = [{ SERIAL_WRITE_CONFIRM: "all" }, { onAsk: () => APPROVE }] as const;
+
+/** The questions, the raw bytes and every stored file. It closes the port. */
+async function everything(server: TestServer) {
+  const raw = await server.ok("get_recent_logs", { format: "escaped" });
+  await server.ok("close_serial_port");
+  const files = readdirSync(server.logFolder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8"));
+  assert.match(files.join(), /\[TX\]/);
+  return [...server.questions, raw.text, ...files].join("\n");
+}
+
+testWith(SHELL_NEEDS, "what is typed at a password prompt is a secret by default", async () => {
+  await using shell = await serve(await startShell(), ...ASKING);
+  await shell.ok("wait_for_output", { patterns: ["board# "] });
+  const asking = (prompt: string, flag: string) =>
+    `read ${flag} -p '${prompt}' p; echo; echo n=\${#p}`;
+  await shell.ok(SEND, { command: asking("Password: ", "-s"), until: "^Password: " });
+  assert.ok((await shell.ok(SEND, { command: SECRET })).lines.includes("n=11"));
+  const script = await shell.ok("run_serial_script", {
+    steps: [
+      { send: asking("Enter PIN> ", ""), expect: "^Enter PIN> " },
+      { send: "907153", expect: "n=6" },
+    ],
+  });
+  await shell.ok(SEND, { command: "echo plain" });
+  const seen = script.text + await everything(shell);
+  assert.doesNotMatch(seen, /hunter|9071/);
+  assert.match(seen, /\[TX\] echo plain/);
+});
+
+testWith(
+  [],
+  "a password prompt counts also under kernel messages, and other text does not",
+  async () => {
+    await using server = await serve(openPty());
+    const outputs = {
+      "Password: [   12.000000] eth0: up\r\n[   12.100000] eth1: up\r\n": "*****",
+      "[sudo] password for pi: ": "*****",
+      "\r\nWrong password\r\nfw> ": "word2",
+      "\r\npassword: set\r\n": "word3",
+      "Enter pin number: ": "word4",
+    };
+    for (const [index, [output, marker]] of Object.entries(outputs).entries()) {
+      const { cursor } = await server.ok("get_recent_logs");
+      await server.board.write(output);
+      const raw = async () =>
+        (await server.ok("get_recent_logs", { format: "hex" })).lines.join(" ");
+      await eventually(async () =>
+        (await raw()).replaceAll(" ", "").endsWith(Buffer.from(output).toString("hex"))
+      );
+      await server.ok(SEND, { command: `word${index}`, wait_ms: 0 });
+      const { text } = await server.ok("get_recent_logs", { since: cursor });
+      assert.ok(text.includes(`[TX] ${marker}`), text);
+    }
+  },
+);
+
+testWith([], "a secret that only a later step marks is masked from the first", async () => {
+  await using server = await serve(scriptedBoard(), ...ASKING);
+  const steps = [{ send: `check ${SECRET}` }, { send: `set ${SECRET}`, secret: SECRET }];
+  const { text } = await server.ok("run_serial_script", { steps });
+  assert.doesNotMatch(text + await everything(server), /hunter/);
+});
+
+testWith([], "an empty secret is refused, and a declined one masks nothing", async () => {
+  await using server = await serve(scriptedBoard(), ASKING[0], {
+    onAsk: () => ({ action: "decline" }),
+  });
+  assert.match(await server.error(SEND, { command: SECRET, secret: "" }), /secret is empty/);
+  await server.error("run_serial_script", { steps: [{ send: "alarm", secret: true }] });
+  await server.board.write("alarm\r\n");
+  assert.equal((await server.ok("wait_for_output", { patterns: ["alarm"] })).ended, "match");
+});
+
+testWith([], "a raw transfer's echo does not show a secret", async () => {
+  using host = fileFolder();
+  Deno.writeTextFileSync(`${host.path}/a.conf`, `psk=${SECRET}\n`);
+  await using server = await serve(scriptedBoard(), host.env);
+  await server.ok(SEND, { command: SECRET, secret: true });
+  const { text } = await server.ok("transfer_file", { path: "a.conf" });
+  assert.ok(text.includes(`psk=${STARS}`) && !text.includes("hunter"), text);
+});
+
+testWith([], "a PIN changes no crash address and no binary answer", async () => {
+  const crash = [
+    "Guru Meditation Error: Core  0 panic'ed (LoadProhibited). Exception was unhandled.",
+    "Backtrace: 0x400d1234:0x3ffb1234 0x400d5678:0x3ffb0010",
+    "Rebooting...",
+  ];
+  await using server = await serve(scriptedBoard({ echo: "line", answer: () => crash }));
+  await server.ok(SEND, { command: "pin 1234", secret: "1234" });
+  assert.match((await server.ok("get_crash_report")).text, /0x400d1234/);
+  assert.doesNotMatch((await server.ok("get_recent_logs")).text, /pin 1234/);
+
+  let answer = "aa0431323334";
+  server.board.onData(() => server.board.write(Buffer.from(answer, "hex")));
+  const protocol = "{endian: big, fields: [{name: a, type: u16}, {name: n, type: u32}]}";
+  const exchange = async () => (await server.ok("exchange_bytes", { hex: "01", protocol })).text;
+  assert.match(await exchange(), /n: 825373492/);
+  // Here it may well be the PIN, so no number is made of the stars.
+  answer = "703d31323334";
+  const text = await exchange();
+  assert.ok(/equal a secret/.test(text) && !/\| n:/.test(text), text);
+});
+
+testWith([], "a slow echo of the next command keeps its letters", async () => {
+  await using server = await serve(scriptedBoard({ keyMs: 60 }));
+  await server.ok(SEND, { command: "stout", secret: true });
+  await server.ok(SEND, { command: "status" });
+  const { lines } = await server.ok("get_recent_logs");
+  assert.deepEqual(lines.slice(0, 4), ["fw> *****", "got *****", "fw> status", "got status"]);
+});
