@@ -3,6 +3,7 @@ import { NO_CONTEXT, type RpcContext } from "../common/rpc.ts";
 import { escapeControls, shorten } from "../common/text.ts";
 import type { Board } from "../ports/board.ts";
 import { followBoards } from "../ports/follow.ts";
+import { CrashWatcher } from "../session/crash_watcher.ts";
 import type { Reply } from "../session/result.ts";
 import { restorePorts, savePorts } from "../session/saved_state.ts";
 import { Session } from "../session/session.ts";
@@ -40,6 +41,9 @@ export class HostedSession implements Link {
     if (this.inOtherProcess) {
       this.#watches = [registry, person].map((one) => one.onChange(() => this.#rememberSoon()));
     }
+    const watcher = new CrashWatcher(session);
+    const watch = (): void => watcher.watch(session.boards);
+    this.#watches.push(registry.onChange(watch), () => watcher.watch([]));
     const { saved, startsNow } = hello;
     for (const board of startsNow && !saved ? registry.boards : []) {
       const bookmark = session.bookmark(board);
@@ -50,6 +54,7 @@ export class HostedSession implements Link {
       if (saved) await restorePorts(session, registry, saved.ports, saved.since);
     });
     this.#hasJoined = true;
+    if (this.host.sessions.has(this)) watch();
     this.#remember();
   }
 

@@ -9,6 +9,7 @@ import { LineBuffer } from "./line_buffer.ts";
 import type { LineRange } from "./query/line_range.ts";
 import { EventIndex, type StoredEvents } from "./store/event_index.ts";
 import type { History } from "./store/history.ts";
+import { KeptDecodings } from "./store/kept_decodings.ts";
 import { timesOf } from "./store/segment_times.ts";
 
 /** One step of a log. Any part may be empty; `log.unfinished` is already current. */
@@ -44,6 +45,7 @@ export class Log {
   /** The events of this run. Their numbers are final once `events` has resolved. */
   readonly timeline: Timeline = new Timeline();
   readonly history: History | undefined;
+  readonly decodings: KeptDecodings;
   /** The number of the newest line. */
   last = 0;
   /** The number of the last line of earlier runs. */
@@ -61,6 +63,7 @@ export class Log {
   constructor(bufferLines: number, history?: History) {
     this.buffer = new LineBuffer(bufferLines);
     this.history = history;
+    this.decodings = new KeptDecodings(history?.decodingsFile);
     this.#index = history && new EventIndex(history);
   }
 
@@ -167,6 +170,7 @@ export class Log {
   /** Saves what is waiting, and the index, so that the next run need not read this one again. */
   async close(): Promise<void> {
     await this.flush();
+    await this.decodings.flush();
     const upTo = this.last;
     const { boots, crashes } = this.knownEvents;
     if (this.isIndexed) {

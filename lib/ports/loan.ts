@@ -25,10 +25,11 @@ export async function lend(
   registry: PortRegistry,
   board: Board,
   borrower: string,
-): Promise<() => Promise<void>> {
+): Promise<(mayHaveFlashed?: boolean) => Promise<void>> {
   await updatePath(registry, board);
   const endLoan = await board.lend(`It is lent to ${borrower}.`);
-  return async () => {
+  return async (mayHaveFlashed = true) => {
+    if (mayHaveFlashed) await board.log.decodings.noteFlash(board.log.clock());
     board.capture.noteFlashed();
     await endLoan();
     await registry.scanner.bringBack(board);

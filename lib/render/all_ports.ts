@@ -2,6 +2,7 @@
 import type { Line } from "../analysis/line.ts";
 import { escapeControls, plural, shorten, sizeOf } from "../common/text.ts";
 import { formatDay, formatTimeOfDay } from "../common/time.ts";
+import { withoutCoreDumps } from "../log/query/dump_lines.ts";
 import { within } from "../log/query/line_range.ts";
 import { type FoldedLine, newestLines } from "../log/query/repeats.ts";
 import type { Body, Result } from "../session/result.ts";
@@ -110,7 +111,7 @@ async function firstOf(view: PortView): Promise<FoldedLine[]> {
   const { source, since, to, times, filter, maxLines, time } = view;
   const found: FoldedLine[] = [];
   for await (const chunk of source.log.chunks(since + 1, to, time.signal)) {
-    const lines = filter.apply(times ? within(times, chunk) : chunk);
+    const lines = withoutCoreDumps(source.log, filter.apply(times ? within(times, chunk) : chunk));
     for (const line of lines) found.push({ line, count: 1 });
     if (found.length > maxLines) break;
   }

@@ -4,10 +4,13 @@ import { ELF_HASH_HINT, elfHashIn } from "../analysis/crashes/elf_hash.ts";
 import { type Line, quoted } from "../analysis/line.ts";
 import { shorten, sizeOf } from "../common/text.ts";
 import { Budget, fitLines } from "./budget.ts";
-import { describeCrash } from "./crash.ts";
+import { describeCrash, describeTasks } from "./crash.ts";
 import { formatLine } from "./line_text.ts";
 
 const MAX_FRAMES = 24;
+/** The lines before a crash fill its report up to this, which leaves 1,000 with the first line. */
+const USUAL_BYTES = 850;
+const MIN_BEFORE_BYTES = 210;
 const MAX_OTHER_KINDS = 5;
 
 export interface CrashReport {
@@ -37,10 +40,13 @@ export function showCrashReport(
     ...decodedByTool.length > 0 ? ["as decoded in the file:"] : [],
     ...decodedByTool.slice(0, MAX_FRAMES).map((line) => quoted(shorten(line, 200))),
     ...others,
+    ...describeTasks(crash),
     ...withDump ? ["dump:", ...dumpOf(crash).map((line) => quoted(line))] : [],
   ], before.length > 0 ? maxBytes * 0.7 : maxBytes);
   const heading = "before it:";
-  const lines = new Budget(maxBytes - sizeOf([...report, heading])).last(
+  const used = sizeOf([...report, heading]);
+  const room = Math.min(maxBytes - used, Math.max(USUAL_BYTES - used, MIN_BEFORE_BYTES));
+  const lines = new Budget(room).last(
     before.filter(({ text }) => text.trim() !== "")
       .map((line) => shorten(formatLine(line, { numbers: true }), 200)),
   );

@@ -8,6 +8,7 @@ import type { Position } from "../console/pattern_scan.ts";
 import type { Response } from "../console/response.ts";
 import type { WaitResult } from "../console/wait.ts";
 import type { Log } from "../log/log.ts";
+import { dumpRemover } from "../log/query/dump_lines.ts";
 import { LineMatcher } from "../log/query/line_matcher.ts";
 import { search, type SearchResult } from "../log/query/search.ts";
 import type { Board } from "../ports/board.ts";
@@ -53,13 +54,14 @@ export async function showResponse(
   const { exitTag } = response;
   const exitLine = exitTag && new RegExp(`${exitTag}\\d+$`);
   const last = unfinishedLine(response, maxBytes);
+  const withoutDumps = dumpRemover(board.log);
   const page = await readPage(board.log, {
     since: response.after,
     to: response.line,
     maxBytes: maxBytes - byteLength(last.join("")),
     style: {},
     select: (lines) =>
-      answersIn(board, lines).flatMap((line) => {
+      withoutDumps(answersIn(board, lines)).flatMap((line) => {
         if (!exitLine || !exitLine.test(line.text)) return [line];
         const text = line.text.replace(exitLine, "");
         return text === "" ? [] : [{ ...line, text }];
@@ -100,6 +102,8 @@ export async function condenseWait(
   const { log } = board;
   const isInCrash = crashLinesOf(log.knownEvents.crashes);
   const condenser = new Condenser(maxBytes - NOTE_BYTES, style, isInCrash, isBrief);
+  // A wait that has matched ends at the line that it was for.
+  const withoutDumps = dumpRemover(log, isBrief ? span.line : undefined);
   const add = (lines: Line[]): void => {
     const isPlain = lines.every(({ number, marker }) =>
       !marker && number > board.dialogue.lastOverlap
@@ -107,7 +111,7 @@ export async function condenseWait(
     const shown = isPlain
       ? lines
       : answersIn(board, lines).filter(({ number }) => number !== span.omitted);
-    condenser.add(shown.map((line) => ({ line, count: 1 })));
+    condenser.add(withoutDumps(shown).map((line) => ({ line, count: 1 })));
   };
   const isFlood = span.line - span.after > FLOOD.lines;
   const foldedAfter = isFlood ? span.line - FLOOD.foldedLines : span.after;

@@ -6,6 +6,7 @@ import type { TimeBound } from "../common/waiting.ts";
 import { SHELL_PROMPT_END } from "../console/prompts.ts";
 import type { Log } from "../log/log.ts";
 import { PortLog } from "../log/port_log.ts";
+import { withoutCoreDumps } from "../log/query/dump_lines.ts";
 import type { LineFilter } from "../log/query/line_filter.ts";
 import { type LineRange, type TimeSpan, unfinishedIn, within } from "../log/query/line_range.ts";
 import { newestLines } from "../log/query/repeats.ts";
@@ -60,7 +61,8 @@ export async function showPage(
   const { lines, cursor, lost } = await readPage(log, {
     ...view,
     maxBytes: maxBytes - sizeOf(last),
-    select: (lines) => filter.apply(times ? within(times, lines) : lines).map(fromOffset),
+    select: (lines) =>
+      withoutCoreDumps(log, filter.apply(times ? within(times, lines) : lines)).map(fromOffset),
   });
   const more = view.to - cursor;
   const hidden = hiddenFact(filter.hidden);

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Crash } from "../analysis/crashes/crash.ts";
 import { decodeCrash, type DecodedCrash } from "../analysis/crashes/decode_crash.ts";
 import { NO_CONTEXT } from "../common/rpc.ts";
@@ -15,6 +16,7 @@ import type { Operation } from "../ports/turns.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
 import { Bookmark, type SavedBookmark } from "./bookmark.ts";
 import type { Client, ElfSource } from "./client.ts";
+import { asKept, asOfFile } from "./decoding.ts";
 import type { Person } from "./person/person.ts";
 
 /** What a process has of its machine. Tests pass their own. */
@@ -118,11 +120,19 @@ export class Session extends PortUser {
 
   /** A log's crashes, whole and with their frames named. */
   async crashesOf(
-    owner: { log: Log },
+    owner: { log: Log; isFile?: boolean },
     crashes: readonly Crash[],
     elf: ElfSource | undefined = owner instanceof Board ? this.elfFor(owner) : undefined,
   ): Promise<DecodedCrash[]> {
     if (crashes.length === 0) return [];
-    return await this.decode(await Promise.all(crashes.map((one) => owner.log.crash(one))), elf);
+    const whole = await Promise.all(crashes.map((one) => owner.log.crash(one)));
+    const fresh = await this.decode(whole, elf);
+    if (elf?.from === "simulation") return fresh;
+    if (owner.isFile) return fresh.map((crash) => asOfFile(owner.log, crash));
+    const source = elf && {
+      path: resolve(this.settings.workingFolder, elf.path),
+      byArgument: elf.from === "argument",
+    };
+    return await Promise.all(fresh.map((crash) => asKept(owner.log, crash, source)));
   }
 }

@@ -4,6 +4,7 @@ import type { LineBatch } from "../analysis/line.ts";
 import { templateOf } from "../analysis/similar_lines.ts";
 import type { Boot, Crash } from "../analysis/timeline.ts";
 import type { Board } from "../ports/board.ts";
+import { marksOf, notesOn, sourceOf } from "../render/crash.ts";
 import { frameOf } from "../serial/wire_time.ts";
 import type { CrashDetails, WireBatch, WireBoot, WireCrash, WireLine, WirePort } from "./wire.ts";
 
@@ -48,20 +49,19 @@ export function wireCrash(port: string, crash: Crash): WireCrash {
 }
 
 export function crashDetails(crash: DecodedCrash): CrashDetails {
-  const { frames, note } = crash.decoding;
+  const { frames, doubt } = crash.decoding;
   const notes = [
+    doubt,
     frames.length > MAX_FRAMES && `The innermost ${MAX_FRAMES} of ${frames.length} frames.`,
-    crash.corrupted && "The backtrace is corrupted.",
-    note,
+    ...notesOn(crash),
   ];
   return {
     message: crash.message,
     frames: frames.slice(0, MAX_FRAMES).map((frame) => ({
       address: frame.address,
       name: frame.function,
-      source: frame.file && (frame.line ? `${frame.file}:${frame.line}` : frame.file),
-      remark: [frame.register, frame.inlined && "inlined", frame.guess && "guess"]
-        .filter(Boolean).join(", "),
+      source: sourceOf(frame),
+      remark: marksOf(frame),
     })),
     note: notes.filter(Boolean).join(" "),
   };

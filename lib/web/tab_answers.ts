@@ -4,6 +4,7 @@ import { SlowPatternError } from "../common/pattern.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { Host } from "../host/host.ts";
 import type { Board } from "../ports/board.ts";
+import { asKept } from "../session/decoding.ts";
 import { crashDetails } from "./annotate.ts";
 import { SLOW_REGEX } from "./line_rules.ts";
 import { LogReader } from "./log_reader.ts";
@@ -60,5 +61,6 @@ async function detailsOf(host: Host, board: Board, index: number): Promise<Crash
   // The session may end, or be suspended, while it decodes.
   const decoding = session?.crashesOf(board, [crash]).catch(() => undefined);
   const decoded = decoding && await settlesWithin(DECODE_LIMIT_MS, decoding) && await decoding;
-  return crashDetails(decoded ? decoded[0] : decodeCrash(crash, undefined));
+  if (decoded) return crashDetails(decoded[0]);
+  return crashDetails(await asKept(board.log, decodeCrash(crash, undefined), { forPerson: true }));
 }

@@ -84,17 +84,25 @@ export function restored(crash: Crash, { message, state, coreDump, frames, lines
 /** Shared, since a crash loop leaves very many brief crashes. */
 const NOTHING: never[] = [];
 
-/** Tells whether a line is part of one of these records, which are in order. */
+/** The index of the first of these records, which are in order, that reaches to this line. */
+export function firstCrashFrom(crashes: readonly Crash[], line: number): number {
+  let [low, high] = [0, crashes.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (crashes[middle].lastLine < line) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function crashAt(crashes: readonly Crash[], line: number): Crash | undefined {
+  const crash = crashes[firstCrashFrom(crashes, line)];
+  return crash?.firstLine <= line ? crash : undefined;
+}
+
+/** Tells whether a line is part of one of these records. */
 export function crashLinesOf(crashes: readonly Crash[]): (line: number) => boolean {
-  return (line) => {
-    let [low, high] = [0, crashes.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (crashes[middle].lastLine < line) low = middle + 1;
-      else high = middle;
-    }
-    return line >= (crashes[low]?.firstLine ?? Infinity);
-  };
+  return (line) => crashAt(crashes, line) !== undefined;
 }
 
 /** Repeats of one crash together, oldest first within a group, the latest group first. */

@@ -1,5 +1,6 @@
 import type { Line } from "../../analysis/line.ts";
 import type { Log } from "../log.ts";
+import { withoutCoreDumps } from "./dump_lines.ts";
 import type { LineFilter } from "./line_filter.ts";
 import type { LineRange } from "./line_range.ts";
 
@@ -59,7 +60,7 @@ export async function newestLines(
     since = Math.max(earliest, to - step, to >= log.buffer.oldest ? log.buffer.oldest - 1 : 0);
     const older = await Array.fromAsync(
       log.chunks(since + 1, to, signal),
-      (lines) => filter.apply(lines),
+      (lines) => withoutCoreDumps(log, filter.apply(lines)),
     );
     kept = older.flat().concat(kept);
     entries = foldRepeats(kept, dedup);

@@ -2,6 +2,7 @@ import { Digest } from "../../analysis/digest.ts";
 import { TimeSlicer } from "../../common/time.ts";
 import type { TimeBound } from "../../common/waiting.ts";
 import type { Log } from "../log.ts";
+import { blankCoreDumps } from "./dump_lines.ts";
 import type { LineRange } from "./line_range.ts";
 
 export interface Summary {
@@ -20,13 +21,14 @@ export async function summarize(
 ): Promise<Summary> {
   const digest = new Digest(bootLines);
   const slicer = new TimeSlicer(time.signal);
+  const { crashes } = log.knownEvents;
   let read = 0;
   for await (const block of log.blocks(since + 1, to)) {
     if (read > 0 && time.remainingMs <= 0) {
       to = block.first - 1;
       break;
     }
-    for (const run of block.runs()) digest.add(run);
+    for (const run of block.runs()) digest.add(blankCoreDumps(crashes, run));
     read += block.count;
     await slicer.yieldIfDue();
   }

@@ -6,7 +6,7 @@ import { BatchWriter } from "./batch_writer.ts";
 import { formatSegmentName, linePrefix, segmentHeader } from "./history_format.ts";
 import { type LineBlock, sliceLines } from "../line_block.ts";
 import { LineEncoder } from "./line_encoder.ts";
-import type { LogFolder, Segment } from "./log_folder.ts";
+import { DECODINGS_NAME, type LogFolder, type Segment } from "./log_folder.ts";
 import { type PortNames, writeNames } from "./port_names.ts";
 import { SegmentReader } from "./segment_reader.ts";
 
@@ -34,6 +34,11 @@ export class History {
     this.#port = port;
     this.path = join(folder.path, port);
     this.segments = folder.segmentsOf(port);
+  }
+
+  /** So small a share of the size limit fits in the room that the folder keeps free. */
+  get decodingsFile(): { path: string; maxBytes: number } {
+    return { path: join(this.path, DECODINGS_NAME), maxBytes: this.#folder.segmentBytes / 8 };
   }
 
   /** Notes what the port is called now. */

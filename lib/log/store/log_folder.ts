@@ -17,6 +17,9 @@ export interface Segment extends SegmentName {
 const MAX_SEGMENT_BYTES = 4 * 1024 * 1024;
 /** The file in a port's folder that holds its boots and crashes. */
 export const INDEX_NAME = "events.index";
+/** The one that holds what its crashes decoded to. */
+export const DECODINGS_NAME = "decodings.json";
+const SIDE_FILES = [INDEX_NAME, DECODINGS_NAME, NAMES_FILE];
 /**
  * Other servers may write to the folder too. Each looks at it again whenever it has added this
  * share of the limit, and leaves room for what several may have added unseen.
@@ -28,7 +31,7 @@ export class LogFolder {
   readonly segmentBytes: number;
   readonly #maxBytes: number;
   readonly #ports = new Map<string, Segment[]>();
-  readonly #indexBytes = new Map<string, number>();
+  readonly #sideBytes = new Map<string, number>();
   #addedSinceSurvey = Infinity;
   #tidying: Promise<void> = Promise.resolve();
 
@@ -54,10 +57,10 @@ export class LogFolder {
     const known = new Map(segments.map((segment) => [segment.path, segment]));
     const newest = segments.at(-1);
     const found = new Map<string, Segment>();
-    this.#indexBytes.delete(port);
+    let sideBytes = 0;
     for (const name of await namesIn(join(this.path, port))) {
       const path = join(this.path, port, name);
-      if (name === INDEX_NAME) this.#indexBytes.set(port, await sizeOf(path) ?? 0);
+      if (SIDE_FILES.includes(name)) sideBytes += await sizeOf(path) ?? 0;
       const parsed = parseSegmentName(name);
       const segment = known.get(path) ??
         (parsed && await isOurs(path) ? { ...parsed, path, bytes: 0 } : undefined);
@@ -66,6 +69,7 @@ export class LogFolder {
       if (mayHaveGrown) segment.bytes = await sizeOf(path) ?? 0;
       found.set(path, segment);
     }
+    this.#sideBytes.set(port, sideBytes);
     // This server may have begun one meanwhile.
     for (const segment of segments) if (!known.has(segment.path)) found.set(segment.path, segment);
     segments.splice(0, Infinity, ...[...found.values()].sort((a, b) => a.first - b.first));
@@ -91,7 +95,7 @@ export class LogFolder {
     for (const port of await this.ports()) await this.survey(port);
     const ports = [...this.#ports];
     const sizeOfPort = ([port, segments]: [string, Segment[]]): number =>
-      totalBytes(segments) + (this.#indexBytes.get(port) ?? 0);
+      totalBytes(segments) + (this.#sideBytes.get(port) ?? 0);
     const room = this.#maxBytes * (1 - SHARING.keepFree);
     while (ports.reduce((sum, port) => sum + sizeOfPort(port), 0) > room) {
       const bySize = ports.filter(([, [oldest]]) => oldest && oldest !== growing)
@@ -101,8 +105,8 @@ export class LogFolder {
       const [port, segments] = largest;
       await Deno.remove(segments.shift()!.path).catch(() => {});
       if (segments.length > 0) continue;
-      this.#indexBytes.delete(port);
-      for (const name of [INDEX_NAME, NAMES_FILE]) {
+      this.#sideBytes.delete(port);
+      for (const name of SIDE_FILES) {
         await Deno.remove(join(this.path, port, name)).catch(() => {});
       }
     }

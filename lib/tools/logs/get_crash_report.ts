@@ -1,10 +1,13 @@
 import { z } from "zod";
+import { bareAddressesIn } from "../../analysis/crashes/bare_addresses.ts";
 import { noteOf } from "../../analysis/line.ts";
 import { type Crash, eventsWithin } from "../../analysis/timeline.ts";
 import { plural } from "../../common/text.ts";
 import { formatDuration } from "../../common/time.ts";
 import { awaitArrivingCrash } from "../../log/arriving_crash.ts";
 import type { Log } from "../../log/log.ts";
+import { withoutCoreDumps } from "../../log/query/dump_lines.ts";
+import { describeFrames } from "../../render/crash.ts";
 import { showCrashReport } from "../../render/crash_report.ts";
 import { formatMoment, selectionResult } from "../../render/span.ts";
 import type { Call } from "../../session/call.ts";
@@ -21,7 +24,7 @@ const schema = z.strictObject({
   index: z.int().optional().describe("A crash's number, or 0 for the latest and -1 the one before"),
   elf: z.string().optional().describe("Firmware file; default SERIAL_ELF"),
   text: z.string().max(MAX_TEXT_LENGTH, "text is limited to 1 MiB").optional().describe(
-    "A pasted dump to decode instead",
+    "A pasted dump or addresses to decode instead",
   ),
   dump: z.boolean().optional().describe("Add the raw dump"),
 });
@@ -67,7 +70,7 @@ export const getCrashReport: Tool = defineTool({
     const report = {
       crash,
       all,
-      before: await log.read(start, firstLine - 1),
+      before: withoutCoreDumps(log, await log.read(start, firstLine - 1)),
       withDump: args.dump,
       decodedByTool: source.isFile && !crash.decoding.hasElf
         ? await decodedIn(log, crash)
@@ -134,12 +137,18 @@ function pick(crashes: readonly Crash[], index: number = 0): Crash | undefined {
 async function explainText(text: string, args: Args, { session }: Call): Promise<Result> {
   const all = (await import("../../analysis/crashes/find_crashes.ts")).findCrashes(text);
   const picked = pick(all, args.index);
-  if (!picked) {
+  const record = picked ?? bareAddressesIn(text);
+  if (!record) {
     throw new Error(
-      "No crash was recognised in the text. Paste the whole dump, from its first line.",
+      "No crash was recognised in the text. Paste the whole dump, from its first line, or only " +
+        "addresses.",
     );
   }
-  const [crash] = await session.decode([picked], session.elfFor(args.port, args.elf));
+  const [crash] = await session.decode([record], session.elfFor(args.port, args.elf));
+  if (!picked) {
+    const facts = [`addresses: ${record.frames.length}`];
+    return plainResult({ facts, lines: describeFrames(crash, Infinity) });
+  }
   const report = { crash, all, before: [], withDump: args.dump };
   return { show: (maxBytes) => ({ lines: showCrashReport(report, maxBytes) }) };
 }
