@@ -85,9 +85,26 @@ const ALL_CLEAR = new RegExp(
   "gi",
 );
 
-const SUCCESS_WORDING =
-  /\b(?:ok|success(?:ful(?:ly)?)?|succeeded|pass(?:ed)?|done|ready|connected|completed?|got ip)\b/i;
-const NEGATION = /\b(?:not|never|no|waiting|until)\b|n't\b/i;
+const GOOD_WORD =
+  "ok|success(?:ful(?:ly)?)?|succeeded|pass(?:ed)?|done|ready|connected|completed?|got ip";
+const SUCCESS_WORDING = new RegExp(String.raw`\b(?:${GOOD_WORD})\b`, "i");
+/** What takes good news back: a denial, a question, or a good word as the name of a bad value. */
+const NEGATION = new RegExp(
+  [
+    String.raw`\b(?:not|never|no|waiting|until)\b|n't\b`,
+    String
+      .raw`\b(?:${GOOD_WORD}) ?(?:\?|["']?[=:]? *["']?(?:false|none|null|off|(?:0x)?0+)(?!\.?\w))`,
+    String.raw`\b(?:${GOOD_WORD})(?: ?=|["'] ?:) *(?![ "']*(?:true|yes|ok|[1-9]))`,
+    String.raw`(?<![\w.:=#-])0 (?:\w+ )?(?:${GOOD_WORD})\b`,
+  ].join("|"),
+  "i",
+);
+/** `3 of 8`, `3/8` or `45%`, beside a good word. */
+const SHARE = String.raw`(?<![\d.])(\d+)(?:\.\d+)?(?:(?: of | ?/ ?)(\d+)(?![\d.])| ?%)`;
+const PARTLY = new RegExp(
+  String.raw`\b(?:${GOOD_WORD})[ =:]+${SHARE}|${SHARE} (?:\w+ )?(?:${GOOD_WORD})\b`,
+  "i",
+);
 
 function explicitFormat(text: string): RegExpExecArray | undefined {
   let first: RegExpExecArray | undefined;
@@ -155,5 +172,9 @@ export function tagOf(text: string): string | undefined {
 }
 
 export function isSuccess(text: string): boolean {
-  return SUCCESS_WORDING.test(text) && !NEGATION.test(text) && !isAtLeast(levelOf(text), "warning");
+  if (!SUCCESS_WORDING.test(text) || NEGATION.test(text)) return false;
+  const [part, whole = "100"] = PARTLY.exec(text)?.slice(1).filter(Boolean) ?? ["100"];
+  // A line whose format says `info` may still report a failure.
+  const namesFailure = ERROR_WORDING.test(text.replace(ALL_CLEAR, " "));
+  return Number(part) >= Number(whole) && !namesFailure && !isAtLeast(levelOf(text), "warning");
 }

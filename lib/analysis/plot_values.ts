@@ -11,7 +11,7 @@ const MAX_VALUES = 64;
 const MAX_LINE_LENGTH = 2000;
 // An exponent needs a point or a sign, because `9e37` is far more often hex.
 const NUMBER = String.raw`[-+]?(?:\d*\.\d+(?:[eE][-+]?\d+)?|\d+(?:[eE][-+]\d+)?)`;
-const COLUMN = new RegExp(`^${NUMBER}$`);
+const COLUMN = /^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?$/;
 /** What Arduino's `print` and C's `printf` write for a value that is no number. */
 const NO_NUMBER = /^[-+]?(?:nan|inf|ovf)$/i;
 
@@ -25,7 +25,7 @@ const UNIT = String.raw`[\p{L}°%][\p{L}°%/]{0,7}(?![\p{L}\d]|[=:])| ` +
   String.raw`(?![\p{L}\d_(\[-]| ?[=:])`;
 // More digits may not follow the number: that is an address, a time or a version.
 const NAMED = new RegExp(
-  String.raw`"? ?([=:]) {0,8}(${NUMBER})` +
+  String.raw`"? ?[=:] {0,8}(${NUMBER})` +
     String.raw`(?![.:-]?\d|[a-zA-Z]+\d|[xX][a-fA-F]|:[\da-fA-F]{2}\b)(${UNIT})?`,
   "gu",
 );
@@ -89,7 +89,7 @@ function columnsOf(text: string): PlotValue[] | undefined {
 }
 
 function valuesAroundJson(text: string): PlotValue[] {
-  const [start, end] = [text.indexOf('{"'), text.lastIndexOf("}") + 1];
+  const [start, end] = [text.search(/\{\s*"/), text.lastIndexOf("}") + 1];
   try {
     if (start < 0) return namedValues(text);
     const inside = jsonValues(JSON.parse(text.slice(start, end)), "");
@@ -110,28 +110,29 @@ function jsonValues(value: unknown, name: string): PlotValue[] {
 function namedValues(text: string): PlotValue[] {
   const values: PlotValue[] = [];
   let from = 0;
-  for (const { index, 0: whole, 1: sign, 2: digits, 3: unit = "" } of text.matchAll(NAMED)) {
+  for (const { index, 0: whole, 1: digits, 2: unit = "" } of text.matchAll(NAMED)) {
     const before = text.slice(Math.max(from, index - MAX_NAME_LENGTH), index);
     from = index + whole.length;
-    const name = nameAtEndOf(before, sign);
-    if (name && !isHex(name, digits + unit)) {
+    const name = nameAtEndOf(before);
+    const isTime = /(?:^| )[012]?\d$/.test(before) && /^:[0-5]\d$/.test(whole) &&
+      /\b(?:time|at)\b/i.test(before);
+    if (name && !isTime && !isHex(name, digits + unit)) {
       values.push({ name, value: Number(digits), unit: unit.trim() });
     }
   }
   return values;
 }
 
-function nameAtEndOf(before: string, sign: string): string | undefined {
+function nameAtEndOf(before: string): string | undefined {
   const match = NAME.exec(before);
   if (!match) return undefined;
   const [, words, last] = match;
   const lead = before.slice(0, match.index);
-  // The words of a sentence, or the value of the name before, are no part of a name.
-  const isLabel = sign === ":" || /^\p{Lu}\p{Ll}/u.test(words);
-  const name = (isLabel && !/[=:]$/.test(lead) ? words.replace(/^(?:[\d.]+ )+/, "") : "") + last;
-  const isTimeOrMac = /^(?:\S+ )*\d+$/.test(name) && sign === ":" && /\d\d$/.test(name) ||
-    /(?:^|[\s:=])[\da-f]{2}[:-]$/i.test(lead);
-  return /\p{L}/u.test(name) && !isTimeOrMac ? name : undefined;
+  // A word that touches a sign is the value of the name before, and a leading number is a time.
+  const own = /[=:]$/.test(lead) ? words.replace(/^\S+ /, "") : words;
+  const name = own.replace(/^(?:[\d.]+ )+/, "") + last;
+  const isInAddress = words === "" && /(?:\d|\b[\da-f]{2})[:-]$/i.test(lead);
+  return /\p{L}/u.test(name) && !isInAddress ? name : undefined;
 }
 
 /** Firmware pads hex to a word, and often leaves out the `0x`. */

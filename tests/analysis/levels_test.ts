@@ -104,6 +104,36 @@ Deno.test("Success is good news that nothing in the line takes back", () => {
   }
 });
 
+Deno.test("A good word that names a bad value, or a part of the whole, is no success", () => {
+  const bad = [
+    '{"success":false}',
+    '{"connected":true,"ok": null}',
+    "connected=false",
+    "Connected: 0",
+    "ready = False",
+    "pass=0 of 8",
+    "pass=3 of 8",
+    "3/8 tests passed",
+    "0 passed",
+    "45% complete",
+    "ssid=lab pass=hunter2",
+    "I (9) test: 3 passed, 5 failed",
+    "Ready?",
+  ];
+  assert.deepEqual(bad.filter(isSuccess), []);
+  const good = [
+    '{"success":true}',
+    "connected=1",
+    "pass=8 of 8",
+    "100% complete",
+    "8 passed, 0 failed",
+    "got ip:10.0.0.7",
+    "Connected: lab",
+    "done 0.5 s",
+  ];
+  assert.deepEqual(good.filter(isSuccess), good);
+});
+
 Deno.test("No message changes the level or the tag that a line begins with", async () => {
   await fc.assert(
     fc.property(fc.string({ unit: "binary", size: "medium" }), (message) => {

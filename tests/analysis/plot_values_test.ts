@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { isBookkeeping, plotValuesOf } from "../../lib/analysis/plot_values.ts";
+import { columnNamesOf, isBookkeeping, plotValuesOf } from "../../lib/analysis/plot_values.ts";
 
 const values = (text: string) =>
   Object.fromEntries(plotValuesOf(text).map(({ name, value }) => [name, value]));
@@ -23,6 +23,48 @@ Deno.test("bare columns are named as Arduino's plotter names them", () => {
   }
 });
 
+Deno.test("a name keeps its words, its marks, its letters and its path", () => {
+  const cases = {
+    "Temp(C):24.5": { "Temp(C)": 24.5 },
+    "Temp (°C): 24.5, Humidity [%]: 40": { "Temp (°C)": 24.5, "Humidity [%]": 40 },
+    "accel-x:4 accel-y:-5": { "accel-x": 4, "accel-y": -5 },
+    "Sensor 1:4,Sensor 2:5": { "Sensor 1": 4, "Sensor 2": 5 },
+    "Sensor 10:4\tSensor 11:55": { "Sensor 10": 4, "Sensor 11": 55 },
+    "温度:4 Höhe:5": { "温度": 4, "Höhe": 5 },
+    "Left speed: 4 Right speed: 5": { "Left speed": 4, "Right speed": 5 },
+    "left speed=4 right speed=5": { "left speed": 4, "right speed": 5 },
+    "I (1413) motor: Left speed: 4 rpm Right speed: 5 rpm": { "Left speed": 4, "Right speed": 5 },
+    "[12.5] state=idle temp: 4": { temp: 4 },
+    "a:nan b:2": { b: 2 },
+    "a:1;b:2|c:3": { a: 1, b: 2, c: 3 },
+    'n=1 {"accel":{"x":1},"gyro":{"x":2},"v":[3]}': { n: 1, "accel.x": 1, "gyro.x": 2, "v[0]": 3 },
+    '{ "accel": { "x": 1 }, "gyro": { "x": 2 } }': { "accel.x": 1, "gyro.x": 2 },
+    "freq=433920125 count=00123": { freq: 433920125, count: 123 },
+    "24.5 nan 4": { "value 1": 24.5, "value 3": 4 },
+    "1e5,2.": { "value 1": 100000, "value 2": 2 },
+  };
+  for (const [text, expected] of Object.entries(cases)) {
+    assert.deepEqual(values(text), expected, text);
+  }
+  assert.deepEqual(columnNamesOf("Left:, Right:"), ["Left", "Right"]);
+  assert.equal(columnNamesOf("Registers:"), undefined);
+});
+
+Deno.test("Teleplot's lines are read with their times, points, units and flags", () => {
+  assert.deepEqual(plotValuesOf(">wheel speed:1627551892437:7.5§km/h"), [
+    { name: "wheel speed", value: 7.5, unit: "km/h" },
+  ]);
+  assert.deepEqual(plotValuesOf(">v:10:1;11:2").map(({ value }) => value), [1, 2]);
+  assert.deepEqual(values(">path:3:4|xy"), { "path.x": 3, "path.y": 4 });
+  assert.deepEqual(values(">a:1,b:2"), { a: 1, b: 2 });
+  for (const text of [">state:5|t", ">count:5|np"]) assert.deepEqual(values(text), {});
+});
+
+Deno.test("a unit is read where it touches the number or is well known", () => {
+  const units = plotValuesOf("t=950us u: 1.2 ms v=3 V x:1 y:2 A:3").map(({ unit }) => unit);
+  assert.deepEqual(units, ["us", "ms", "V", "", "", ""]);
+});
+
 Deno.test("addresses, times, versions and hex are no values", () => {
   const texts = [
     "ip=192.168.4.1",
@@ -32,6 +74,9 @@ Deno.test("addresses, times, versions and hex are no values", () => {
     "version: 1.4.2",
     "pc=0x400d6a3a pc=0xdeadbeef",
     "sum:9e37",
+    "paddr=00010020 vaddr=40080000 size=08364h",
+    "Time 12:30",
+    "Started at 12:30:45",
     "date=2030-01-02",
     "http://host:8080",
     "----",
@@ -53,7 +98,7 @@ Deno.test("any text gives a few finite values", async () => {
   await fc.assert(
     fc.property(fc.string({ unit, maxLength: 300, size: "max" }), (text) => {
       const found = plotValuesOf(text);
-      assert.ok(found.length <= 16 && found.every(({ value }) => Number.isFinite(value)));
+      assert.ok(found.length <= 64 && found.every(({ value }) => Number.isFinite(value)));
     }),
     { seed: 4, numRuns: 500 },
   );

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, chromium, firefox, type Page } from "playwright-core";
 import { eventually } from "./eventually.ts";
 import { findProgram, testWith } from "./programs.ts";
 import { openPty } from "./pty.ts";
@@ -14,6 +14,11 @@ export function launchBrowser() {
     executablePath: findProgram("chromium"),
     args: ["--disable-gpu", "--disable-quic"],
   });
+}
+
+/** Debian's own Firefox, which Playwright drives by WebDriver BiDi. */
+export function launchFirefox() {
+  return firefox.launch({ channel: "moz-firefox", executablePath: findProgram("firefox-esr") });
 }
 
 export function numberedLines(first: number, count: number, textOf = (n: number) => `line ${n}`) {
@@ -75,6 +80,11 @@ export async function openViewer(browser: Browser, options: ServerOptions = {}) 
         assert.deepEqual(await place(), before);
         return before;
       }),
+    /** What Save downloads. */
+    async saved() {
+      const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+      return await Deno.readFile(await download.path());
+    },
     async set(setting: string, choice: string) {
       await page.click("#show-settings");
       await page.getByRole("radiogroup", { name: setting }).getByText(choice).click();

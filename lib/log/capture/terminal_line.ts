@@ -57,7 +57,10 @@ export class TerminalLine {
   /** Erases from `column` on, and leaves the cursor. */
   eraseFrom(column: number): void {
     this.#text = this.#text.slice(0, column);
-    this.#styles = this.#styles.filter((style) => style.column < column);
+    // Erasing text ends no colour: `grep` and `gcc` erase right after each change of colour.
+    const styles = this.#styles;
+    if (styles.length > MAX_STYLES / 2) styles.splice(0, styles.length - MAX_STYLES / 4);
+    for (const style of styles) style.column = Math.min(style.column, column);
   }
 
   deleteCharacters(count: number): void {
