@@ -96,7 +96,11 @@ export class Capture {
   }
 
   #take(chunk: Chunk): void {
-    const { time = Date.now(), overruns } = chunk;
+    const { time = Date.now(), overruns, echoed } = chunk;
+    if (echoed) {
+      const count = plural(echoed, "byte");
+      this.#log.mark("PORT", `Linux echoed the next ${count} back to the board as the port opened`);
+    }
     if (this.#divert) this.#divert(chunk);
     else if (chunk.length > 0) this.#log.ingest(chunk, Math.max(0, Date.now() - time));
     if (!overruns) return;

@@ -83,7 +83,7 @@ export class Inbox {
   }
 
   #take(chunk: Chunk): void {
-    if (this.#ended || (chunk.length === 0 && !chunk.overruns)) return;
+    if (this.#ended || (chunk.length === 0 && !chunk.overruns && !chunk.echoed)) return;
     this.#chunks.push(chunk);
     this.#deliver();
   }

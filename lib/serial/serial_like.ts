@@ -48,12 +48,14 @@ export class SerialError extends Error {
   }
 }
 
-/** Bytes as they were taken from the driver. The two members are additions. */
+/** Bytes as they were taken from the driver. The members are additions. */
 export interface Chunk extends Uint8Array {
   /** When they were taken, by `Date.now`, if that was not just now. */
   time?: number;
   /** How many times the driver has dropped bytes since the chunk before, where it counts that. */
   overruns?: number;
+  /** How many of the bytes to come were sent back to the board by the OS, while it opened the port. */
+  echoed?: number;
 }
 
 /**

@@ -5,8 +5,10 @@ import { SerialError } from "../serial_like.ts";
 import { explainDenied, isPseudoTerminal, isSerialTerminal } from "./device_nodes.ts";
 import { findHolders, type Holder } from "./holders.ts";
 import type { LinuxFiles, NodeStatus } from "./libc_files.ts";
+import { stopEcho } from "./linux_dialect.ts";
 
 const TIOCGEXCL = 0x80045440;
+const NO_DESCRIPTOR = -1;
 
 /** Emulators and bridges keep a pseudo-terminal open without using it, so there only use counts. */
 function usersAmong(holders: Holder[], node: NodeStatus): Holder[] {
@@ -39,7 +41,7 @@ export async function inspectTerminal(
   if (users.length > 0) throw busyError(path, nameHolders(users));
 
   const others = holders.filter(({ isFarEnd }) => !isFarEnd);
-  return {
+  const terminal: Terminal = {
     path,
     holder: nameHolders(others) || `another program ("sudo fuser -v ${path}" names it)`,
     explainDenied: () => explainDenied(files, path),
@@ -49,5 +51,11 @@ export async function inspectTerminal(
       // On a pseudo-terminal the flag outlives a holder that was killed.
       return exclusive[0] !== 0 && (others.length > 0 || !isPseudoTerminal(node));
     },
+    // What a pseudo-terminal has echoed, it did before it was opened here.
+    stopEcho: isPseudoTerminal(node) ? undefined : (fd) => stopEcho(libc, fd),
   };
+  // These run between the open and the end of the echo. A dry run has them compiled by then.
+  terminal.isClaimed!(NO_DESCRIPTOR);
+  terminal.stopEcho?.(NO_DESCRIPTOR);
+  return terminal;
 }

@@ -1,5 +1,7 @@
 import { type Dialect, termiosFlags } from "../posix/dialect.ts";
+import type { Libc } from "../posix/libc.ts";
 
+const FIONREAD = 0x541b;
 const TCFLSH = 0x540b;
 const TCOFLUSH = 1;
 const TCGETS2 = 0x802c542a;
@@ -21,7 +23,12 @@ const FLAGS = {
   CLOCAL: 0o4000,
   CRTSCTS: 0o20000000000,
 };
-/** Byte offsets in `struct termios2`. */
+const ECHO = 0o10;
+/** `struct termios2` in words, and two of them. */
+const TERMIOS_WORDS = 11;
+const IFLAG = 0;
+const LFLAG = 3;
+/** Byte offsets in it. */
 const VTIME = 22;
 const VMIN = 23;
 
@@ -37,6 +44,22 @@ function rateCode(baudRate: number): number {
   const index = NAMED_RATES.indexOf(baudRate);
   if (index < 0) return BOTHER;
   return index < 15 ? index + 1 : BOTHER + index - 14;
+}
+
+/**
+ * A fresh terminal echoes from inside `open` on, and no program can change that beforehand. This
+ * does the least that ends the echo, and says how many bytes came until then.
+ */
+export function stopEcho(libc: Libc, fd: number): number {
+  const termios = new Uint32Array(TERMIOS_WORDS);
+  if (libc.ioctl(fd, TCGETS2, termios) < 0 || !(termios[LFLAG] & ECHO)) return 0;
+  termios[IFLAG] = termios[LFLAG] = 0;
+  libc.ioctl(fd, TCSETS2, termios);
+  // On a UART some of the echo has not left yet.
+  LINUX.discardOutput(libc, fd);
+  const waiting = new Int32Array(1);
+  libc.ioctl(fd, FIONREAD, waiting);
+  return waiting[0];
 }
 
 /** The constants are those of x86-64 and arm64, the two that Deno runs on. */
@@ -70,7 +93,7 @@ export const LINUX = {
   },
 
   configure(libc, fd, settings) {
-    const termios = new Uint32Array(11);
+    const termios = new Uint32Array(TERMIOS_WORDS);
     const result = libc.ioctl(fd, TCGETS2, termios);
     if (result < 0) return result;
     const { input, control } = termiosFlags(settings, FLAGS);

@@ -15,6 +15,8 @@ export interface Terminal {
   holder: string;
   /** Whether the lock of its holder is one that did not stop our `open`, as happens to root. */
   isClaimed?(fd: number): boolean;
+  /** Ends a fresh terminal's echo, and says how many bytes it has already sent back. */
+  stopEcho?(fd: number): number;
   explainDenied(): string;
 }
 
@@ -43,7 +45,8 @@ export async function openTerminal(
       throw busyError(path, terminal.holder);
     }
     if (terminal.isClaimed?.(probe)) throw busyError(path, terminal.holder);
-    // At once, because a fresh terminal echoes what the board says back to it.
+    const echoed = terminal.stopEcho?.(probe);
+    if (echoed) inbox.push(Object.assign(new Uint8Array(), { echoed }));
     const configured = await dialect.configure(libc, probe, settings);
     if (configured === -ERRNO.INVAL) throw settingsError(path, settings, libc.describe(configured));
     if (configured < 0) throw openError(posix, terminal, configured);

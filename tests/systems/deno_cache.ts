@@ -1,0 +1,22 @@
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { MAIN } from "../support/server.ts";
+import { outputOf } from "../support/toolchain.ts";
+
+export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Downloads that are kept from run to run. */
+export const DOWNLOADS = join(
+  Deno.env.get("XDG_CACHE_HOME") || join(Deno.env.get("HOME") ?? "/tmp", ".cache"),
+  "uartlens-tests",
+);
+
+/** A `DENO_DIR` for an emulated Deno, which shares this machine's npm packages. */
+export async function makeDenoCache(folder: string) {
+  const deno = Deno.execPath();
+  const { npmCache } = JSON.parse(await outputOf(deno, ["info", "--json"]));
+  Deno.mkdirSync(folder);
+  Deno.symlinkSync(npmCache, join(folder, "npm"));
+  await outputOf("env", [`DENO_DIR=${folder}`, deno, "cache", "--quiet", MAIN]);
+  return { npmCache: npmCache as string };
+}
