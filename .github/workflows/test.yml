@@ -9,11 +9,30 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  # The systems suite needs Debian's kernel package and Wine, and the right to mount.
+  linux:
+    runs-on: ubuntu-latest
+    container:
+      image: node:22-bookworm
+      options: --privileged --init
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: denoland/setup-deno@v2
+        with:
+          deno-version: 2.9.6
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - run: bash .ci/run
+
+  others:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        os: [macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -23,8 +42,4 @@ jobs:
       - uses: denoland/setup-deno@v2
         with:
           deno-version: 2.9.6
-      # As root, because it installs the Debian programs that the tests drive.
-      - if: runner.os == 'Linux'
-        run: sudo --preserve-env env "PATH=$PATH" bash .ci/run
-      - if: runner.os != 'Linux'
-        run: deno task test
+      - run: deno task test

@@ -60,14 +60,14 @@ export async function startWine() {
     await isolated(WINE_SERVER, "-w");
   };
   stack.defer(shutDown);
-  await isolated(WINE_SERVER, "-p");
+  await isolated(WINE_SERVER, "-p600");
   await isolated(WINE, "wineboot", "-i");
   await isolated(WINE, "winecfg", "-v", "win10");
   await isolated(WINE, "regedit", "/S", windowsPath(file("ports.reg")));
   // The ports are linked when Wine starts.
   await isolated(WINE, "wineboot", "-e");
   await shutDown();
-  await isolated(WINE_SERVER, "-p");
+  await isolated(WINE_SERVER, "-p600");
   await isolated(WINE, "cmd", "/c", "exit");
 
   const shared = { XDG_STATE_HOME: windowsPath(file("state")), SERIAL_WEB: String(freePort()) };
