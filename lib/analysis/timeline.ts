@@ -1,54 +1,45 @@
-import { type Banner, BANNERS } from "./boots/banners.ts";
+import type { LearnedBanner } from "./boots/banner_learner.ts";
+import { type Banner, bannerIn, BANNERS, ownBanner } from "./boots/banners.ts";
 import type { Boot } from "./boots/boot.ts";
 import { type BootEvent, BootTracker } from "./boots/boot_tracker.ts";
+import { UptimeWatch } from "./boots/uptime_watch.ts";
 import type { Crash } from "./crashes/crash.ts";
 import { CrashReader } from "./crashes/crash_reader.ts";
 import { ELF_HASH_HINT, elfHashIn } from "./crashes/elf_hash.ts";
-import { HEADLINE_HINTS } from "./crashes/headlines.ts";
-import { withoutTimestamp } from "./crashes/timestamps.ts";
+import { HEADLINE_HINTS, headlineOf } from "./crashes/headlines.ts";
+import { plainLines, withoutTimestamp } from "./crashes/timestamps.ts";
 import { literalFinder } from "../common/literal_finder.ts";
-import { countLines, type Line, type LineRun, linesOf, noteOf } from "./line.ts";
+import type { LinePatterns } from "../config/project.ts";
+import type { Events } from "./events.ts";
+import { type Line, type LineRun, linesOf, noteOf } from "./line.ts";
+import { NO_PATTERNS, type ProjectLine, ProjectLines } from "./project_lines.ts";
 
 export { describeBootLoop } from "./boots/boot_loop.ts";
-export type { Boot, Crash };
+export { type Checkpoint, checkpointOf, eventsAfter, eventsWithin } from "./events.ts";
+export type { Boot, Crash, Events };
 
 export type TimelineEvent = BootEvent | { type: "crash"; crash: Crash };
 
-/** Boots and crashes, each oldest first. */
-export interface Events {
-  readonly boots: readonly Boot[];
-  readonly crashes: readonly Crash[];
+/** What a log has shown of how its board's boots can be told. Plain data. */
+export interface BootSigns {
+  /** It prints a known banner or its uptime. */
+  areKnown: boolean;
+  learned?: LearnedBanner;
 }
 
-/** A moment in a log's events: the line of the latest boot, and `reportedAt` of the latest crash. */
-export interface Checkpoint {
-  boot: number;
-  crash: number;
+/** What the quick searches have found in a line. */
+interface LineSigns {
+  hinted: boolean;
+  own?: ProjectLine;
+  uptimeFell: boolean;
 }
 
 /** How a `[RST]` marker begins that takes back the one before it. */
 export const RESET_FAILED = "failed: ";
+/** What the `[RST]` marker of a flash says. */
+export const FLASHED = "flashed";
 /** After this much silence a crash record is whole. Halted boards print no end marker. */
 export const CRASH_SETTLE_MS = 300;
-
-export function checkpointOf({ boots, crashes }: Events): Checkpoint {
-  return { boot: boots.at(-1)?.line ?? 0, crash: crashes.at(-1)?.reportedAt ?? 0 };
-}
-
-export function eventsAfter({ boots, crashes }: Events, { boot, crash }: Checkpoint): Events {
-  return {
-    boots: boots.slice(boots.findLastIndex(({ line }) => line <= boot) + 1),
-    crashes: crashes.slice(crashes.findLastIndex(({ reportedAt }) => reportedAt <= crash) + 1),
-  };
-}
-
-/** The events that touch the lines after `since`, up to `to`. */
-export function eventsWithin({ boots, crashes }: Events, since: number, to: number): Events {
-  return {
-    boots: boots.filter(({ line }) => line > since && line <= to),
-    crashes: crashes.filter(({ firstLine, lastLine }) => lastLine > since && firstLine <= to),
-  };
-}
 
 /** How much of the text before a banner or a headline is at hand. A register dump fits. */
 const LOOK_BACK = 4096;
@@ -59,12 +50,9 @@ const findHint = literalFinder([
   ...HEADLINE_HINTS,
 ]);
 
-function bannerIn(text: string): [Banner, RegExpExecArray] | undefined {
-  for (const banner of BANNERS) {
-    const match = banner.pattern.exec(text);
-    if (match) return [banner, match];
-  }
-  return undefined;
+/** Of two places that are -1 when absent. */
+function earliest(a: number, b: number): number {
+  return a < 0 || (b >= 0 && b < a) ? b : a;
 }
 
 /** The boots and crashes of one port. It is fed every batch, and reads only the lines that matter. */
@@ -75,6 +63,9 @@ export class Timeline implements Events {
     onCrash: (crash) => this.#events.push({ type: "crash", crash }),
     onEnd: (fatal) => this.#boots.noteCrash(fatal),
   });
+  readonly #uptime = new UptimeWatch();
+  #project = new ProjectLines(NO_PATTERNS);
+  #ownBanners: Banner[] = [];
   #events: TimelineEvent[] = [];
   #nextLine = 1;
   #lastTime = 0;
@@ -83,6 +74,35 @@ export class Timeline implements Events {
   #elfHash: string | undefined;
   /** A command that itself looks like a banner or a crash, until its echo has passed. */
   #misleadingEcho: string | undefined;
+
+  constructor(patterns: LinePatterns = NO_PATTERNS) {
+    this.patterns = patterns;
+  }
+
+  /** The project file's `boot` and `crash`. New ones apply from the next line on. */
+  get patterns(): LinePatterns {
+    return this.#project.patterns;
+  }
+
+  set patterns(patterns: LinePatterns) {
+    this.#project = new ProjectLines(patterns);
+    this.#ownBanners = patterns.boot.map((_, place) => ownBanner(place + 1));
+  }
+
+  get patternProblem(): string | undefined {
+    return this.#project.problem;
+  }
+
+  get bootSigns(): BootSigns {
+    const { hasKnownBanner, learner } = this.#boots;
+    return { areKnown: hasKnownBanner || this.#uptime.hasFollowed, learned: learner.banner };
+  }
+
+  /** Whether a restart that the host did not cause would be noticed. */
+  get recognisesBoots(): boolean {
+    const { areKnown, learned } = this.bootSigns;
+    return areKnown || learned !== undefined;
+  }
 
   get boots(): readonly Boot[] {
     return this.#boots.boots;
@@ -120,6 +140,12 @@ export class Timeline implements Events {
     this.#crashes.shiftBoot(boots);
   }
 
+  /** Takes over what earlier lines have shown, unless later ones have shown more. */
+  inherit({ areKnown, learned }: BootSigns): void {
+    this.#boots.hasKnownBanner ||= areKnown;
+    this.#boots.learner.banner ??= learned;
+  }
+
   /** Drops the events whose lines all lie before this one. The latest of each stays. */
   forgetBefore(line: number): void {
     const { boots } = this.#boots;
@@ -153,7 +179,11 @@ export class Timeline implements Events {
     const text = withoutTimestamp(unfinished);
     if (text !== "" && !this.#isEcho(text)) {
       const line = { number: this.#nextLine, time, text, marker: false } as const;
-      this.#crashes.readUnfinished(line, findHint(text, 0) >= 0);
+      const [own] = this.#project.find(`${unfinished}\n`);
+      this.#crashes.readUnfinished(
+        line,
+        headlineOf(text, findHint(`${text}\n`, 0) >= 0, own?.boot === -1),
+      );
     }
     this.#crashes.settle();
     return this.#takeEvents();
@@ -169,20 +199,23 @@ export class Timeline implements Events {
     const { marker, time } = line;
     // A marker takes a line number too, so the text before it stays where its numbers say.
     this.#tail = `${this.#tail.slice(-LOOK_BACK)}\n`;
+    const sinceBoot = line.number - (this.#boots.current?.line ?? 0);
+    const before = (): string[] => plainLines(this.#tail).slice(-sinceBoot - 1);
     if (marker === "TX") {
       const sent = noteOf(line);
       this.#crashes.closeIfSettled();
-      this.#boots.noteSent(sent, time);
+      this.#boots.noteSent(sent, time, before);
       const command = sent.replace(/(?:\\[rn])+$/, "");
-      this.#misleadingEcho = findHint(command, 0) >= 0 ? command : undefined;
+      this.#misleadingEcho =
+        findHint(`${command}\n`, 0) >= 0 || this.#project.find(`${command}\n`).length > 0
+          ? command
+          : undefined;
     } else if (marker === "RST") {
       this.#crashes.close();
       if (noteOf(line).startsWith(RESET_FAILED)) return this.#boots.noteFailedReset();
-      const sinceBoot = line.number - (this.#boots.current?.line ?? 0);
-      this.#boots.noteReset(
-        time,
-        this.#tail.split("\n").slice(-sinceBoot - 2).map(withoutTimestamp),
-      );
+      if (noteOf(line) !== FLASHED) return this.#boots.noteReset(time, before());
+      this.#uptime.clear();
+      this.#noteBoot(this.#boots.noteFlash(line, before()));
     } else if (marker === "GAP") {
       this.#crashes.close();
       this.#boots.noteGap(time);
@@ -198,14 +231,24 @@ export class Timeline implements Events {
   }
 
   #readBatch({ text, first, time, timeOf }: LineRun): void {
+    const uptime = this.#uptime;
+    const { learner } = this.#boots;
+    const own = this.#project.find(text).reverse();
+    const timeAt = (line: number, earlier: number = time): number =>
+      line < first ? earlier : timeOf?.(line) ?? time;
     let number = first;
     let hintAt = findHint(text, 0);
+    let learned = { hint: "", at: -1 };
+    uptime.beginBatch(text);
     for (let from = 0; from < text.length; number++) {
-      if (!this.#crashes.isReading && !this.#boots.awaitsReset(time)) {
-        if (hintAt < 0) break;
-        const lineStart = text.lastIndexOf("\n", hintAt) + 1;
-        number += countLines(text, from, lineStart);
-        from = lineStart;
+      if (!this.#crashes.isReading && !this.#boots.isReading(time)) {
+        const { hint = "" } = learner;
+        if (hint !== learned.hint || (learned.at >= 0 && learned.at < from)) {
+          learned = { hint, at: hint === "" ? -1 : text.indexOf(hint, from) };
+        }
+        const stop = earliest(earliest(hintAt, learned.at), own.at(-1)?.at ?? -1);
+        from = uptime.skip(from, stop < 0 ? text.length : text.lastIndexOf("\n", stop) + 1, number);
+        number += uptime.skipped;
       }
       const end = text.indexOf("\n", from);
       if (end < 0) break;
@@ -217,10 +260,18 @@ export class Timeline implements Events {
         text: withoutTimestamp(text.slice(from, end)),
         marker: false,
       } as const;
-      this.#readLine(line, hinted, () => this.#textBefore(text, from));
+      const signs = {
+        hinted,
+        own: own.at(-1)?.at === from ? own.pop() : undefined,
+        uptimeFell: uptime.startsAgain([from, end], number, timeAt),
+      };
+      const boots = this.#boots.count;
+      this.#readLine(line, signs, () => this.#textBefore(text, from));
+      if (this.#boots.count > boots && !signs.uptimeFell) uptime.clear();
       from = end + 1;
       if (hinted) hintAt = findHint(text, from);
     }
+    uptime.endBatch(first, timeAt);
     this.#tail = this.#textBefore(text, text.length);
   }
 
@@ -229,23 +280,31 @@ export class Timeline implements Events {
     return (this.#tail + text.slice(0, end)).slice(-LOOK_BACK);
   }
 
-  #readLine(line: Line, hinted: boolean, textBefore: () => string): void {
-    if (hinted && this.#isEcho(line.text)) {
+  #readLine(line: Line, { hinted, own, uptimeFell }: LineSigns, textBefore: () => string): void {
+    if ((hinted || own) && this.#isEcho(line.text)) {
       this.#misleadingEcho = undefined;
-      hinted = false;
+      [hinted, own] = [false, undefined];
     }
-    const banner = hinted ? bannerIn(line.text) : undefined;
+    const [banner, match] = (hinted ? bannerIn(line.text) : undefined) ??
+      [own && this.#ownBanners[own.boot]];
     if (!banner) {
-      const boot = this.#boots.readText(line);
+      const found = headlineOf(line.text, hinted, own !== undefined);
+      // A boot learns of the crash before it only once that is over.
+      const mayBeBoot = uptimeFell || this.#boots.learner.resembles(line.text);
+      if (mayBeBoot) this.#crashes.close();
+      const boot = this.#boots.readText(line, uptimeFell, textBefore);
       if (boot) this.#noteBoot(boot);
       if (hinted && !this.#crashes.isReading) this.#elfHash = elfHashIn(line.text) ?? this.#elfHash;
-      return this.#crashes.read(line, hinted, textBefore);
+      return this.#crashes.read(line, found, textBefore);
     }
     // A dying board's last words may share their line with the banner.
-    const lastWords = line.text.slice(0, banner[1].index);
-    this.#crashes.read({ ...line, text: lastWords }, findHint(lastWords, 0) >= 0, textBefore);
+    const lastWords = line.text.slice(0, match?.index ?? 0);
+    const found = headlineOf(lastWords, findHint(lastWords, 0) >= 0);
+    this.#crashes.read({ ...line, text: lastWords }, found, textBefore);
     this.#crashes.close();
-    const event = this.#boots.read(...banner, line, textBefore());
+    // Each stage has a clock of its own.
+    this.#uptime.clear();
+    const event = this.#boots.read(banner, match, line, textBefore());
     if (event) this.#noteBoot(event);
   }
 

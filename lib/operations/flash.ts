@@ -1,4 +1,4 @@
-import { checkpointOf } from "../analysis/timeline.ts";
+import { checkpointOf, FLASHED } from "../analysis/timeline.ts";
 import type { RpcContext } from "../common/rpc.ts";
 import { escapeControls } from "../common/text.ts";
 import type { Board } from "../ports/board.ts";
@@ -57,7 +57,15 @@ export function flashIntent(
       const known = checkpointOf(log.timeline);
       const marker = log.mark("TX", `flash: ${command.join(" ")}`);
       const emit = (progress: string): void => void (operation.progress = progress);
-      const flasher = await programs.runFlasher(command, { signal, emit }).finally(takeBack);
+      let flasher: FlasherResult | undefined;
+      try {
+        flasher = await programs.runFlasher(command, { signal, emit });
+      } finally {
+        // The marker is the boot that the loan's end awaits, and comes before the board's first line.
+        const back = takeBack();
+        if (flasher?.status.success) log.mark("RST", FLASHED);
+        await back;
+      }
       const outcome = { ...flasher, cancelled: signal.aborted, before, marker };
       if (!flasher.status.success || board.state === "closed") return outcome;
       operation.progress = "waiting for the boot log";

@@ -13,6 +13,8 @@ export interface Banner {
   within?: boolean;
   /** No stage comes before it. */
   first?: boolean;
+  /** The firmware's own. It is the last stage, and comes once in a boot. */
+  own?: boolean;
   /** It may come any time after the stage before, which can wait at a prompt. */
   unhurried?: boolean;
   /** Text just before it that shows that there was no reboot. */
@@ -24,7 +26,14 @@ export interface Banner {
   facts?: (match: RegExpExecArray) => BootFacts;
 }
 
-const READS_KERNEL_LOG = /\b(?:dmesg|journalctl|logread|cat|grep|head|tail|less|more|strings)\b/;
+export const READS_KERNEL_LOG =
+  /\b(?:dmesg|journalctl|logread|cat|grep|head|tail|less|more|strings)\b/;
+
+/** The banner of a user's firmware, which the project file names or a reset has shown. */
+export function ownBanner(place: number): Banner {
+  const reprintedBy = /\b(?:ver|version|info|about|banner|help|menu|status|ati|log|dmesg)\b/i;
+  return { hints: [], pattern: /^/, stage: 10 + place, own: true, reprintedBy };
+}
 
 /** The first row that matches a line counts. */
 export const BANNERS: readonly Banner[] = [
@@ -132,3 +141,11 @@ export const BANNERS: readonly Banner[] = [
     notAfter: /Press any key to enter the REPL.*\s*$/,
   },
 ];
+
+export function bannerIn(text: string): [Banner, RegExpExecArray] | undefined {
+  for (const banner of BANNERS) {
+    const match = banner.pattern.exec(text);
+    if (match) return [banner, match];
+  }
+  return undefined;
+}

@@ -1,5 +1,7 @@
+import { plainLines } from "../crashes/timestamps.ts";
 import type { Line } from "../line.ts";
-import type { Banner } from "./banners.ts";
+import { BannerLearner } from "./banner_learner.ts";
+import { type Banner, ownBanner, READS_KERNEL_LOG } from "./banners.ts";
 import type { Boot } from "./boot.ts";
 import { PendingReset } from "./pending_reset.ts";
 
@@ -17,9 +19,16 @@ const REASON_LENGTH = 160;
 const REPRINT_MS = 3000;
 const SHUTDOWN_MS = 120_000;
 
+/** Two of the firmware's own banners this close are a loader's and its program's. */
+const OWN_STAGES_MS = 5000;
+
+const LEARNED = ownBanner(0);
 const NO_BANNER_YET = -1;
 const OVER = Infinity;
 const BY_HOST = "reset by the host";
+const FLASHED = "flashed";
+const ONLY_ASKS_FOR_REBOOT = /^(?:(?:sys|system|kernel) )?(?:reboot|reset|restart)(?:\\[rn])*$/i;
+const REPLAYS_LOG = new RegExp(`${READS_KERNEL_LOG.source}|\\b(?:logs?|history|dump)\\b`);
 const ASKS_FOR_REBOOT = /\b(?:reboot|reset|restart|AT\+RST)\b|\\x04/i;
 const LEAVES_PROGRAM = /\\x0[23]|^hex (?:0d )?0[23]\b/;
 const ANNOUNCES_SLEEP =
@@ -30,7 +39,12 @@ export class BootTracker {
   readonly boots: Boot[] = [];
   /** The number of the latest boot. */
   count = 0;
+  readonly learner: BannerLearner = new BannerLearner();
+  /** Whether a banner from the table or the project file has been seen. */
+  hasKnownBanner = false;
   #stage = OVER;
+  /** The board has printed nothing since it was flashed. */
+  #isSilent = false;
   #stageTime = 0;
   /** The banners of the current boot. */
   readonly #seen = new Set<Banner>();
@@ -48,9 +62,23 @@ export class BootTracker {
     return this.#reset?.isOpen(time) ?? false;
   }
 
+  /** Whether it needs every line, and not only those with a hint. */
+  isReading(time: number): boolean {
+    return this.learner.isLearning || this.awaitsReset(time);
+  }
+
   /** `before` holds the last lines of the boot that it ends. */
   noteReset(time: number, before: readonly string[]): void {
     this.#reset = new PendingReset(time, before);
+    this.learner.stop();
+  }
+
+  /** A flash is a boot by itself, since the banner may be over before the port is back. */
+  noteFlash(line: Line, before: readonly string[]): BootEvent {
+    const boot = Object.assign(this.#begin(line, ""), { cause: FLASHED, requested: true });
+    [this.#stage, this.#isSilent] = [NO_BANNER_YET, true];
+    this.learner.begin("flash", before);
+    return { type: "boot", boot };
   }
 
   noteFailedReset(): void {
@@ -62,7 +90,12 @@ export class BootTracker {
     this.#promptExpected = false;
   }
 
-  noteSent(text: string, time: number): void {
+  noteSent(text: string, time: number, before: () => string[]): void {
+    this.learner.stop();
+    this.#isSilent = false;
+    if (!this.hasKnownBanner && ONLY_ASKS_FOR_REBOOT.test(text)) {
+      this.learner.begin("command", before());
+    }
     if (ASKS_FOR_REBOOT.test(text)) this.#reset = undefined;
     this.#reset?.noteSent();
     this.#sent = { text, time, reprinted: new Set() };
@@ -76,15 +109,39 @@ export class BootTracker {
     else this.#promptExpected = true;
   }
 
-  /** Reads a line that is no banner. Only a reset can make it a boot. */
-  readText(line: Line): BootEvent | undefined {
-    if (line.text === "" || !this.#reset?.isBootedBy(line)) return undefined;
-    this.#stage = NO_BANNER_YET;
-    return { type: "boot", boot: this.#begin(line, "") };
+  /** Reads a line that is in no table and no project file. */
+  readText(line: Line, uptimeFell: boolean, before: () => string): BootEvent | undefined {
+    if (line.text === "") return undefined;
+    const { learner } = this;
+    const reset = this.#reset;
+    const isLearned = this.awaitsReset(line.time)
+      ? learner.resembles(line.text)
+      : learner.isBanner(line.text, () => plainLines(before()));
+    if (isLearned) return this.read(LEARNED, undefined, line, before());
+    this.#noteText(line.time);
+    let event: BootEvent | undefined;
+    if (reset?.isBootedBy(line) || (uptimeFell && this.#isRestart(line.time, before()))) {
+      const byHost = this.awaitsReset(line.time);
+      event = { type: "boot", boot: this.#begin(line, before().slice(-REASON_LENGTH)) };
+      this.#stage = NO_BANNER_YET;
+      if (reset && byHost) learner.begin("reset", reset.before);
+      else event.boot.cause ??= event.boot.deepSleep ? undefined : "its uptime started again";
+    }
+    const isAfterCommand = this.#sent !== undefined;
+    if (!learner.learn(line)) return event;
+    if (isAfterCommand) return this.read(LEARNED, undefined, line, "");
+    this.#seen.add(LEARNED);
+    return event;
   }
 
   /** `before` is the text that came just before the line. */
-  read(banner: Banner, match: RegExpExecArray, line: Line, before: string): BootEvent | undefined {
+  read(
+    banner: Banner,
+    match: RegExpExecArray | undefined,
+    line: Line,
+    before: string,
+  ): BootEvent | undefined {
+    this.#noteText(line.time);
     const byHost = this.awaitsReset(line.time);
     if (!byHost && this.#isReprint(banner, line.time)) return undefined;
     const current = byHost ? undefined : this.current;
@@ -94,17 +151,37 @@ export class BootTracker {
     if (banner.greetsPrompt) this.#promptExpected = false;
     if (!goesOn && isGreeting && !byHost) return undefined;
     const boot = goesOn ? current : this.#begin(line, before.slice(-REASON_LENGTH));
-    const { cause, ...flags } = banner.facts?.(match) ?? {};
+    this.learner.stop(banner !== LEARNED);
+    this.hasKnownBanner ||= banner !== LEARNED;
+    const { cause, ...flags } = (match && banner.facts?.(match)) ?? {};
     Object.assign(boot, flags);
-    if (cause) boot.cause = boot.cause === BY_HOST ? `${BY_HOST}, seen as ${cause}` : cause;
+    const isHosts = boot.cause === BY_HOST || boot.cause === FLASHED;
+    if (cause) boot.cause = isHosts ? `${boot.cause}, seen as ${cause}` : cause;
     this.#stage = banner.stage;
     this.#stageTime = line.time;
     this.#seen.add(banner);
     return goesOn ? { type: "stage", boot, line: line.number } : { type: "boot", boot };
   }
 
+  /** A flashed board may take long to start, or wait for someone to press its button. */
+  #noteText(time: number): void {
+    if (this.#isSilent && time - this.#stageTime <= NEXT_STAGE_MS) this.#stageTime = time;
+    this.#isSilent = false;
+  }
+
+  /** Whether an uptime that fell is news: not a log that a command replays, nor this boot's start. */
+  #isRestart(time: number, before: string): boolean {
+    const sent = this.#sent;
+    if (sent && time - sent.time <= REPRINT_MS && REPLAYS_LOG.test(sent.text)) return false;
+    if (/[#$>] (?:sudo )?(?:dmesg|logread)\b.*\n$/.test(before.slice(-REASON_LENGTH))) return false;
+    const boot = this.current;
+    return !(boot?.cause === BY_HOST && this.#stage === NO_BANNER_YET && time - boot.time < 500);
+  }
+
   #isNextStage(banner: Banner, time: number): boolean {
     const pause = time - this.#stageTime;
+    if (banner.own && this.#seen.has(banner)) return false;
+    if (this.#stage >= LEARNED.stage && pause > OWN_STAGES_MS) return false;
     if (this.#stage === NO_BANNER_YET) return pause <= FIRST_BANNER_MS;
     if (this.#stage === OVER || banner.first) return false;
     if (pause > NEXT_STAGE_MS && !banner.unhurried) return false;
@@ -136,7 +213,7 @@ export class BootTracker {
     if (byHost) boot.cause = BY_HOST;
     else if (this.#crashed) boot.cause = "restart after a crash";
     else if (requested) boot.cause = "after a reboot command";
-    this.#promptExpected = this.#crashed = false;
+    this.#promptExpected = this.#crashed = this.#isSilent = false;
     this.#sent = this.#reset = undefined;
     this.#stageTime = line.time;
     this.#seen.clear();

@@ -20,7 +20,7 @@ export class PendingReset {
   #isAway = false;
 
   /** `before` is what the board printed in its last boot, or the end of that. */
-  constructor(private readonly time: number, before: readonly string[]) {
+  constructor(private readonly time: number, readonly before: readonly string[]) {
     const kinds = Map.groupBy(before.filter((text) => text !== ""), templateOf);
     for (const [kind, lines] of kinds) if (lines.length > 1) this.#chatter.set(kind, lines.at(-1)!);
   }

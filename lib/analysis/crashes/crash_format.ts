@@ -21,7 +21,7 @@ export interface Headline {
   survivable?: boolean;
   /** Ordinary text may say this too, so the record counts only if it has a frame. */
   needsFrames?: boolean;
-  /** It counts whatever level its line states. */
+  /** The project file vouches for it. */
   certain?: boolean;
   /** The cause if the record is fatal and free text stands just before it, as its reason. */
   causeAfterReason?: string;

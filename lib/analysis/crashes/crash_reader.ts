@@ -1,8 +1,8 @@
 import { statedLevelOf } from "../levels.ts";
 import type { Line } from "../line.ts";
 import { briefOf, type Crash } from "./crash.ts";
-import { CrashRecord, type FoundHeadline, headlineIn, type Origin } from "./crash_record.ts";
-import { withoutTimestamp } from "./timestamps.ts";
+import { CrashRecord, type FoundHeadline, type Origin } from "./crash_record.ts";
+import { plainLines } from "./timestamps.ts";
 
 /** The newest crashes stay whole in memory, and so does the first of each kind. */
 const WHOLE = { newest: 200, kinds: 800, coreDumps: 4 };
@@ -54,8 +54,7 @@ export class CrashReader {
     return open?.verdict === "crash" ? open.crash : undefined;
   }
 
-  read(line: Line, hinted: boolean, textBefore: () => string): void {
-    const found = hinted ? headlineIn(line.text) : undefined;
+  read(line: Line, found: FoundHeadline | undefined, textBefore: () => string): void {
     const completes = this.#continuesUnfinished(line);
     this.#unfinished = undefined;
     if (completes) this.#replaceUnfinished(line, found);
@@ -64,9 +63,8 @@ export class CrashReader {
   }
 
   /** The line is read for now, and read again in its place when more of it has come. */
-  readUnfinished(line: Line, hinted: boolean): void {
+  readUnfinished(line: Line, found: FoundHeadline | undefined): void {
     if (line.text === this.#unfinished) return;
-    const found = hinted ? headlineIn(line.text) : undefined;
     if (this.#continuesUnfinished(line)) {
       if (this.#record?.length === 1) this.#replaceUnfinished(line, found);
       else if (this.#record?.wants(line.text)) this.#replaceUnfinished(line);
@@ -158,7 +156,7 @@ export class CrashReader {
     const { leadIn, causeAfterReason } = headline;
     if (!(leadIn || causeAfterReason) || !textBefore) return [];
     const free = line.number - 1 - (this.crashes.at(-1)?.lastLine ?? 0);
-    const lines = textBefore().split("\n").slice(0, -1).map(withoutTimestamp);
+    const lines = plainLines(textBefore());
     if (!leadIn) {
       const at = lines.findLastIndex((text) => text !== "");
       const isReason = at >= lines.length - Math.min(free, REASON_REACH) &&

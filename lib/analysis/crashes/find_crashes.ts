@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { escapeControls } from "../../common/text.ts";
+import type { LinePatterns } from "../../config/project.ts";
 import { Timeline } from "../timeline.ts";
 import type { Crash } from "./crash.ts";
 
@@ -20,9 +21,9 @@ function plainLine(line: string): string {
 }
 
 /** The crashes in text that someone pasted. Line numbers count from 1. */
-export function findCrashes(text: string): Crash[] {
+export function findCrashes(text: string, patterns?: LinePatterns): Crash[] {
   const lines = text.split(/\r{0,2}\n|\r/).map(plainLine);
-  const timeline = new Timeline();
+  const timeline = new Timeline(patterns);
   timeline.feed({
     first: 1,
     count: lines.length,

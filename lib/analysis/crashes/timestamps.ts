@@ -14,3 +14,8 @@ const TIMESTAMPS = new RegExp(
 export function withoutTimestamp(text: string): string {
   return text.replace(TIMESTAMPS, "").trim();
 }
+
+/** The whole lines of a text, each without its timestamp. */
+export function plainLines(text: string): string[] {
+  return text.split("\n").slice(0, -1).map(withoutTimestamp);
+}

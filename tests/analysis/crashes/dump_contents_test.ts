@@ -25,7 +25,7 @@ Deno.test("A backtrace that is cut off in an address says so", () => {
 
 Deno.test("Wrapped rows of registers and stack words keep their values", () => {
   const text = crashText("ESP32 RISC-V load from null");
-  const [[whole], [wrapped]] = [text, wrapAt(80, text)].map(findCrashes);
+  const [[whole], [wrapped]] = [text, wrapAt(80, text)].map((text) => findCrashes(text));
   assert.ok(whole.state.memory[0].words.length >= 4);
   assert.deepEqual([wrapped.cause, wrapped.state], [whole.cause, whole.state]);
 });

@@ -127,7 +127,10 @@ export const GENERAL: CrashFormat = {
     },
     {
       hints: [
-        ...hintsFor("fault", "exception", "panic", "crash", "crashed", "abort", "aborted", "fatal"),
+        // In lower case the bare word would be found in every "default".
+        ...hintsFor("fault").filter((hint) => !/^fault[ ,.)]/.test(hint)),
+        ...[" fault", "segfault", "fault at ", "fault in ", "fault det", "fault occ"],
+        ...hintsFor("exception", "panic", "crash", "crashed", "abort", "aborted", "fatal"),
         ...hintsFor(
           "mcause",
           "illegal ins",

@@ -13,8 +13,9 @@ rules:
     emit: fail
     follow: *address
     key: *datagram
-  # "from:" here is the mesh source when the frame was routed, so it is not the previous hop
-  - match: 'Received IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4})'
+  # A short "from:" is the mesh source when the frame was routed, so it may not be the previous
+  # hop. Link-local traffic is never routed, and comes from an extended address.
+  - match: 'Received IPv6 \w+ msg, len:\d+, chksum:(?<id>\w{4})(?:.* from:(?<from>[0-9a-f]{16}))?'
     also: &signal 'rss:(?<rssi>-?[\d.]+)'
     emit: rx
     follow: *address

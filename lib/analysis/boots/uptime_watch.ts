@@ -1,0 +1,193 @@
+/** Below this an uptime that falls may be two cores that log out of order. */
+const LEAST_FALL_MS = 1000;
+/** A board that has restarted has been up no longer than its silence, and this. */
+const SLACK_MS = 60_000;
+/** Where clocks go round by themselves: midnight, and 32 bits of micro- or milliseconds. */
+const WRAPS_MS = [86_400_000, 2 ** 32 / 1000, 2 ** 31, 2 ** 32];
+const NEAR_WRAP_MS = 120_000;
+/** A number that only may be a clock must have risen this often. */
+const RISES_OF_A_CLOCK = 2;
+
+/** `uptime=51`, `Uptime: 5100 ms`, but not `uptime 1h 5m`, whose first number falls every day. */
+const WORDED =
+  /ptime(?:_?(ms|s|secs?))?"?[ =:]+(\d{1,12}(?:\.\d+)?) ?(ms|s|secs?|seconds)?(?![\w:.]| ?(?:[dhm]\b|min|hour|day))/y;
+
+const UNIT = / ?m?s\]/y;
+
+const code = (character: string): number => character.charCodeAt(0);
+const [SPACE, BRACKET, PARENTHESIS, DOT, COLON, COMMA, ZERO] = [..." [(.:,0"].map(code);
+const [CLOSE_BRACKET, CLOSE_PARENTHESIS] = [..."])"].map(code);
+
+/** One way in which a board writes its uptime, and how that has gone so far. */
+class Clock {
+  ms = -1;
+  lowest = Infinity;
+  line = 0;
+  /** When that line came. Only known once its batch is over. */
+  time = 0;
+  rises = 0;
+  /** What stood before the number, for an uptime in words. */
+  label = "";
+  /** Its value before the last fall. */
+  fellFrom = Infinity;
+  hasFallen = false;
+  isUnreliable = false;
+  /** It counts seconds, or perhaps milliseconds. */
+  hasNoUnit = false;
+
+  constructor(readonly isCertain: boolean = false) {}
+
+  get isFollowed(): boolean {
+    return !this.isUnreliable && this.ms >= 0 &&
+      (this.isCertain || this.rises >= (this.hasFallen ? 1 : RISES_OF_A_CLOCK));
+  }
+}
+
+/**
+ * Notices a board's uptime starting again. It sees every line of every port, so it reads the number
+ * at the start of a line by character codes, which is several times quicker than a regex.
+ */
+export class UptimeWatch {
+  /** `I (5120)`, `[5120]` (which may be any number), `[5.120]`, `[00:00:05.120]`, `00:00:05.120`, `uptime=5`. */
+  readonly #clocks = Array.from({ length: 6 }, (_, index) => new Clock(index !== 1));
+  /** The value that `#clockAt` has read. */
+  #ms = 0;
+  #text = "";
+  #wordAt = -1;
+  /** How many lines the last `skip` has passed. */
+  skipped = 0;
+
+  /** Whether the board prints an uptime, so that a restart would show. */
+  get hasFollowed(): boolean {
+    return this.#clocks.some((clock, index) => {
+      // A time of day, or since 1970, goes on through a restart.
+      const isUptime = clock.lowest < (index === 3 || index === 4 ? 3_600_000 : 1e11);
+      return isUptime && (clock.isFollowed || (clock.hasFallen && !clock.isUnreliable));
+    });
+  }
+
+  /** Forgets the uptimes, since a boot has shown in another way. */
+  clear(): void {
+    for (const clock of this.#clocks) [clock.ms, clock.rises, clock.fellFrom] = [-1, 0, Infinity];
+  }
+
+  beginBatch(text: string): void {
+    this.#text = text;
+    this.#wordAt = text.indexOf("ptime");
+  }
+
+  endBatch(first: number, timeOf: (line: number) => number): void {
+    this.#text = "";
+    for (const clock of this.#clocks) if (clock.line >= first) clock.time = timeOf(clock.line);
+  }
+
+  /** Follows the lines from `from` to `to`. It stops before one that needs `startsAgain`. */
+  skip(from: number, to: number, number: number): number {
+    const text = this.#text;
+    const first = number;
+    for (let end; from < to && (end = text.indexOf("\n", from)) >= 0; from = end + 1, number++) {
+      const clock = this.#clockAt(from, end);
+      if (!clock) continue;
+      const ms = this.#ms;
+      if (ms < clock.ms / 2 || ms >= clock.fellFrom) break;
+      this.#advance(clock, number);
+    }
+    this.skipped = number - first;
+    return from;
+  }
+
+  /** Reads one line, and says whether it shows a restart. */
+  startsAgain(
+    [from, end]: [number, number],
+    number: number,
+    timeOf: (line: number, earlier: number) => number,
+  ): boolean {
+    const clock = this.#clockAt(from, end);
+    if (!clock) return false;
+    const [ms, before] = [this.#ms, clock.ms];
+    const silence = timeOf(number, 0) - timeOf(clock.line, clock.time);
+    // ESP-IDF starts its second core with a clock of its own.
+    if (ms === 0 && this.#text.slice(from, end).includes("cpu_start: ")) return false;
+    const restarted = clock.isFollowed && ms < before / 2 && before - ms >= LEAST_FALL_MS &&
+      ms / (clock.hasNoUnit ? 1000 : 1) <= silence + SLACK_MS &&
+      !WRAPS_MS.some((wrap) => before < wrap && before > wrap - NEAR_WRAP_MS);
+    if (ms >= clock.fellFrom) {
+      // A leap back to the old value shows two clocks, such as a gateway's and a node's.
+      clock.isUnreliable ||= ms - before > silence + SLACK_MS && ms < clock.fellFrom + SLACK_MS &&
+        clock.rises < RISES_OF_A_CLOCK;
+      clock.fellFrom = Infinity;
+    }
+    if (restarted) this.clear();
+    this.#advance(clock, number);
+    if (restarted) [clock.fellFrom, clock.hasFallen] = [before, true];
+    return restarted;
+  }
+
+  #advance(clock: Clock, number: number): void {
+    const step = this.#ms - clock.ms;
+    // A list counts its items in steps of one.
+    if (step < 0 || clock.ms < 0) clock.rises = 0;
+    else if (step > 1) clock.rises++;
+    if (this.#ms < clock.lowest) clock.lowest = this.#ms;
+    clock.ms = this.#ms;
+    clock.line = number;
+  }
+
+  #clockAt(from: number, end: number): Clock | undefined {
+    const text = this.#text;
+    const first = text.charCodeAt(from);
+    const isEsp = text.charCodeAt(from + 2) === PARENTHESIS && text.charCodeAt(from + 1) === SPACE;
+    const isBare = first >= ZERO && first <= ZERO + 9;
+    if (!isEsp && !isBare && first !== BRACKET) return this.#wordedClockIn(from, end);
+    let at = isEsp ? from + 3 : isBare ? from : from + 1;
+    while (text.charCodeAt(at) === SPACE) at++;
+    const start = at;
+    let [whole, part, colons, next] = [0, 0, 0, 0];
+    for (;; at++) {
+      next = text.charCodeAt(at);
+      if (next >= ZERO && next <= ZERO + 9) part = part * 10 + next - ZERO;
+      else if (next !== COLON) break;
+      else {
+        whole = (whole + part) * 60;
+        part = 0;
+        colons++;
+      }
+    }
+    let ms = whole + part;
+    const hasFraction = next === DOT;
+    if (hasFraction || colons > 0) ms *= 1000;
+    const fractionAt = at;
+    for (let scale = 100; hasFraction; scale /= 10) {
+      next = text.charCodeAt(++at);
+      if (next < ZERO || next > ZERO + 9 || next !== next) break;
+      if (scale >= 1) ms += (next - ZERO) * scale;
+    }
+    this.#ms = ms;
+    const clocks = this.#clocks;
+    if (at === start || (colons !== 0 && colons !== 2)) return this.#wordedClockIn(from, end);
+    if (isEsp) return next === CLOSE_PARENTHESIS && colons === 0 ? clocks[0] : undefined;
+    if (isBare) return colons > 0 && hasFraction ? clocks[4] : this.#wordedClockIn(from, end);
+    UNIT.lastIndex = at;
+    const isClosed = next === CLOSE_BRACKET || (colons > 0 && next === COMMA) || UNIT.test(text);
+    if (!isClosed) return this.#wordedClockIn(from, end);
+    return clocks[colons > 0 ? 3 : at - fractionAt > 3 ? 2 : 1];
+  }
+
+  #wordedClockIn(from: number, end: number): Clock | undefined {
+    if (this.#wordAt < 0) return undefined;
+    if (this.#wordAt < from) this.#wordAt = this.#text.indexOf("ptime", from);
+    if (this.#wordAt < 0 || this.#wordAt > end) return undefined;
+    WORDED.lastIndex = this.#wordAt;
+    const match = WORDED.exec(this.#text);
+    if (!match) return undefined;
+    const clock = this.#clocks[5];
+    // The word before it may name another node.
+    const before = this.#text.slice(from, this.#wordAt);
+    const label = /\b(?:node|peer|id|from|dev\w*)\W{1,3}\w+/i.exec(before)?.[0] ?? "";
+    if (label !== clock.label) [clock.label, clock.ms, clock.fellFrom] = [label, -1, Infinity];
+    const unit = match[1] ?? match[3];
+    this.#ms = Number(match[2]) * (unit === "ms" ? 1 : 1000);
+    clock.hasNoUnit = unit === undefined;
+    return clock;
+  }
+}
