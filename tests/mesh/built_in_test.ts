@@ -99,3 +99,22 @@ Deno.test("equal messages sent faster than the ports' skew are each delivered on
     deepStrictEqual(flows, Array(12).fill("1/2/on | A => B | delivered | hops A>B"));
   }
 });
+
+Deno.test("OpenThread's link-local receptions give a link and its RSSI", async () => {
+  const received = (chksum, from, rss) =>
+    `[I] MeshForwarder-: Received IPv6 UDP msg, len:84, chksum:${chksum}, ecn:no, from:${from}, ` +
+    `sec:no, prio:net, rss:${rss}.0, radio:15.4`;
+  const bench = (await meshBench()).play(`
+    0 A [N] Mle-----------: RLOC16 fffe -> 0400
+    0 B [N] Mle-----------: RLOC16 fffe -> 0800
+    900 A [I] MeshForwarder-: Sent IPv6 UDP msg, len:84, chksum:b592, ecn:no, to:0xffff, sec:no
+    900 A [I] MeshForwarder-:     src:[fe80:0:0:0:1011:22:3344:5566]:19788
+    904 B ${received("b592", "1211002233445566", -61)}
+    904 B [I] MeshForwarder-:     src:[fe80:0:0:0:1011:22:3344:5566]:19788
+    950 B ${received("77aa", "a2b3c4d5e6f70819", -88)}
+    950 B [I] MeshForwarder-:     src:[fe80:0:0:0:a0b3:c4d5:e6f7:819]:19788`);
+  const links = rowsOf(await bench.reply(), "links");
+  equal(links.length, 2, links.join("\n"));
+  match(links.join("\n"), /^A ?> ?B .*-61/m);
+  match(links.join("\n"), /^a2b3c4d5e6f70819 ?> ?B .*-88/m);
+});

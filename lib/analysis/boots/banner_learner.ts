@@ -132,7 +132,9 @@ export class BannerLearner {
     }
     if (chatter.has(templateOf(text))) return undefined;
     if (hasVersion && !isRoutine && !/\w=.*\w=/.test(text)) return "sure";
-    if (seen > 0 || isRoutine || READING.test(text) || occasion === "command" || this.#banner) return undefined;
+    if (seen > 0 || isRoutine || READING.test(text) || occasion === "command" || this.#banner) {
+      return undefined;
+    }
     if (occasion === "reset") return chatter.size > 0 && !/\d$/.test(text) ? "sure" : "first";
     const cameTwice = this.#firstAfterFlash === text;
     this.#firstAfterFlash = detached(text);

@@ -53,9 +53,18 @@ export interface Profile {
 /** How far apart two ports may report one moment. */
 export const SKEW_MS = 250;
 
+const LINK_LOCAL = /^fe80:(?:0:0:0|):[\da-f]{1,4}(?::[\da-f]{1,4}){3}$/i;
+
+/** An IPv6 link-local address ends in the node's 64-bit address, with one bit flipped. */
+function extendedAddressOf(address: string): string {
+  const [first, ...rest] = address.split(":").slice(-4).map((group) => parseInt(group, 16));
+  return [first ^ 0x0200, ...rest].map((group) => group.toString(16).padStart(4, "0")).join("");
+}
+
 /** The one spelling of an id that is shown and goes into keys. */
 export function normalizeId(id: string, style: Profile["ids"]): string {
   if (style === "hex" && /^(?:0x)?[\da-f]+$/i.test(id)) return id.toLowerCase().replace(/^0x/, "");
+  if (style === "hex" && LINK_LOCAL.test(id)) return extendedAddressOf(id);
   if (style === "mac" && /^[\da-f]{2}(?:[,:.-]?[\da-f]{2})+$/i.test(id)) {
     return id.toUpperCase().replace(/[,.-]/g, ":");
   }
