@@ -2,7 +2,7 @@ import type { LearnedBanner } from "./boots/banner_learner.ts";
 import { type Banner, bannerIn, BANNERS, ownBanner } from "./boots/banners.ts";
 import type { Boot } from "./boots/boot.ts";
 import { type BootEvent, BootTracker } from "./boots/boot_tracker.ts";
-import { UptimeWatch } from "./boots/uptime_watch.ts";
+import { type UptimeStep, UptimeWatch } from "./boots/uptime_watch.ts";
 import type { Crash } from "./crashes/crash.ts";
 import { CrashReader } from "./crashes/crash_reader.ts";
 import { ELF_HASH_HINT, elfHashIn } from "./crashes/elf_hash.ts";
@@ -31,7 +31,7 @@ export interface BootSigns {
 interface LineSigns {
   hinted: boolean;
   own?: ProjectLine;
-  uptimeFell: boolean;
+  uptime: UptimeStep;
 }
 
 /** How a `[RST]` marker begins that takes back the one before it. */
@@ -176,6 +176,7 @@ export class Timeline implements Events {
    * newline yet, and `time` is when it came.
    */
   settle(unfinished: string = "", time: number = this.#lastTime): TimelineEvent[] {
+    this.#noteBoot(this.#boots.settle());
     const text = withoutTimestamp(unfinished);
     if (text !== "" && !this.#isEcho(text)) {
       const line = { number: this.#nextLine, time, text, marker: false } as const;
@@ -197,6 +198,7 @@ export class Timeline implements Events {
 
   #readMarker(line: Line): void {
     const { marker, time } = line;
+    this.#noteBoot(this.#boots.settle());
     // A marker takes a line number too, so the text before it stays where its numbers say.
     this.#tail = `${this.#tail.slice(-LOOK_BACK)}\n`;
     const sinceBoot = line.number - (this.#boots.current?.line ?? 0);
@@ -226,7 +228,10 @@ export class Timeline implements Events {
 
   /** Stored lines have had no timer to mark their silences. */
   #passTime(time: number): void {
-    if (time - this.#lastTime >= CRASH_SETTLE_MS) this.#crashes.settle();
+    if (time - this.#lastTime >= CRASH_SETTLE_MS) {
+      this.#noteBoot(this.#boots.settle());
+      this.#crashes.settle();
+    }
     this.#lastTime = time;
   }
 
@@ -263,11 +268,11 @@ export class Timeline implements Events {
       const signs = {
         hinted,
         own: own.at(-1)?.at === from ? own.pop() : undefined,
-        uptimeFell: uptime.startsAgain([from, end], number, timeAt),
+        uptime: uptime.read([from, end], number, timeAt),
       };
       const boots = this.#boots.count;
       this.#readLine(line, signs, () => this.#textBefore(text, from));
-      if (this.#boots.count > boots && !signs.uptimeFell) uptime.clear();
+      if (this.#boots.count > boots && !signs.uptime) uptime.clear();
       from = end + 1;
       if (hinted) hintAt = findHint(text, from);
     }
@@ -280,7 +285,7 @@ export class Timeline implements Events {
     return (this.#tail + text.slice(0, end)).slice(-LOOK_BACK);
   }
 
-  #readLine(line: Line, { hinted, own, uptimeFell }: LineSigns, textBefore: () => string): void {
+  #readLine(line: Line, { hinted, own, uptime }: LineSigns, textBefore: () => string): void {
     if ((hinted || own) && this.#isEcho(line.text)) {
       this.#misleadingEcho = undefined;
       [hinted, own] = [false, undefined];
@@ -290,10 +295,10 @@ export class Timeline implements Events {
     if (!banner) {
       const found = headlineOf(line.text, hinted, own !== undefined);
       // A boot learns of the crash before it only once that is over.
-      const mayBeBoot = uptimeFell || this.#boots.learner.resembles(line.text);
+      const mayBeBoot = uptime === "falls" || this.#boots.learner.resembles(line.text);
       if (mayBeBoot) this.#crashes.close();
-      const boot = this.#boots.readText(line, uptimeFell, textBefore);
-      if (boot) this.#noteBoot(boot);
+      this.#noteBoot(this.#boots.readText(line, uptime, textBefore));
+      if (found && !found.headline.needsFrames) this.#noteBoot(this.#boots.settle());
       if (hinted && !this.#crashes.isReading) this.#elfHash = elfHashIn(line.text) ?? this.#elfHash;
       return this.#crashes.read(line, found, textBefore);
     }
@@ -304,11 +309,11 @@ export class Timeline implements Events {
     this.#crashes.close();
     // Each stage has a clock of its own.
     this.#uptime.clear();
-    const event = this.#boots.read(banner, match, line, textBefore());
-    if (event) this.#noteBoot(event);
+    this.#noteBoot(this.#boots.read(banner, match, line, textBefore()));
   }
 
-  #noteBoot(event: BootEvent): void {
+  #noteBoot(event: BootEvent | undefined): void {
+    if (!event) return;
     if (event.type === "boot") this.#elfHash = undefined;
     this.#events.push(event);
   }

@@ -4,6 +4,7 @@ import { BannerLearner } from "./banner_learner.ts";
 import { type Banner, ownBanner, READS_KERNEL_LOG } from "./banners.ts";
 import type { Boot } from "./boot.ts";
 import { PendingReset } from "./pending_reset.ts";
+import type { UptimeStep } from "./uptime_watch.ts";
 
 export type BootEvent =
   | { type: "boot"; boot: Boot }
@@ -21,6 +22,9 @@ const SHUTDOWN_MS = 120_000;
 
 /** Two of the firmware's own banners this close are a loader's and its program's. */
 const OWN_STAGES_MS = 5000;
+
+/** How many lines a fallen uptime waits for the next one. */
+const FALL_LINES = 40;
 
 const LEARNED = ownBanner(0);
 const NO_BANNER_YET = -1;
@@ -49,6 +53,10 @@ export class BootTracker {
   /** The banners of the current boot. */
   readonly #seen = new Set<Banner>();
   #reset: PendingReset | undefined;
+  /** An uptime that has fallen. One line alone may have a stray or a stale number. */
+  #fall: { line: Line; before: string } | undefined;
+  /** Bytes are missing since the latest boot, and a banner may be among them. */
+  #hadGap = false;
   #promptExpected = false;
   #crashed = false;
   #sent: { text: string; time: number; reprinted: Set<Banner> } | undefined;
@@ -64,7 +72,7 @@ export class BootTracker {
 
   /** Whether it needs every line, and not only those with a hint. */
   isReading(time: number): boolean {
-    return this.learner.isLearning || this.awaitsReset(time);
+    return this.#fall !== undefined || this.learner.isLearning || this.awaitsReset(time);
   }
 
   /** `before` holds the last lines of the boot that it ends. */
@@ -87,6 +95,7 @@ export class BootTracker {
 
   noteGap(time: number): void {
     this.#reset?.noteGap(time);
+    this.#hadGap = true;
     this.#promptExpected = false;
   }
 
@@ -109,8 +118,14 @@ export class BootTracker {
     else this.#promptExpected = true;
   }
 
+  /** No second uptime has come. One fall is a boot, unless the board's banner would have shown. */
+  settle(): BootEvent | undefined {
+    if (this.#fall && (!this.hasKnownBanner || this.#hadGap)) return this.#bootAtFall();
+    return undefined;
+  }
+
   /** Reads a line that is in no table and no project file. */
-  readText(line: Line, uptimeFell: boolean, before: () => string): BootEvent | undefined {
+  readText(line: Line, uptime: UptimeStep, before: () => string): BootEvent | undefined {
     if (line.text === "") return undefined;
     const { learner } = this;
     const reset = this.#reset;
@@ -120,13 +135,11 @@ export class BootTracker {
     if (isLearned) return this.read(LEARNED, undefined, line, before());
     this.#noteText(line.time);
     let event: BootEvent | undefined;
-    if (reset?.isBootedBy(line) || (uptimeFell && this.#isRestart(line.time, before()))) {
-      const byHost = this.awaitsReset(line.time);
-      event = { type: "boot", boot: this.#begin(line, before().slice(-REASON_LENGTH)) };
+    if (reset?.isBootedBy(line)) {
+      event = { type: "boot", boot: this.#begin(line, "") };
       this.#stage = NO_BANNER_YET;
-      if (reset && byHost) learner.begin("reset", reset.before);
-      else event.boot.cause ??= event.boot.deepSleep ? undefined : "its uptime started again";
-    }
+      learner.begin("reset", reset.before);
+    } else event = this.#followUptime(line, uptime, before);
     const isAfterCommand = this.#sent !== undefined;
     if (!learner.learn(line)) return event;
     if (isAfterCommand) return this.read(LEARNED, undefined, line, "");
@@ -142,6 +155,7 @@ export class BootTracker {
     before: string,
   ): BootEvent | undefined {
     this.#noteText(line.time);
+    this.#fall = undefined;
     const byHost = this.awaitsReset(line.time);
     if (!byHost && this.#isReprint(banner, line.time)) return undefined;
     const current = byHost ? undefined : this.current;
@@ -167,6 +181,25 @@ export class BootTracker {
   #noteText(time: number): void {
     if (this.#isSilent && time - this.#stageTime <= NEXT_STAGE_MS) this.#stageTime = time;
     this.#isSilent = false;
+  }
+
+  #followUptime(line: Line, step: UptimeStep, before: () => string): BootEvent | undefined {
+    if (step === "falls" && this.#isRestart(line.time, before())) {
+      this.#fall = { line, before: before().slice(-REASON_LENGTH) };
+    } else if (step === "leaps back") this.#fall = undefined;
+    if (!this.#fall) return undefined;
+    if (step === "goes on" || this.#crashed) return this.#bootAtFall();
+    if (line.number - this.#fall.line.number < FALL_LINES) return undefined;
+    const event = this.settle();
+    this.#fall = undefined;
+    return event;
+  }
+
+  #bootAtFall(): BootEvent {
+    const boot = this.#begin(this.#fall!.line, this.#fall!.before);
+    if (!boot.deepSleep) boot.cause ??= "its uptime started again";
+    this.#stage = NO_BANNER_YET;
+    return { type: "boot", boot };
   }
 
   /** Whether an uptime that fell is news: not a log that a command replays, nor this boot's start. */
@@ -213,8 +246,12 @@ export class BootTracker {
     if (byHost) boot.cause = BY_HOST;
     else if (this.#crashed) boot.cause = "restart after a crash";
     else if (requested) boot.cause = "after a reboot command";
-    this.#promptExpected = this.#crashed = this.#isSilent = false;
-    this.#sent = this.#reset = undefined;
+    this.#promptExpected =
+      this.#crashed =
+      this.#isSilent =
+      this.#hadGap =
+        false;
+    this.#sent = this.#reset = this.#fall = undefined;
     this.#stageTime = line.time;
     this.#seen.clear();
     this.boots.push(boot);

@@ -8,6 +8,12 @@ const NEAR_WRAP_MS = 120_000;
 /** A number that only may be a clock must have risen this often. */
 const RISES_OF_A_CLOCK = 2;
 
+/** After this many leaps back it is two clocks that look alike. */
+const MOST_LEAPS = 2;
+
+/** A fall, and what the next uptime after it does. */
+export type UptimeStep = "falls" | "goes on" | "leaps back" | undefined;
+
 /** `uptime=51`, `Uptime: 5100 ms`, but not `uptime 1h 5m`, whose first number falls every day. */
 const WORDED =
   /ptime(?:_?(ms|s|secs?))?"?[ =:]+(\d{1,12}(?:\.\d+)?) ?(ms|s|secs?|seconds)?(?![\w:.]| ?(?:[dhm]\b|min|hour|day))/y;
@@ -28,17 +34,17 @@ class Clock {
   rises = 0;
   /** What stood before the number, for an uptime in words. */
   label = "";
-  /** Its value before the last fall. */
+  /** Its value before a fall, until the next line with it has come. */
   fellFrom = Infinity;
   hasFallen = false;
-  isUnreliable = false;
+  leaps = 0;
   /** It counts seconds, or perhaps milliseconds. */
   hasNoUnit = false;
 
   constructor(readonly isCertain: boolean = false) {}
 
   get isFollowed(): boolean {
-    return !this.isUnreliable && this.ms >= 0 &&
+    return this.leaps < MOST_LEAPS && this.ms >= 0 &&
       (this.isCertain || this.rises >= (this.hasFallen ? 1 : RISES_OF_A_CLOCK));
   }
 }
@@ -62,7 +68,7 @@ export class UptimeWatch {
     return this.#clocks.some((clock, index) => {
       // A time of day, or since 1970, goes on through a restart.
       const isUptime = clock.lowest < (index === 3 || index === 4 ? 3_600_000 : 1e11);
-      return isUptime && (clock.isFollowed || (clock.hasFallen && !clock.isUnreliable));
+      return isUptime && (clock.isFollowed || (clock.hasFallen && clock.leaps < MOST_LEAPS));
     });
   }
 
@@ -81,7 +87,7 @@ export class UptimeWatch {
     for (const clock of this.#clocks) if (clock.line >= first) clock.time = timeOf(clock.line);
   }
 
-  /** Follows the lines from `from` to `to`. It stops before one that needs `startsAgain`. */
+  /** Follows the lines from `from` to `to`. It stops before one that needs `read`. */
   skip(from: number, to: number, number: number): number {
     const text = this.#text;
     const first = number;
@@ -89,38 +95,41 @@ export class UptimeWatch {
       const clock = this.#clockAt(from, end);
       if (!clock) continue;
       const ms = this.#ms;
-      if (ms < clock.ms / 2 || ms >= clock.fellFrom) break;
+      if (ms < clock.ms / 2 || clock.fellFrom < Infinity) break;
       this.#advance(clock, number);
     }
     this.skipped = number - first;
     return from;
   }
 
-  /** Reads one line, and says whether it shows a restart. */
-  startsAgain(
+  /** Reads one line, and says what it shows. */
+  read(
     [from, end]: [number, number],
     number: number,
     timeOf: (line: number, earlier: number) => number,
-  ): boolean {
+  ): UptimeStep {
     const clock = this.#clockAt(from, end);
-    if (!clock) return false;
+    if (!clock) return undefined;
     const [ms, before] = [this.#ms, clock.ms];
     const silence = timeOf(number, 0) - timeOf(clock.line, clock.time);
     // ESP-IDF starts its second core with a clock of its own.
-    if (ms === 0 && this.#text.slice(from, end).includes("cpu_start: ")) return false;
-    const restarted = clock.isFollowed && ms < before / 2 && before - ms >= LEAST_FALL_MS &&
+    if (ms === 0 && this.#text.slice(from, end).includes("cpu_start: ")) return undefined;
+    const fell = clock.isFollowed && ms < before / 2 && before - ms >= LEAST_FALL_MS &&
       ms / (clock.hasNoUnit ? 1000 : 1) <= silence + SLACK_MS &&
       !WRAPS_MS.some((wrap) => before < wrap && before > wrap - NEAR_WRAP_MS);
-    if (ms >= clock.fellFrom) {
-      // A leap back to the old value shows two clocks, such as a gateway's and a node's.
-      clock.isUnreliable ||= ms - before > silence + SLACK_MS && ms < clock.fellFrom + SLACK_MS &&
-        clock.rises < RISES_OF_A_CLOCK;
-      clock.fellFrom = Infinity;
+    let step: UptimeStep;
+    if (clock.fellFrom < Infinity) {
+      // A leap back to the old value shows a second clock, such as a node's behind a gateway.
+      const isBack = ms >= clock.fellFrom && ms - before > silence + LEAST_FALL_MS;
+      if (isBack) clock.leaps++;
+      else clock.hasFallen = true;
+      [step, clock.fellFrom] = [isBack ? "leaps back" : "goes on", Infinity];
+    } else if (fell) {
+      this.clear();
+      [step, clock.fellFrom] = ["falls", before];
     }
-    if (restarted) this.clear();
     this.#advance(clock, number);
-    if (restarted) [clock.fellFrom, clock.hasFallen] = [before, true];
-    return restarted;
+    return step;
   }
 
   #advance(clock: Clock, number: number): void {

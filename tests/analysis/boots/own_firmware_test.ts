@@ -118,6 +118,13 @@ Deno.test("An uptime that starts again is a boot, however the lines are cut into
   );
 });
 
+Deno.test("One fallen uptime is a boot after silence, unless a banner would have shown", () => {
+  const fall = (timeline) => timeline.print("I (9000) a: x\nI (30) a: x").silence().boots.length;
+  assert.equal(fall(new FedTimeline()), 1);
+  assert.equal(fall(new FedTimeline().print(espBoot())), 1);
+  assert.equal(fall(new FedTimeline().print(espBoot()).mark("[GAP] back")), 2);
+});
+
 Deno.test("An uptime adds nothing to a boot that has shown otherwise", () => {
   const up = "I (300) app: a\nI (90000) app: b";
   const timeline = new FedTimeline().print(up).print(espBoot()).print(up).mark(FLASH).print(up)
@@ -129,6 +136,7 @@ Deno.test("Numbers that fall for another reason are no boot", () => {
   const texts = [
     "I (5010) a: x\nI (4990) b: logged by the other core",
     "I (1450) cpu_start: Pro cpu up\nI (0) cpu_start: App cpu up\nI (1500) app: x",
+    "I (5000) a: x\nE (9) b: a stray number\nI (5010) a: x",
     "I (4294967000) a: x\nI (120) a: x",
     "[23:59:59.500] x\n[00:00:00.500] x",
     "[2001] a\n[2002] b\n[2003] c\n[2004] d\n[0] a",
@@ -137,13 +145,15 @@ Deno.test("Numbers that fall for another reason are no boot", () => {
     "uptime 59s\nuptime 1m 0s\nuptime: 23h\nuptime: 1d",
     "[  900.000000] usb 1-1: new\n# dmesg | grep mmc\n[    1.200000] mmc0: new card",
   ];
-  for (const text of texts) assert.deepEqual(new FedTimeline().print(text).boots, [], text);
+  for (const text of texts) {
+    assert.deepEqual(new FedTimeline().print(text).silence().boots, [], text);
+  }
   const replayed = new FedTimeline().print("I (90000) a: x").mark("[TX] log show")
     .print("I (20) a: old");
-  assert.deepEqual(replayed.boots, []);
+  assert.deepEqual(replayed.silence().boots, []);
   const twoClocks = new FedTimeline();
   for (let ms = 0; ms < 9000; ms += 1000) twoClocks.print(`I (${900_000 + ms}) a\nI (${ms}) b`);
-  assert.deepEqual([twoClocks.boots.length, twoClocks.recognisesBoots], [1, false]);
+  assert.deepEqual([twoClocks.boots.length, twoClocks.recognisesBoots], [0, false]);
 });
 
 Deno.test("Boots are not recognisable by plain lines, a time of day or a reset alone", () => {
