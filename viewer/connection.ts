@@ -2,6 +2,7 @@
 import { RpcPeer } from "../lib/common/rpc.ts";
 import { delay } from "../lib/common/time.ts";
 import type { ServerEnd, StreamMessage, TabEnd } from "../lib/web/wire.ts";
+import { keepPersonsToken } from "./person/link.ts";
 import type { Ask } from "./lines/line_reader.ts";
 
 export type ConnectionState = "connecting" | "live" | "offline" | "released" | "unauthorized";
@@ -103,7 +104,11 @@ export class Connection {
       headers: { authorization: `Bearer ${encodeURIComponent(this.#linkToken)}` },
       signal: AbortSignal.timeout(SILENCE_MS),
     });
-    if (response.ok) localStorage.setItem(TOKEN_KEY, (await response.json()).token);
+    if (response.ok) {
+      const { token, person } = await response.json();
+      localStorage.setItem(TOKEN_KEY, token);
+      keepPersonsToken(person);
+    }
     this.#linkToken = undefined;
   }
 

@@ -6,6 +6,7 @@ import { CrashPanel } from "./panels/crash_panel.ts";
 import { MeshPanel } from "./panels/mesh_panel.ts";
 import { PlotPanel } from "./panels/plot_panel.ts";
 import { mountSidePanel } from "./panels/side_panel.ts";
+import { mountPerson } from "./person/mount.ts";
 import { mountSettings } from "./settings.ts";
 import { bindKeys } from "./shell/keys.ts";
 import { startSession } from "./shell/session.ts";
@@ -29,6 +30,7 @@ mountSidePanel({
   mesh: new MeshPanel(connection, store.ports, goTo),
   crashes,
 });
+mountPerson(portsInView);
 showRate(store.ports, portsInView);
 bindKeys([
   { key: "Escape", label: "Drop all filters", run: () => workspace.dropFilters() },

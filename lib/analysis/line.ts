@@ -51,6 +51,10 @@ export function withAuthor(note: string, author: string): string {
   return `${note}  (by ${author.replace(/[()]/g, "")})`;
 }
 
+export function isPersonsMarker({ marker, text }: Line): boolean {
+  return marker !== false && text.endsWith(withAuthor("", PERSON));
+}
+
 /** What a marker says after its kind, and before its author. */
 export function noteOf({ text }: Line): string {
   return text.slice(text.indexOf("]") + 1).replace(/ {2}\(by [^()]*\)$/, "").trim();

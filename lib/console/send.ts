@@ -48,6 +48,13 @@ export async function sendBytes(
   return { marker, known, echoes: [], time: performance.now() };
 }
 
+const beingTyped = new WeakSet<ConsolePort>();
+
+/** Whether a command has been begun, and its last line has yet to go out. */
+export function isBeingTyped(board: ConsolePort): boolean {
+  return beingTyped.has(board);
+}
+
 /** Marks and types a command. With a `waitMs` of 0 it does not wait on the board between lines. */
 export async function sendCommand(
   board: ConsolePort,
@@ -63,6 +70,8 @@ export async function sendCommand(
   const marker = log.mark("TX", shorten(text, MAX_MARKER_BYTES));
   using typist = new Typist(board, signal);
   const entry = new CommandEntry(board, plan, typist);
+  const isFirst = !isBeingTyped(board);
+  beingTyped.add(board);
   try {
     await (plan.paste ? entry.paste() : entry.type(waitMs));
     const { echoes, lastLineAfter } = entry;
@@ -73,6 +82,8 @@ export async function sendCommand(
     const message = describeShortWrite(sent, byteLength(textOf(plan)), short?.cause ?? error);
     log.mark("TX", message);
     throw new Error(message);
+  } finally {
+    if (isFirst) beingTyped.delete(board);
   }
 }
 

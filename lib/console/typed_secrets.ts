@@ -37,6 +37,10 @@ function openPromptOf(log: PortLog): string {
   return "";
 }
 
+export function asksForPassword(log: PortLog): boolean {
+  return isPasswordPrompt(openPromptOf(log));
+}
+
 /** The secrets in a command. `secret` is its argument of that name. */
 export function secretsIn(
   command: string,

@@ -122,6 +122,8 @@ export class HostServer {
         return Response.json({ released: true });
       case "GET /api/link":
         return this.#link(request, host);
+      case "GET /api/person":
+        return await this.#personsTab(request, host);
       case "POST /api/lend":
         return await lendPort(host, url.searchParams);
     }
@@ -135,10 +137,21 @@ export class HostServer {
   #link(request: Request, host: Host): Response {
     // A session that is suspended answers no ping, and must not lose its ports for that.
     const { socket, response } = Deno.upgradeWebSocket(request, { idleTimeout: 0 });
+    serveSession(this.#kept(socket), host);
+    return response;
+  }
+
+  async #personsTab(request: Request, host: Host): Promise<Response> {
+    const { servePersonsTab } = await import("./person_tab.ts");
+    const { socket, response } = Deno.upgradeWebSocket(request, { protocol: "uartlens" });
+    servePersonsTab(this.#kept(socket), host, () => this.#access.tabKey());
+    return response;
+  }
+
+  #kept(socket: WebSocket): WebSocket {
     this.#sockets.add(socket);
     socket.addEventListener("close", () => this.#sockets.delete(socket));
-    serveSession(socket, host);
-    return response;
+    return socket;
   }
 
   /** Loaded on first use, so a fault in the viewer fails only its own requests. */

@@ -1,7 +1,7 @@
 /** The text of what a board said during a command or a wait. */
 import { crashLinesOf } from "../analysis/crashes/crash.ts";
 import { isAtLeast, levelOf } from "../analysis/levels.ts";
-import { formatMarker, type Line, quoted } from "../analysis/line.ts";
+import { formatMarker, isPersonsMarker, type Line, quoted } from "../analysis/line.ts";
 import { byteLength, plural, shorten } from "../common/text.ts";
 import { UNBOUNDED } from "../common/waiting.ts";
 import type { Position } from "../console/pattern_scan.ts";
@@ -32,10 +32,11 @@ interface Span extends Pick<Response, "after" | "line" | "unfinished"> {
   omitted?: number;
 }
 
-/** Without echoes, prompts and the markers of writes. */
+/** Without echoes, prompts and the markers of the sessions' writes. */
 function answersIn(board: Board, lines: Line[]): Line[] {
   const { dialogue } = board;
   return lines.flatMap((line) => {
+    if (isPersonsMarker(line)) return [line];
     if (line.marker) return line.marker === "TX" || line.marker === "RST" ? [] : [line];
     return dialogue.shown(line) ?? [];
   });

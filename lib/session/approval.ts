@@ -5,7 +5,7 @@ import { nextEvent } from "../common/waiting.ts";
 import type { Intent } from "../operations/intent.ts";
 import type { Call } from "./call.ts";
 import type { Approval } from "./client.ts";
-import type { Question } from "./person/person.ts";
+import type { Question } from "./person/messages.ts";
 import type { Session } from "./session.ts";
 
 /** No person reads a question this fast. */

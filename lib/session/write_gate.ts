@@ -1,15 +1,19 @@
 import { messageOf } from "../common/errors.ts";
 import { escapeControls } from "../common/text.ts";
+import { delay } from "../common/time.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { Intent } from "../operations/intent.ts";
 import type { Board } from "../ports/board.ts";
 import { createOperation, type Operation, type Turns } from "../ports/turns.ts";
 import { getApproval } from "./approval.ts";
 import type { Call } from "./call.ts";
+import { usedKeyboardOf } from "./person/keyboard.ts";
 import { plainResult, type Result } from "./result.ts";
 
 /** The share of a reply that status can spare for an outcome that no reply carried. */
 const UNHEARD_SHARE = 0.8;
+/** How long a write waits for a person who is typing to end the line, and how often it looks. */
+const PERSONS_LINE = { ms: 5000, pollMs: 50 };
 
 export interface Write<Outcome> {
   /** What status and other sessions call it. */
@@ -25,6 +29,8 @@ export interface Write<Outcome> {
   flashes?: boolean;
   /** An interrupt key, which must not queue behind the command that it is meant to stop. */
   interrupts?: boolean;
+  /** It sends no bytes, so it cannot join a line that the person has begun. */
+  signalsOnly?: boolean;
 }
 
 export function refuseIfWritesAreOff({ settings }: Call): void {
@@ -47,6 +53,7 @@ export async function gatedWrite<Outcome>(
   const { intent, operation } = await approvedInTurn(call, boards, write, place)
     .finally(place.finish);
   call.bookmark(board).unheard = undefined;
+  if (write.interrupts) usedKeyboardOf(board)?.discard();
   operation.lengthy = write.lengthy ?? false;
   return await commit(call, board, write, intent, operation);
 }
@@ -91,6 +98,29 @@ async function takeTurns(
   return operation;
 }
 
+/** The person gives the turn up after each key, and a write must not join what they have begun. */
+async function takeTurnsAtLineStart(
+  call: Call,
+  boards: readonly Board[],
+  write: Write<unknown>,
+): Promise<Operation> {
+  const mayJoin = !(write.interrupts || write.flashes || write.signalsOnly);
+  for (let waitedMs = 0;; waitedMs += PERSONS_LINE.pollMs) {
+    const operation = await takeTurns(call, boards, write);
+    const board = mayJoin && boards.find((board) => usedKeyboardOf(board)?.unfinished);
+    if (!board) return operation;
+    operation.finish();
+    const keyboard = usedKeyboardOf(board)!;
+    if (!keyboard.line.isGrowing || waitedMs >= Math.min(PERSONS_LINE.ms, call.remainingMs)) {
+      throw new Error(
+        `${board.label}  not sent: the person has typed ${keyboard.unfinished} and no line end, ` +
+          "and this would join it. Ask them to end the line, or discard it by sending \\u0003.",
+      );
+    }
+    await delay(PERSONS_LINE.pollMs, call.signal);
+  }
+}
+
 /**
  * An intent is prepared in the port's turn, so that it is judged after everything sent before it.
  * The turn is given up while the person is asked. If other writes have changed what the intent
@@ -107,7 +137,7 @@ async function approvedInTurn<Outcome>(
   const isGranted = (): boolean => bookmarks.every(({ granted }) => granted);
   let approved: { intent: Intent<Outcome>; connection?: AbortSignal } | undefined;
   for (;;) {
-    const operation = await takeTurns(call, boards, write);
+    const operation = await takeTurnsAtLineStart(call, boards, write);
     let intent: Intent<Outcome>;
     const connection = write.flashes && boards[0].state !== "open"
       ? undefined

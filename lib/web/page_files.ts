@@ -62,6 +62,7 @@ import errors from "../common/errors.ts" with { type: "text" };
 import rpc from "../common/rpc.ts" with { type: "text" };
 import time from "../common/time.ts" with { type: "text" };
 import lineRules from "./line_rules.ts" with { type: "text" };
+import { PERSON_FILES, PERSON_STYLES } from "./person/page_files.ts";
 
 /** By URL path. A module has the path of its file, so that its relative imports lead to the others. */
 export const PAGE_FILES: Readonly<Record<string, string>> = {
@@ -79,7 +80,9 @@ export const PAGE_FILES: Readonly<Record<string, string>> = {
     meshStyle,
     dialogsStyle,
     narrowStyle,
+    ...PERSON_STYLES,
   ].join("\n"),
+  ...PERSON_FILES,
   "/viewer/connection.ts": connection,
   "/viewer/dom.ts": dom,
   "/viewer/format.ts": format,

@@ -1,24 +1,7 @@
 import { Listeners } from "../../common/listeners.ts";
 import { NO_CONTEXT } from "../../common/rpc.ts";
 import type { Approval, Client } from "../client.ts";
-
-export interface Question {
-  port: string;
-  /** The session that asks. */
-  author: string;
-  /** What would be done, with the exact bytes. */
-  text: string;
-  risk?: string;
-  /** Whether a yes can cover the session's later writes on this port. */
-  grantable: boolean;
-  /** When it lapses, by `Date.now`. */
-  until: number;
-}
-
-export interface OpenQuestion extends Question {
-  /** Never used twice, so that an answer cannot reach a later question. */
-  id: string;
-}
+import type { OpenQuestion, Question } from "./messages.ts";
 
 /** The person at the viewer, as every session of a host reaches them. */
 export class Person {

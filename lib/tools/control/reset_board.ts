@@ -20,6 +20,7 @@ export const resetBoardTool: Tool = defineTool({
     const wait = { waitMs, until: until ? compilePattern(until) : undefined, time: call };
     return await gatedWrite(call, board, {
       name: "reset",
+      signalsOnly: true,
       prepare: () => resetIntent(board, method, wait),
       present: (boot) => bootResult(board, call.bookmark(board), boot),
     });

@@ -19,6 +19,7 @@ export const setSerialSignals: Tool = defineTool({
     const intent = signalsIntent(board, { dtr, rts, breakMs });
     return await gatedWrite(call, board, {
       name: "signal change",
+      signalsOnly: true,
       prepare: () => intent,
       present({ dataTerminalReady, requestToSend }) {
         const facts = [
