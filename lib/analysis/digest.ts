@@ -2,7 +2,7 @@ import { detached } from "../common/detached.ts";
 import { type Level, levelDependsOnNumbers, levelOf, messageIn } from "./levels.ts";
 import type { LineRun } from "./line.ts";
 import { SimilarLines, splitValues } from "./similar_lines.ts";
-import { TrendSamples } from "./trend.ts";
+import { type Sample, TrendSamples } from "./trend.ts";
 
 /** Lines are told apart by their start only, which bounds the size of a kind. */
 const LINE_START = 400;
@@ -25,6 +25,19 @@ export interface Kind {
   mixed: boolean;
   /** From its second line on. */
   course?: TrendSamples;
+}
+
+/** The digest of some lines, as plain data that another digest can take in without them. */
+export interface DigestSnapshot
+  extends Pick<Digest, "firstLine" | "lastLine" | "firstTime" | "gaps"> {
+  blankLines: number;
+  /** In the order of their first lines. */
+  kinds: (Pick<Kind, "firstLine" | "lastLine" | "firstTime"> & {
+    text: string;
+    count: number;
+    extremes: string[][];
+    samples: readonly Sample[];
+  })[];
 }
 
 interface TrackedKind extends Kind {
@@ -90,7 +103,70 @@ export class Digest {
     }
   }
 
-  #addLine(text: string, number: number, run: LineRun): void {
+  /** Undefined if it has had to lump lines together, or has seen only the start of some. */
+  snapshot(): DigestSnapshot | undefined {
+    const tables = [this.error, this.warning, this.ordinary];
+    const kinds = tables.flatMap(({ kinds }) => [...kinds.values()]);
+    const isLossy = tables.some(({ unlisted }) => unlisted > 0) ||
+      kinds.some(({ mixed, similar }) => mixed || similar.first.length >= LINE_START);
+    if (isLossy) return undefined;
+    const { firstLine, lastLine, firstTime, gaps } = this;
+    return {
+      ...{ firstLine, lastLine, firstTime, gaps },
+      blankLines: kinds.reduce((left, { similar }) => left - similar.count, this.lines),
+      kinds: kinds.sort((a, b) => a.firstLine - b.firstLine)
+        .map((
+          { similar: { first: text, count, extremes }, course, firstLine, lastLine, firstTime },
+        ) => (
+          { text, count, extremes, samples: course?.latest ?? [], firstLine, lastLine, firstTime }
+        )),
+    };
+  }
+
+  /** Takes in the lines that follow those it has. */
+  merge({ firstLine, lastLine, firstTime, gaps, blankLines, kinds }: DigestSnapshot): void {
+    if (firstLine < this.firstLine) [this.firstLine, this.firstTime] = [firstLine, firstTime];
+    this.lastLine = lastLine;
+    this.gaps += gaps;
+    this.ordinary.lines += blankLines;
+    for (const { text, count, extremes, samples, ...lines } of kinds) {
+      const kind = this.#addLine(text, lines.firstLine, { time: lines.firstTime });
+      const table = kind?.table ?? this.#tableOf(levelOf(text));
+      table.lines += count - 1;
+      if (!kind) {
+        table.unlisted += count - 1;
+        continue;
+      }
+      for (const values of extremes) kind.similar.add(text, kind.mixed ? [] : values);
+      kind.similar.count += count - 1 - extremes.length;
+      kind.lastLine = Math.max(kind.lastLine, lines.lastLine);
+      if (kind.mixed || samples.length < 2) continue;
+      const course = this.#courseOf(kind);
+      course.skip(samples[1].place - 1);
+      samples.slice(1).forEach(({ text, number, place }, index) => {
+        course.add(text, number, this.#bootAt(number));
+        course.skip((samples[index + 2]?.place ?? count) - place - 1);
+      });
+    }
+  }
+
+  #bootAt(number: number): number {
+    return this.bootLines.findLastIndex((line) => line <= number) + 1;
+  }
+
+  #courseOf(kind: Kind): TrendSamples {
+    if (kind.course) return kind.course;
+    kind.course = new TrendSamples();
+    kind.course.add(kind.similar.first, kind.firstLine, this.#bootAt(kind.firstLine));
+    return kind.course;
+  }
+
+  /** Returns its kind, unless there was no room for one. */
+  #addLine(
+    text: string,
+    number: number,
+    run: Pick<LineRun, "time" | "timeOf">,
+  ): TrackedKind | undefined {
     while (number >= this.bootLines[this.#boot]) this.#boot++;
     const isLong = text.length > LINE_START;
     const start = isLong ? text.slice(0, LINE_START) : text;
@@ -101,7 +177,7 @@ export class Digest {
     const message = known || table === this.ordinary ? text : messageIn(text);
     if (message !== text) return this.#addLine(message, number, run);
     table.lines++;
-    let kind: Kind | undefined = known?.table === table ? known : undefined;
+    let kind = known?.table === table ? known : undefined;
     if (!kind) {
       const key = known && table.kinds.has(template) ? template : this.#keyFor(table, template);
       if (key === undefined) {
@@ -109,7 +185,7 @@ export class Digest {
         table.firstUnlisted ??= number;
         return;
       }
-      kind = table.kinds.get(key);
+      kind = table.kinds.get(key) as TrackedKind | undefined;
       if (!kind) {
         const entry: TrackedKind = {
           similar: new SimilarLines(start),
@@ -124,18 +200,13 @@ export class Digest {
         table.kinds.set(kept, entry);
         // Ordinary kinds may be pruned, so they never take the place of an error or a warning.
         if (!entry.mixed && !(known && table === this.ordinary)) this.#byTemplate.set(kept, entry);
-        return;
+        return entry;
       }
     }
     kind.similar.add(start, kind.mixed ? [] : split.values);
-    if (!kind.mixed && split.values.length > 0) {
-      if (!kind.course) {
-        const bootThen = this.bootLines.findLastIndex((line) => line <= kind.firstLine) + 1;
-        (kind.course = new TrendSamples()).add(kind.similar.first, kind.firstLine, bootThen);
-      }
-      kind.course.add(start, number, this.#boot);
-    }
+    if (!kind.mixed && split.values.length > 0) this.#courseOf(kind).add(start, number, this.#boot);
     kind.lastLine = number;
+    return kind;
   }
 
   #tableOf(level: Level | undefined): KindTable {

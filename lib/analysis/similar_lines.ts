@@ -97,6 +97,10 @@ class Range {
     if (above) [this.#highest, this.#high] = [detached(value), magnitude];
   }
 
+  get ends(): [string, string] {
+    return [this.#lowest, this.#highest];
+  }
+
   toString(): string {
     return this.#lowest === this.#highest ? this.#lowest : `{${this.#lowest}..${this.#highest}}`;
   }
@@ -120,6 +124,12 @@ export class SimilarLines {
       .map((value) => new Range(value));
     const shared = Math.min(ranges.length, values.length);
     for (let index = 0; index < shared; index++) ranges[index].add(values[index]);
+  }
+
+  /** The lowest of each value, and the highest. Adding both gives others the same ranges. */
+  get extremes(): string[][] {
+    const ends = this.#ranges?.map(({ ends }) => ends);
+    return ends ? [0, 1].map((end) => ends.map((pair) => pair[end])) : [];
   }
 
   /** One line for them all, such as `adc: ch0={12..4095}`. */

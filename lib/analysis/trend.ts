@@ -24,8 +24,10 @@ export interface Trend {
   lines: [number, number];
 }
 
-interface Sample {
+export interface Sample {
   number: number;
+  /** How many lines of its kind came before it in its boot. */
+  place: number;
   text: string;
 }
 
@@ -35,7 +37,17 @@ export class TrendSamples {
   #count = 0;
   #stride = 1;
   #boot = 0;
-  #longest: { samples: Sample[]; count: number; stride: number } | undefined;
+  #longest: { samples: Sample[]; count: number } | undefined;
+
+  /** The samples of the latest boot. */
+  get latest(): readonly Sample[] {
+    return this.#samples;
+  }
+
+  /** Counts lines of which it is given no text. */
+  skip(count: number): void {
+    this.#count += count;
+  }
 
   /** A value may start again at a boot, so `boot` tells where its course breaks. */
   add(text: string, number: number, boot: number): void {
@@ -43,15 +55,16 @@ export class TrendSamples {
       this.#longest = this.#best();
       [this.#samples, this.#count, this.#stride, this.#boot] = [[], 0, 1, boot];
     }
-    if (this.#count++ % this.#stride !== 0) return;
-    if (this.#samples.push({ number, text: detached(text) }) <= MAX_SAMPLES) return;
+    const place = this.#count++;
+    if (place < this.#samples.length * this.#stride) return;
+    if (this.#samples.push({ number, place, text: detached(text) }) <= MAX_SAMPLES) return;
     this.#samples = this.#samples.filter((_, index) => index % 2 === 0);
-    this.#stride *= 2;
+    this.#stride = Math.floor(place / (MAX_SAMPLES / 2));
   }
 
   /** Clocks and counters are left out, since rising is all that they do. */
   trends(): Trend[] {
-    const { samples, stride } = this.#best();
+    const { samples } = this.#best();
     if (samples.length < MIN_SAMPLES) return [];
     const rows = samples.map(({ text }) => valuesIn(text));
     const { text } = samples[0];
@@ -60,7 +73,7 @@ export class TrendSamples {
     return rows[0].flatMap(({ value, index }, column) => {
       const values = rows.map((row) => Number(row[column]?.value));
       const line = new Slope();
-      values.forEach((y, x) => line.add(x, y));
+      values.forEach((y, at) => line.add(samples[at].place, y));
       if (index < clockEnd || Math.abs(line.correlation) < needed) return [];
       // One step, as when a buffer is allocated, also fits a line fairly well.
       if (new Set(values).size < MIN_SAMPLES / 2) return [];
@@ -68,7 +81,7 @@ export class TrendSamples {
       const [before, after] = [text.slice(0, index), text.slice(index + value.length)];
       const isClock = !/[a-z]/i.test(before) || COUNTS_UP.before.test(before) ||
         (COUNTS_UP.after.test(after) && !DURATION.test(before));
-      const isCounter = values.every((y, x) => y === values[0] + x * stride);
+      const isCounter = values.every((y, at) => y === values[0] + samples[at].place);
       if (rises && (isClock || isCounter)) return [];
       const shown = rows[0].reduceRight((shown, other, at) => {
         const varies = rows.some((row) => row[at]?.value !== other.value);
@@ -83,8 +96,8 @@ export class TrendSamples {
     });
   }
 
-  #best(): { samples: Sample[]; count: number; stride: number } {
-    const current = { samples: this.#samples, count: this.#count, stride: this.#stride };
+  #best(): { samples: Sample[]; count: number } {
+    const current = { samples: this.#samples, count: this.#count };
     return this.#longest && this.#longest.count > current.count ? this.#longest : current;
   }
 }

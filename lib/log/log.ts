@@ -177,6 +177,7 @@ export class Log {
       await this.#index?.save({ boots, crashes, counts: this.timeline.counts, upTo });
     }
     this.#index?.stop();
+    this.history?.stopSummarizing();
   }
 
   async flush(): Promise<void> {

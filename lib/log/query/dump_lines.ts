@@ -59,7 +59,7 @@ export function blankCoreDumps(crashes: readonly Crash[], run: LineRun): LineRun
   return { ...run, text: lines.join("\n") };
 }
 
-function touchesCoreDump(crashes: readonly Crash[], first: number, last: number): boolean {
+export function touchesCoreDump(crashes: readonly Crash[], first: number, last: number): boolean {
   for (let at = firstCrashFrom(crashes, first); crashes[at]?.firstLine <= last; at++) {
     if (crashes[at].encodedLines) return true;
   }

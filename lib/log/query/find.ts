@@ -44,16 +44,16 @@ export async function find(log: Log, request: FindRequest): Promise<Findings> {
   const unfinished = visit ? [] : select(
     unfinishedIn(log, request, request.clearedText).filter(({ text }) => matcher.match(text)),
   );
+  const isTimed = times?.some(Number.isFinite);
   const result = await search(log, {
     since,
     to,
     matcher,
+    level,
+    isLevelAlone: request.pattern.source === "(?:)" && !visit && !filters.include &&
+      !filters.exclude && !isTimed,
     maxResults: Math.max(0, maxResults - unfinished.length),
-    select: visit
-      ? (lines) => visit(select(lines))
-      : filter.active || times?.some(Number.isFinite)
-      ? select
-      : undefined,
+    select: visit ? (lines) => visit(select(lines)) : filter.active || isTimed ? select : undefined,
     time,
   });
   const { hidden } = filter;

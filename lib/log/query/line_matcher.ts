@@ -1,4 +1,5 @@
 import { PatternGuard } from "../../common/pattern.ts";
+import { mayHold, meets, type Needs, needsOf } from "../../common/trigrams.ts";
 import type { LineBlock } from "../line_block.ts";
 
 /** Small enough that only a runaway regex reaches the guard's limit on it. */
@@ -10,12 +11,14 @@ const NEEDS_SINGLE_LINES = /\(\?<?!|\(\?<=|\(\?[a-z-]+:|\\[BDWnxuc0-9]|\[[^\]]*\
 export class LineMatcher {
   readonly #patterns: RegExp[];
   readonly #guard: PatternGuard;
+  readonly #needs: Needs;
   /** Each matches wherever its pattern might. Undefined when every line has to be tried. */
   readonly #scouts: RegExp[] | undefined;
 
   /** A line must also pass `accepts`, if that is given. */
   constructor(patterns: readonly RegExp[], private readonly accepts?: (line: string) => boolean) {
     this.#guard = new PatternGuard(patterns);
+    this.#needs = { any: patterns.map(needsOf) };
     // A leading `.*` changes nothing about which lines match, and makes each one quadratic.
     this.#patterns = patterns.map(({ source, flags }) =>
       new RegExp(source.replace(/^\.\*\??(?![*+?{])/, ""), flags)
@@ -42,8 +45,20 @@ export class LineMatcher {
     });
   }
 
+  filter<Item extends { text: string }>(lines: Item[]): Item[] {
+    return this.#guard.run(() => lines.filter(({ text }) => this.#matchesLine(text)));
+  }
+
+  /** False if a text with these trigrams has no match. */
+  mayMatchIn(trigrams: Uint8Array): boolean {
+    return mayHold(trigrams, this.#needs);
+  }
+
   /** Yields, for one slice of the block after another, the offsets of the lines that match. */
   *scan({ text, margin }: LineBlock): Generator<number[]> {
+    // Looking for the literal parts is several times quicker than any regex.
+    const isExact = !this.#patterns.some(({ ignoreCase }) => ignoreCase);
+    if (isExact && !meets(this.#needs, (literal) => text.includes(literal))) return yield [];
     for (let start = 0; start < text.length;) {
       const end = text.indexOf("\n", start + SLICE_LENGTH) + 1 || text.length;
       const slice = text.slice(start, end);

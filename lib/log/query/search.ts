@@ -1,17 +1,25 @@
+import type { Problem } from "../../analysis/digest.ts";
+import type { Level } from "../../analysis/levels.ts";
 import type { Line } from "../../analysis/line.ts";
-import { linesAt } from "../line_block.ts";
-import type { LineMatcher } from "./line_matcher.ts";
-import type { TimeBound } from "../../common/waiting.ts";
-import type { Log } from "../log.ts";
-import { TimeSlicer } from "../../common/time.ts";
 import { detached } from "../../common/detached.ts";
+import { TimeSlicer } from "../../common/time.ts";
+import type { TimeBound } from "../../common/waiting.ts";
+import { linesAt } from "../line_block.ts";
+import type { Log } from "../log.ts";
+import { detailsOf, linesAtPlaces } from "../store/segment_summary.ts";
+import type { LineMatcher } from "./line_matcher.ts";
 import type { LineRange } from "./line_range.ts";
+import { type Stretch, stretchesOf } from "./stretches.ts";
 
 export interface SearchRequest extends LineRange {
   matcher: LineMatcher;
   maxResults: number;
   /** Drops matches that do not count. Without it only the kept ones are ever taken apart. */
   select?(lines: Line[]): Line[];
+  /** The matcher takes only lines of this level or worse. */
+  level?: Level;
+  /** Each of the board's lines of that level counts, and no other line. */
+  isLevelAlone?: boolean;
   time: TimeBound;
 }
 
@@ -26,35 +34,87 @@ export interface SearchResult {
   oldest?: { number: number; time: number };
 }
 
+const PROBLEMS: Partial<Record<Level, Problem[]>> = {
+  error: ["error"],
+  warning: ["error", "warning"],
+};
+
+/** It reads no file whose summary gives the answer. */
 export async function search(log: Log, request: SearchRequest): Promise<SearchResult> {
-  const { matcher, maxResults, select } = request;
+  const { matcher, maxResults, select, time } = request;
   const result: SearchResult = {
     total: 0,
     matches: [],
     lost: request.to - request.since,
     reached: request.to,
   };
-  const slicer = new TimeSlicer(request.time.signal);
-  for await (const block of log.blocks(request.since + 1, request.to)) {
-    if (result.oldest && request.time.remainingMs <= 0) {
-      result.reached = block.first - 1;
-      result.lost -= request.to - result.reached;
-      break;
-    }
-    result.oldest ??= { number: block.first, time: block.timeAt(0) };
-    const offsets: number[] = [];
-    for (const found of matcher.scan(block)) {
-      for (const offset of found) offsets.push(offset);
-      await slicer.yieldIfDue();
-    }
-    result.lost -= block.count;
-    if (offsets.length === 0) continue;
-    const newest = <Item>(items: Item[]): Item[] =>
-      items.slice(Math.max(0, items.length - maxResults));
-    const lines = select ? select(linesAt(block, offsets)) : linesAt(block, newest(offsets));
-    result.total += select ? lines.length : offsets.length;
+  const slicer = new TimeSlicer(time.signal);
+  const newest = <Item>(items: Item[]): Item[] =>
+    items.slice(Math.max(0, items.length - maxResults));
+  const add = (lines: Line[], count: number = lines.length): void => {
+    result.total += count;
     result.matches.push(...newest(lines).map((line) => ({ ...line, text: detached(line.text) })));
     result.matches.splice(0, result.matches.length - maxResults);
+  };
+  const isTimeUp = (done: number): boolean => {
+    if (!result.oldest || time.remainingMs > 0) return false;
+    result.reached = done;
+    result.lost -= request.to - done;
+    return true;
+  };
+
+  const stretches = await stretchesOf(log, request, time.signal);
+  const counts = stretches.map((stretch) => countIn(stretch, request));
+  let later = counts.reduce<number>((sum, count = 0) => sum + count, 0);
+  for (const [index, stretch] of stretches.entries()) {
+    const { since, to } = stretch;
+    const count = counts[index];
+    later -= count ?? 0;
+    if (isTimeUp(since)) break;
+    const isOnlyCounted = count === 0 || (count !== undefined && later >= maxResults);
+    const lines = isOnlyCounted ? [] : problemsIn(stretch, request);
+    if (lines) {
+      if (isOnlyCounted) add([], count);
+      else add(select?.(lines) ?? lines);
+      result.oldest ??= { number: since + 1, time: await log.timeOf(since + 1) ?? 0 };
+      result.lost -= to - since;
+      await slicer.yieldIfDue();
+      continue;
+    }
+    for await (const block of log.blocks(since + 1, to)) {
+      if (isTimeUp(block.first - 1)) return result;
+      result.oldest ??= { number: block.first, time: block.timeAt(0) };
+      const offsets: number[] = [];
+      for (const found of matcher.scan(block)) {
+        for (const offset of found) offsets.push(offset);
+        await slicer.yieldIfDue();
+      }
+      result.lost -= block.count;
+      if (offsets.length === 0) continue;
+      if (select) add(select(linesAt(block, offsets)));
+      else add(linesAt(block, newest(offsets)), offsets.length);
+    }
   }
   return result;
+}
+
+/** How many matches it has, if its summary says. */
+function countIn({ known }: Stretch, request: SearchRequest): number | undefined {
+  if (!known) return undefined;
+  if (!request.matcher.mayMatchIn(known.summary.trigrams)) return 0;
+  const levels = request.level && PROBLEMS[request.level];
+  if (!levels || !request.isLevelAlone || !known.isWhole) return undefined;
+  return levels.reduce((sum, level) => sum + known.summary.problems[level], 0);
+}
+
+/** Its matches, if they are errors or warnings and its summary says where all of those are. */
+function problemsIn({ known, since, to }: Stretch, request: SearchRequest): Line[] | undefined {
+  const levels = request.level && PROBLEMS[request.level];
+  if (!known || !levels) return undefined;
+  const { places } = detailsOf(known.segment);
+  if (!levels.every((level) => places[level])) return undefined;
+  const wanted = levels.flatMap((level) => places[level]!)
+    .filter(([number]) => number > since && number <= to).sort(([a], [b]) => a - b);
+  const lines = linesAtPlaces(known.segment, wanted);
+  return lines && request.matcher.filter(lines);
 }

@@ -2,8 +2,12 @@ import { Digest } from "../../analysis/digest.ts";
 import { TimeSlicer } from "../../common/time.ts";
 import type { TimeBound } from "../../common/waiting.ts";
 import type { Log } from "../log.ts";
-import { blankCoreDumps } from "./dump_lines.ts";
+import { detailsOf } from "../store/segment_summary.ts";
+import { blankCoreDumps, touchesCoreDump } from "./dump_lines.ts";
 import type { LineRange } from "./line_range.ts";
+import { stretchesOf } from "./stretches.ts";
+
+const MAX_BOOTS = 2;
 
 export interface Summary {
   digest: Digest;
@@ -23,14 +27,26 @@ export async function summarize(
   const slicer = new TimeSlicer(time.signal);
   const { crashes } = log.knownEvents;
   let read = 0;
-  for await (const block of log.blocks(since + 1, to)) {
-    if (read > 0 && time.remainingMs <= 0) {
-      to = block.first - 1;
-      break;
+  for (const { known, ...stretch } of await stretchesOf(log, { since, to }, time.signal)) {
+    const boots = bootLines?.filter((line) => line > stretch.since && line <= stretch.to) ?? [];
+    // A snapshot has too few samples of a value to show its course in each of many boots.
+    const isPlain = boots.length <= MAX_BOOTS &&
+      !touchesCoreDump(crashes, stretch.since + 1, stretch.to);
+    const snapshot = known?.isWhole && isPlain && detailsOf(known.segment).digest;
+    if (snapshot) {
+      digest.merge(snapshot);
+      read += stretch.to - stretch.since;
+      await slicer.yieldIfDue();
+      continue;
     }
-    for (const run of block.runs()) digest.add(blankCoreDumps(crashes, run));
-    read += block.count;
-    await slicer.yieldIfDue();
+    for await (const block of log.blocks(stretch.since + 1, stretch.to)) {
+      if (read > 0 && time.remainingMs <= 0) {
+        return { digest, lost: block.first - 1 - since - read, reached: block.first - 1 };
+      }
+      for (const run of block.runs()) digest.add(blankCoreDumps(crashes, run));
+      read += block.count;
+      await slicer.yieldIfDue();
+    }
   }
   return { digest, lost: to - since - read, reached: to };
 }

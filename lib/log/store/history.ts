@@ -56,12 +56,21 @@ export class History {
     if (open && await this.#folder.isNewest(open.segment)) return open.next - 1;
     this.#closeSegment();
     await this.#folder.survey(this.#port);
+    this.summarizeWhenIdle();
     const newest = this.segments.at(-1);
     if (!newest) return 0;
     // A segment with no whole line still holds its name.
     let last = newest.first;
     for await (const { first, count } of this.blocks(last, Infinity)) last = first + count - 1;
     return last;
+  }
+
+  summarizeWhenIdle(): void {
+    this.#folder.summarizer.note(this.#port);
+  }
+
+  stopSummarizing(): void {
+    this.#folder.summarizer.forget(this.#port);
   }
 
   /** What is stored of the lines `from` to `to`, oldest first. */
@@ -152,6 +161,7 @@ export class History {
       written += await file.write(bytes.subarray(written));
     }
     await this.#folder.grow(segment, bytes.length);
+    this.#folder.summarizer.note(this.#port, bytes.length);
     return true;
   }
 

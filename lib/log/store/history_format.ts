@@ -20,6 +20,11 @@ export function formatSegmentName({ day, first }: SegmentName): string {
   return `${day}.${String(first).padStart(12, "0")}.log`;
 }
 
+/** The file beside a segment that sums it up. */
+export function summaryPathOf(segmentPath: string): string {
+  return segmentPath.replace(/\.log$/, ".summary");
+}
+
 export function parseSegmentName(name: string): SegmentName | undefined {
   const match = /^(\d{4}-\d\d-\d\d)\.(\d{12,})\.log$/.exec(name);
   return match ? { day: match[1], first: Number(match[2]) } : undefined;

@@ -1,8 +1,10 @@
 import { dirname, join } from "node:path";
 import { isGranted } from "../../serial/permissions.ts";
-import { parseSegmentName, type SegmentName, SIGNATURE } from "./history_format.ts";
+import { parseSegmentName, type SegmentName, SIGNATURE, summaryPathOf } from "./history_format.ts";
 import { NAMES_FILE } from "./port_names.ts";
 import type { SegmentIndex } from "./segment_reader.ts";
+import type { SegmentSummary } from "./segment_summary.ts";
+import { Summarizer } from "./summarizer.ts";
 
 export interface Segment extends SegmentName {
   path: string;
@@ -10,6 +12,9 @@ export interface Segment extends SegmentName {
   index?: SegmentIndex;
   /** When its first and last lines came, as read when it had this size. */
   times?: { span: [number, number]; atBytes: number };
+  summary?: SegmentSummary;
+  /** The size of its summary on disk, if it has one. */
+  summaryBytes?: number;
   /** Still being written, so it is removed only when no other is left. */
   active?: boolean;
 }
@@ -29,6 +34,7 @@ const SHARING = { surveyEvery: 1 / 128, keepFree: 4 / 128 };
 /** The folder that holds every port's segments, and keeps them within the size limit. */
 export class LogFolder {
   readonly segmentBytes: number;
+  readonly summarizer: Summarizer = new Summarizer(this);
   readonly #maxBytes: number;
   readonly #ports = new Map<string, Segment[]>();
   readonly #sideBytes = new Map<string, number>();
@@ -58,7 +64,8 @@ export class LogFolder {
     const newest = segments.at(-1);
     const found = new Map<string, Segment>();
     let sideBytes = 0;
-    for (const name of await namesIn(join(this.path, port))) {
+    const names = new Set(await namesIn(join(this.path, port)));
+    for (const name of names) {
       const path = join(this.path, port, name);
       if (SIDE_FILES.includes(name)) sideBytes += await sizeOf(path) ?? 0;
       const parsed = parseSegmentName(name);
@@ -67,6 +74,9 @@ export class LogFolder {
       if (!segment) continue;
       const mayHaveGrown = !known.has(path) || (segment === newest && !segment.active);
       if (mayHaveGrown) segment.bytes = await sizeOf(path) ?? 0;
+      if (names.has(summaryPathOf(name))) {
+        segment.summaryBytes ??= await sizeOf(summaryPathOf(path));
+      }
       found.set(path, segment);
     }
     this.#sideBytes.set(port, sideBytes);
@@ -84,6 +94,15 @@ export class LogFolder {
   /** Counts bytes that were added to a segment, and makes room for them. */
   grow(segment: Segment, bytes: number): Promise<void> {
     segment.bytes += bytes;
+    return this.#added(segment, bytes);
+  }
+
+  addSummary(segment: Segment, bytes: number): Promise<void> {
+    segment.summaryBytes = bytes;
+    return this.#added(segment, bytes);
+  }
+
+  #added(segment: Segment, bytes: number): Promise<void> {
     this.#addedSinceSurvey += bytes;
     const isDue = this.#addedSinceSurvey >= this.#maxBytes * SHARING.surveyEvery;
     if (!isDue || this.#maxBytes === Infinity) return Promise.resolve();
@@ -103,7 +122,8 @@ export class LogFolder {
       const largest = bySize.find(([, [oldest]]) => !oldest.active) ?? bySize.at(0);
       if (!largest) return;
       const [port, segments] = largest;
-      await Deno.remove(segments.shift()!.path).catch(() => {});
+      const { path } = segments.shift()!;
+      for (const file of [path, summaryPathOf(path)]) await Deno.remove(file).catch(() => {});
       if (segments.length > 0) continue;
       this.#sideBytes.delete(port);
       for (const name of SIDE_FILES) {
@@ -114,7 +134,7 @@ export class LogFolder {
 }
 
 function totalBytes(segments: Segment[]): number {
-  return segments.reduce((sum, { bytes }) => sum + bytes, 0);
+  return segments.reduce((sum, { bytes, summaryBytes = 0 }) => sum + bytes + summaryBytes, 0);
 }
 
 function namesIn(folder: string): Promise<string[]> {

@@ -11,7 +11,7 @@ import { repeat, timeEach } from "../figures.ts";
 import { under } from "../report.ts";
 import { BOOTS, eventfulLines } from "../rig/eventful_log.ts";
 import { filledSession } from "../rig/filled_session.ts";
-import { THE_ERROR } from "../rig/logs.ts";
+import { summariesMade, THE_ERROR } from "../rig/logs.ts";
 import { megabytesOf } from "../rig/process_usage.ts";
 import { startSession, UARTLENS } from "../rig/session.ts";
 
@@ -112,6 +112,7 @@ export const digest: Measure = {
   needs: ["socat"],
   async run(report) {
     await using session = await filledSession(eventfulLines(1_000_000));
+    await summariesMade(session.logFolder);
     const times = await timeEach(3, async () => {
       const reply = await session.call("summarize_logs");
       for (const part of [`boots: ${BOOTS}`, "StoreProhibited", THE_ERROR]) {

@@ -3,10 +3,10 @@ import type { Measure } from "../contenders.ts";
 import { formatSamples, median, timeEach } from "../figures.ts";
 import { verdict } from "../report.ts";
 import { filledSession } from "../rig/filled_session.ts";
-import { historyFiles, soakLines } from "../rig/logs.ts";
+import { historyFiles, soakLines, summariesMade } from "../rig/logs.ts";
 
 const REPEATS = 7;
-const TIMES_GREP = 5;
+const TIMES_GREP = 2;
 
 /** A name, the tool's arguments, and grep's for the same lines. */
 const SEARCHES: [string, object, string[]][] = [
@@ -27,19 +27,21 @@ export const search: Measure = {
   needs: ["socat", "grep"],
   async run(report) {
     await using session = await filledSession(soakLines(1_000_000));
+    await summariesMade(session.logFolder);
     const files = historyFiles(session.logFolder);
     for (const [name, args, grepArgs] of SEARCHES) {
       let count = 0;
       const grep = await timeEach(REPEATS, async () => count = await grepCount(grepArgs, files));
-      const ours = await timeEach(REPEATS, async () => {
+      const [first, ...ours] = await timeEach(REPEATS + 1, async () => {
         const reply = await session.call("query_serial_logs", args);
         assert.match(reply, new RegExp(`^.*matches: ${count}\\b`));
       });
       report.add(
         "Search of a million lines of history",
-        ["Search", report.servers[0], "`grep -c`", "Target", "Result"],
+        ["Search", "First", "Later", "`grep -c`", "Target", "Result"],
         [
           name,
+          formatSamples([first], "ms"),
           formatSamples(ours, "ms"),
           formatSamples(grep, "ms"),
           `within ${TIMES_GREP} times`,

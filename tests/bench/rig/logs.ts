@@ -1,8 +1,10 @@
 /** Logs for boards to print, and the check that they reached the disk. */
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { byteLength } from "../../../lib/common/text.ts";
+import { delay } from "../../../lib/common/time.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 
 export const LAST_WORDS = "soak test finished";
@@ -60,6 +62,13 @@ export function historyFiles(logFolder: string) {
   return inside(logFolder).filter(({ isDirectory }) => isDirectory).flatMap(({ name: port }) =>
     inside(join(logFolder, port)).map(({ name }) => join(logFolder, port, name))
   ).filter((path) => path.endsWith(".log")).sort();
+}
+
+/** Waits for the idle time in which the server sums up its files, the one still open included. */
+export async function summariesMade(logFolder: string) {
+  const finished = historyFiles(logFolder).slice(0, -1);
+  while (!finished.every((file) => existsSync(file.replace(/log$/, "summary")))) await delay(100);
+  await delay(1000);
 }
 
 /** The device's lines in one history file, without times and markers. */

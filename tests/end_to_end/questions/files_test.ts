@@ -21,7 +21,9 @@ async function findings(server: TestServer, args: object) {
   for (const { text } of replies) assert.ok(text.length < 2000, text);
   return [
     /lines: \d+|$/.exec(replies[0].head)![0] + /boots: .*crashes: \d+/.exec(replies[0].head)![0],
-    ...replies.flatMap(({ text }) => text.split("\n").slice(1))
+    ...replies.flatMap(({ text }) =>
+      text.replace(/(?<=before it:)[^]*(?=(\n.*){3}$)/, "").split("\n").slice(1)
+    )
       .filter((line) => !/^(\(|boot loop|rebooted|as decoded|\| --- )/.test(line))
       .map((line) => line.replace(/^[\d-]+ |lines? [\d-]+/g, "")),
   ];

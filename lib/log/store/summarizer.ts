@@ -1,0 +1,76 @@
+import type { LogFolder, Segment } from "./log_folder.ts";
+
+/** A smaller file is read in no time. */
+const MIN_BYTES = 256 * 1024;
+/** It works only when no flood has been saved for this long. */
+const CALM_MS = 300;
+const FLOOD_BYTES = 64 * 1024;
+/** A file that is still being written is summed up once its port has been silent for this long. */
+const SILENCE_MS = 500;
+
+/** Sums up the history files of one folder in idle time, one at a time and the newest first. */
+export class Summarizer {
+  readonly #ports = new Map<string, { lastWrite: number }>();
+  readonly #failed = new WeakSet<Segment>();
+  #lastFlood = -Infinity;
+  #isWorking = false;
+
+  constructor(private readonly folder: LogFolder) {}
+
+  /** Says that a port is in use, and how much it has just saved. */
+  note(port: string, bytes: number = 0): void {
+    const now = performance.now();
+    if (bytes >= FLOOD_BYTES) this.#lastFlood = now;
+    this.#ports.set(port, { lastWrite: bytes > 0 ? now : this.#ports.get(port)?.lastWrite ?? 0 });
+    // Writes come often, and only the last two files of a port can have become due by one.
+    const segments = this.folder.segmentsOf(port).slice(bytes > 0 ? -2 : 0);
+    if (!this.#isWorking && segments.some((segment) => this.#isDue(segment))) this.#work();
+  }
+
+  forget(port: string): void {
+    this.#ports.delete(port);
+  }
+
+  #isDue(segment: Segment): boolean {
+    const { active, bytes, summary, summaryBytes } = segment;
+    if (summaryBytes || this.#failed.has(segment)) return false;
+    return bytes - (active ? summary?.bytes ?? 0 : 0) >= MIN_BYTES;
+  }
+
+  async #work(): Promise<void> {
+    this.#isWorking = true;
+    for (let pauseMs = CALM_MS;;) {
+      await this.#calm(pauseMs);
+      const due = [...this.#ports].flatMap(([port, { lastWrite }]) =>
+        this.folder.segmentsOf(port).filter((segment) => this.#isDue(segment))
+          .map((segment) => ({ port, segment, silentMs: performance.now() - lastWrite }))
+      );
+      if (due.length === 0) break;
+      const next = due.findLast(({ segment, silentMs }) =>
+        !segment.active || silentMs >= SILENCE_MS
+      );
+      pauseMs = next ? 0 : SILENCE_MS / 2;
+      if (next) await this.#summarize(next.port, next.segment);
+    }
+    this.#isWorking = false;
+  }
+
+  async #summarize(port: string, segment: Segment): Promise<void> {
+    const { summarizeSegment } = await import("./segment_summary.ts");
+    const wasActive = segment.active;
+    const bytes = await summarizeSegment(segment, async () => {
+      await this.#calm(0);
+      if (!this.#ports.has(port)) throw new Error("The log was closed.");
+    }).catch(() => undefined);
+    if (bytes) await this.folder.addSummary(segment, bytes);
+    else if (bytes === undefined || !wasActive) this.#failed.add(segment);
+  }
+
+  /** Its timers never keep the process alive. */
+  async #calm(ms: number): Promise<void> {
+    do {
+      await new Promise((resolve) => Deno.unrefTimer(setTimeout(resolve, ms)));
+      ms = this.#lastFlood + CALM_MS - performance.now();
+    } while (ms > 0);
+  }
+}
