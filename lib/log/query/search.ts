@@ -51,10 +51,20 @@ export async function search(log: Log, request: SearchRequest): Promise<SearchRe
   const slicer = new TimeSlicer(time.signal);
   const newest = <Item>(items: Item[]): Item[] =>
     items.slice(Math.max(0, items.length - maxResults));
-  const add = (lines: Line[], count: number = lines.length): void => {
-    result.total += count;
-    result.matches.push(...newest(lines).map((line) => ({ ...line, text: detached(line.text) })));
+  // Most matches of a common pattern are pushed out by the next block's, and never taken apart.
+  let latest = (): Line[] => [];
+  const keepLatest = (): void => {
+    result.matches.push(...latest().map((line) => ({ ...line, text: detached(line.text) })));
     result.matches.splice(0, result.matches.length - maxResults);
+  };
+  const add = (count: number, lines: () => Line[]): void => {
+    result.total += count;
+    if (count < maxResults) keepLatest();
+    latest = lines;
+  };
+  const addLines = (lines: Line[]): void => {
+    const kept = select?.(lines) ?? lines;
+    add(kept.length, () => newest(kept));
   };
   const isTimeUp = (done: number): boolean => {
     if (!result.oldest || time.remainingMs > 0) return false;
@@ -66,7 +76,7 @@ export async function search(log: Log, request: SearchRequest): Promise<SearchRe
   const stretches = await stretchesOf(log, request, time.signal);
   const counts = stretches.map((stretch) => countIn(stretch, request));
   let later = counts.reduce<number>((sum, count = 0) => sum + count, 0);
-  for (const [index, stretch] of stretches.entries()) {
+  scanning: for (const [index, stretch] of stretches.entries()) {
     const { since, to } = stretch;
     const count = counts[index];
     later -= count ?? 0;
@@ -74,15 +84,15 @@ export async function search(log: Log, request: SearchRequest): Promise<SearchRe
     const isOnlyCounted = count === 0 || (count !== undefined && later >= maxResults);
     const lines = isOnlyCounted ? [] : problemsIn(stretch, request);
     if (lines) {
-      if (isOnlyCounted) add([], count);
-      else add(select?.(lines) ?? lines);
+      if (isOnlyCounted) result.total += count;
+      else addLines(lines);
       result.oldest ??= { number: since + 1, time: await log.timeOf(since + 1) ?? 0 };
       result.lost -= to - since;
       await slicer.yieldIfDue();
       continue;
     }
     for await (const block of log.blocks(since + 1, to)) {
-      if (isTimeUp(block.first - 1)) return result;
+      if (isTimeUp(block.first - 1)) break scanning;
       result.oldest ??= { number: block.first, time: block.timeAt(0) };
       const offsets: number[] = [];
       for (const found of matcher.scan(block)) {
@@ -91,10 +101,11 @@ export async function search(log: Log, request: SearchRequest): Promise<SearchRe
       }
       result.lost -= block.count;
       if (offsets.length === 0) continue;
-      if (select) add(select(linesAt(block, offsets)));
-      else add(linesAt(block, newest(offsets)), offsets.length);
+      if (select) addLines(linesAt(block, offsets));
+      else add(offsets.length, () => linesAt(block, newest(offsets)));
     }
   }
+  keepLatest();
   return result;
 }
 
