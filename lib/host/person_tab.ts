@@ -75,17 +75,19 @@ function methodsFor(host: Host, key: string, tab: () => PersonsTab): PersonsHost
     if (refusal) throw new Error(`Not sent: ${refusal}`);
     return keyboardOf(boardWith(port));
   };
+  const noteChange = (): void => host.person.noteChange();
   return {
     key: () => Promise.resolve(key),
     answer: ({ id, answer }) => Promise.resolve(host.person.answer(id, answer)),
     withdraw({ author, port }): Promise<void> {
       const session = host.sessionsFor().find((one) => one.author === author);
       if (session) session.bookmark(boardWith(port)).granted = false;
-      return Promise.resolve(host.person.noteChange());
+      return Promise.resolve(noteChange());
     },
     send: ({ port, text, eol, secret }, context) =>
-      keyboardAt(port).send({ command: text, eol, secret }, context),
-    press: ({ port, text, eol }, context) => keyboardAt(port).press(text, parseEol(eol), context),
+      keyboardAt(port).send({ command: text, eol, secret }, context).finally(noteChange),
+    press: ({ port, text, eol }, context) =>
+      keyboardAt(port).press(text, parseEol(eol), context).finally(noteChange),
     reset: (port, context) => keyboardAt(port).reset(context),
     async terminal({ port, view }, { signal }): Promise<void> {
       for await (const text of terminalFeed(boardWith(port), signal)) {

@@ -16,6 +16,9 @@ import { AS_PERSON, BACKSPACE, CTRL_C, CTRL_U, LINE_END, TypedLine } from "./typ
 const OPERATION = "the person's typing";
 /** Keys that arrive later than this would surprise the one who typed them. */
 const HOLD_MS = 15_000;
+const TAKEN_BACK = "Ctrl-C took back the keys that were waiting.";
+/** The person's own text that takes longer than this to go out can be stopped with Ctrl-C. */
+const PASTE_MS = 1000;
 const POLL_MS = 20;
 /** Time to see whether the board ignores LF, as for an agent's command. */
 const LINE_FEED_MS = 2000;
@@ -51,6 +54,7 @@ export class Keyboard {
   /** A password is kept back until its line ends, since the mask must know it before its echo. */
   #password = { text: "", time: 0 };
   #queue: Promise<unknown> = Promise.resolve();
+  #turnSince = 0;
   #held = new AbortController();
 
   constructor(private readonly board: Board) {
@@ -94,8 +98,14 @@ export class Keyboard {
       }
     };
     if (text === CTRL_C && await this.#awaitsAnswer(context)) {
-      this.#drop("Ctrl-C took back the keys that were waiting.");
+      this.#drop(TAKEN_BACK);
       return await writeAs(AS_PERSON, () => work(context.signal));
+    }
+    const { current } = this.board.turns;
+    const isPasting = current?.name === OPERATION && performance.now() - this.#turnSince > PASTE_MS;
+    if (text === CTRL_C && isPasting) {
+      this.#drop(TAKEN_BACK);
+      current.cancel();
     }
     await this.#inTurn(context, work);
   }
@@ -175,6 +185,7 @@ export class Keyboard {
       const operation = await board.turns.take(OPERATION, wanted).finally(() =>
         clearTimeout(timer)
       );
+      this.#turnSince = performance.now();
       try {
         await writeAs(AS_PERSON, () => work(operation.signal));
       } finally {

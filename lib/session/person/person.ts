@@ -23,7 +23,7 @@ export class Person {
     return [...this.#waiting.values()].map(({ question }) => question);
   }
 
-  /** Called when a question or a grant comes or goes. */
+  /** Called when a question or a grant comes or goes, and when the person has typed. */
   onChange(listener: () => void): () => void {
     return this.#changes.add(listener);
   }

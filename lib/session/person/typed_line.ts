@@ -22,6 +22,7 @@ const MAX_LENGTH = 4096;
 /** What the person has sent of a line. It leaves the markers: one a line, and not one a key. */
 export class TypedLine {
   #text = "";
+  #unmarked = "";
   #lastKeyAt = -Infinity;
   #pause: ReturnType<typeof setTimeout> | undefined;
 
@@ -52,7 +53,7 @@ export class TypedLine {
   add(key: string): void {
     this.#lastKeyAt = performance.now();
     clearTimeout(this.#pause);
-    this.#pause = undefined;
+    this.#unmarked = "";
     const isEnd = LINE_END.test(key);
     if (isEnd || key === CTRL_C || key === CTRL_U || (!this.#text && KEY_THAT_ACTS.test(key))) {
       this.#mark(isEnd ? this.text : this.text + key);
@@ -61,17 +62,25 @@ export class TypedLine {
     }
     const isErased = BACKSPACE.test(key) && this.isPlain;
     this.#text = isErased ? this.#text.replace(/.$/u, "") : this.#text + key;
-    const note = `${this.text}  (no line end yet)`;
-    if (this.#text !== "") this.#pause = setTimeout(() => this.#mark(note), PAUSE_MS);
+    this.#unmarked = this.text;
+    this.#pause = setTimeout(() => this.markNow(), PAUSE_MS);
     if (this.#text.length > MAX_LENGTH) {
-      this.#mark(note);
+      this.markNow();
       this.#text = key.slice(-1);
     }
   }
 
   /** Called for text that has a marker of its own, whoever has sent it. */
   addMarked(text: string): void {
+    this.markNow();
     this.#text = (this.#text + text).split(/[\r\n\x03]/).at(-1)!.slice(-MAX_LENGTH);
+  }
+
+  /** Marks the keys that have no marker yet. */
+  markNow(): void {
+    clearTimeout(this.#pause);
+    if (this.#unmarked !== "") this.#mark(`${this.#unmarked}  (no line end yet)`);
+    this.#unmarked = "";
   }
 
   #mark(note: string): void {

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
+import { readSettings } from "../../../lib/config/settings.ts";
+import { Access } from "../../../lib/host/access.ts";
 import { derivedToken } from "../../../lib/host/tokens.ts";
 import { linkIn, openDesk } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 import { scriptedBoard, serve } from "../../support/scripted_board.ts";
 import { APPROVE, type TestServer } from "../../support/server.ts";
 import { recordingBrowser } from "./support.ts";
@@ -100,6 +103,16 @@ test("the person's link opens once for questions that wait together, and works o
   assert.ok(!(await statusOf(server)).includes(link.token));
   assert.ok((await (await link.api("session", "POST")).json()).person);
   assert.equal((await link.api("session", "POST")).status, 401);
+});
+
+Deno.test("the person's link expires after two minutes", () => {
+  using folder = scratchFolder();
+  let now = 0;
+  const access = new Access(readSettings({ XDG_STATE_HOME: folder.path }), () => now);
+  const { url, token } = linkIn(access.newPersonsLink());
+  const request = new Request(url, { headers: { authorization: `Bearer ${token}` } });
+  const callers = [119_000, 121_000].map((time) => (now = time, access.identify(request)));
+  assert.deepEqual(callers, ["viewer", undefined]);
 });
 
 test("viewer_url and the tokens made from it can neither write, approve nor lend", async () => {

@@ -7,7 +7,7 @@ import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
 import { SHELL_NEEDS, startShell } from "../../support/real_boards.ts";
 import { scriptedBoard, serve } from "../../support/scripted_board.ts";
-import type { TestServer } from "../../support/server.ts";
+import { startServer, type TestServer } from "../../support/server.ts";
 import { personsLinkOf, recordingBrowser, textOf } from "./support.ts";
 
 const SEND = "send_serial_command";
@@ -132,6 +132,20 @@ test("the box sends lines, recalls them, masks a password, and is marked", async
   assert.doesNotMatch(log + await page.evaluate("JSON.stringify(sessionStorage)"), /hunter2/);
 });
 
+test("the reset button resets the port that is chosen, and none before that", async (open) => {
+  const env = { SERIAL_PORT: "sim://esp32,sim://zephyr" };
+  await using server = await startServer({ env, inProcess: true });
+  const page = await open(await personsLinkOf(server));
+  await page.getByLabel("Port to type on").waitFor();
+  assert.ok(await boxOf(page).isDisabled());
+  await page.getByLabel("Port to type on").selectOption({ label: "sim://esp32" });
+  await click(page, "Reset board");
+  await eventually(async () => {
+    const { text } = await server.ok("get_recent_logs", { port: "sim://esp32", lines: 200 });
+    assert.match(text, /\[RST\] .*\(by the person\)[^]*rst:0x/);
+  });
+});
+
 test("the box obeys SERIAL_WRITE=off", async (open) => {
   await using server = await serve(openPty(), { SERIAL_WRITE: "off" });
   const page = await open(await personsLinkOf(server));
@@ -168,7 +182,7 @@ test("the person logs in to a shell and edits in vi while an agent's wait goes o
     await shows(page, ".xterm-rows", seen);
     await (keys === "Escape" ? page.keyboard.press(keys) : page.keyboard.type(keys));
   }
-  assert.match((await waiting).text, /\| saved-2 saved-2/);
+  assert.match((await waiting).text, /\(by the person\)[^]*\| saved-2 saved-2/);
   assert.equal(Deno.readTextFileSync(`${folder}/note`), "hello world\n");
   const log = await logOf(server);
   assert.match(log, /\[TX\] busybox vi note {2}\(by the person\)/);
