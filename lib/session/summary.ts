@@ -13,6 +13,8 @@ export interface LogSummary extends Summary, LineRange, Events {
   /** The latest crash of each kind, the latest kind first, and how often each came. */
   kinds: { crash: DecodedCrash; repeats: number }[];
   kindCount: number;
+  recognisesBoots: boolean;
+  patternProblem?: string;
   /** What earlier runs hold, for a digest of this whole run. */
   earlier?: Events & { lines: number };
 }
@@ -39,7 +41,9 @@ export async function summaryOf(
   const earlier = isWholeRun && source.hidesEarlierRuns
     ? { ...eventsWithin(log.knownEvents, 0, log.runStart), lines: log.runStart + 1 - log.oldest }
     : undefined;
-  return { ...summary, ...range, ...events, kinds, kindCount: groups.length, earlier };
+  const { recognisesBoots, patternProblem } = log.timeline;
+  const found = { kinds, kindCount: groups.length, earlier, recognisesBoots, patternProblem };
+  return { ...summary, ...range, ...events, ...found };
 }
 
 export async function compareWith(

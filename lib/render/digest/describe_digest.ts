@@ -4,6 +4,7 @@ import type { Boot } from "../../analysis/boots/boot.ts";
 import { describeBootLoop } from "../../analysis/boots/boot_loop.ts";
 import { type Crash, crashLinesOf } from "../../analysis/crashes/crash.ts";
 import type { DecodedCrash } from "../../analysis/crashes/decode_crash.ts";
+import { PROJECT_FILE } from "../../config/project.ts";
 import { describeCrash } from "../crash.ts";
 import type { Digest, Kind, KindTable, Problem } from "../../analysis/digest.ts";
 import { describeKind, fitSections, type Section } from "./sections.ts";
@@ -17,6 +18,9 @@ const FRAMES_PER_CRASH = 2;
 const USUAL_BYTES = 1650;
 const MIN_NOISE_BYTES = 400;
 
+const UNRECOGNISED_BOOTS = "This firmware's boots cannot be recognised, so restarts may go " +
+  `unnoticed. Name its banner as boot in ${PROJECT_FILE}, or let reset_board show it.`;
+
 export interface DigestOptions {
   /** Those in the digest's lines. */
   boots: readonly Boot[];
@@ -27,6 +31,9 @@ export interface DigestOptions {
   kindCount: number;
   /** How many crashes earlier runs hold that the digest did not ask for. */
   earlierCrashes?: number;
+  /** False if a restart of this firmware would go unnoticed. */
+  recognisesBoots?: boolean;
+  patternProblem?: string;
   maxBytes: number;
 }
 
@@ -118,12 +125,13 @@ function noiseSection({ kinds, unlisted }: KindTable): Section {
 /** Reply lines: boots and their causes, a loop, crashes, errors, warnings and the noisiest lines. */
 export function describeDigest(digest: Digest, options: DigestOptions): string[] {
   const { firstLine, lastLine } = digest;
-  const { boots, crashes, earlierCrashes = 0 } = options;
+  const { boots, crashes, earlierCrashes = 0, patternProblem } = options;
+  const mayMissBoots = options.recognisesBoots === false && digest.lines > 0;
   const problems = (["error", "warning"] as const)
     .map((level) => problemSection(level, digest[level], crashes));
   const totals = [
     `lines: ${digest.lines}${digest.lines > 0 ? ` (${firstLine} to ${lastLine})` : ""}`,
-    `boots: ${boots.length}`,
+    `boots: ${mayMissBoots && boots.length === 0 ? "unknown" : boots.length}`,
     crashes.length === 0 && earlierCrashes > 0
       ? `crashes: ${earlierCrashes} in earlier runs, none in this one`
       : `crashes: ${crashes.length}`,
@@ -131,7 +139,10 @@ export function describeDigest(digest: Digest, options: DigestOptions): string[]
     problems[0].items.length === 0 && "errors: 0",
     problems[1].items.length === 0 && "warnings: 0",
   ];
-  const head = [totals.filter(Boolean).join("  "), ...describeBoots(boots)];
+  const head = [totals.filter(Boolean).join("  "), ...describeBoots(boots),
+    ...mayMissBoots ? [UNRECOGNISED_BOOTS] : [],
+    ...patternProblem ? [patternProblem] : [],
+  ];
   const findings = [crashSection(options), ...problems, trendSection(digest)];
   const needed = sizeOf(fitSections(head, findings, options.maxBytes)) + MIN_NOISE_BYTES;
   return fitSections(
