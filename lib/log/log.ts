@@ -1,9 +1,11 @@
 import { type Crash, restored } from "../analysis/crashes/crash.ts";
 import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
+import { keyOfPatterns, NO_PATTERNS } from "../analysis/project_lines.ts";
 import { type Events, eventsWithin, Timeline, type TimelineEvent } from "../analysis/timeline.ts";
 import { Listeners } from "../common/listeners.ts";
 import { TimeSlicer } from "../common/time.ts";
 import { settlesWithin, type TimeBound, UNBOUNDED } from "../common/waiting.ts";
+import type { LinePatterns } from "../config/project.ts";
 import { blockOf, type LineBlock } from "./line_block.ts";
 import { LineBuffer } from "./line_buffer.ts";
 import type { LineRange } from "./query/line_range.ts";
@@ -29,6 +31,14 @@ export interface LogPart {
   times?: [number, number];
 }
 
+const NO_EVENTS: StoredEvents = {
+  boots: [],
+  crashes: [],
+  counts: { boots: 0, crashes: 0 },
+  upTo: 0,
+};
+/** So few unread lines cost nothing at start-up. */
+const READ_AT_ONCE_LINES = 5000;
 const CHUNK_LINES = 1000;
 /** Past this many, the events whose lines are gone are forgotten. */
 const MAX_EVENTS = 100_000;
@@ -54,17 +64,17 @@ export class Log {
   unfinished = "";
   lastByteTime: number | undefined;
   protected readonly listeners: Listeners<LogUpdate> = new Listeners();
-  readonly #index: EventIndex | undefined;
+  #index: EventIndex | undefined;
   /** The last line that another run wrote. */
   #storedUpTo = 0;
-  #earlier: StoredEvents = { boots: [], crashes: [], counts: { boots: 0, crashes: 0 }, upTo: 0 };
+  #earlier = NO_EVENTS;
   #indexing: Promise<void> | undefined;
 
   constructor(bufferLines: number, history?: History) {
     this.buffer = new LineBuffer(bufferLines);
     this.history = history;
     this.decodings = new KeptDecodings(history?.decodingsFile);
-    this.#index = history && new EventIndex(history);
+    this.#index = history && new EventIndex(history, NO_PATTERNS);
   }
 
   /** The number of the oldest line that can be read, or of the next if there is none. */
@@ -121,9 +131,20 @@ export class Log {
     return this.listeners.add(listener);
   }
 
+  /** Takes the project file's `boot` and `crash`. The stored lines are read again with them. */
+  usePatterns(patterns: LinePatterns = NO_PATTERNS): void {
+    if (keyOfPatterns(patterns) === keyOfPatterns(this.timeline.patterns)) return;
+    this.timeline.patterns = patterns;
+    if (!this.history) return;
+    this.#index = new EventIndex(this.history, patterns);
+    [this.#earlier, this.#storedUpTo] = [NO_EVENTS, this.last];
+  }
+
   /** Goes on from the numbers that are on disk. */
   async resume(): Promise<void> {
     this.numberAfter(await this.history?.resume() ?? 0);
+    // A banner that an earlier run has learned must be known before the board's next boot.
+    if (await this.#unreadLines() <= READ_AT_ONCE_LINES) await this.indexed().catch(() => {});
   }
 
   /** Leaves the numbers up to `stored` to the lines of another run. */
@@ -150,12 +171,11 @@ export class Log {
 
   /** Events that include all in these lines. A stretch that has none needs no index. */
   async eventsIn({ since, to }: LineRange, time: TimeBound): Promise<Events> {
-    const unread = this.isIndexed
-      ? 0
-      : this.#storedUpTo - (await this.#index?.reach(this.#storedUpTo) ?? 0);
+    const unread = await this.#unreadLines();
     if (unread <= Math.max(to - since, QUICKLY_READ_LINES)) return await this.events(time);
     const timeline = await this.#timelineOf(since + 1 - CRASH_REACH, to + CRASH_REACH);
     const { boots, crashes } = eventsWithin(timeline, since, to + 1);
+    if (timeline.bootSigns.areKnown) this.timeline.inherit({ areKnown: true });
     const isEmpty = boots.length + crashes.length === 0;
     return isEmpty && to <= this.#storedUpTo ? { boots, crashes } : await this.events(time);
   }
@@ -173,8 +193,9 @@ export class Log {
     await this.decodings.flush();
     const upTo = this.last;
     const { boots, crashes } = this.knownEvents;
+    const { counts, bootSigns } = this.timeline;
     if (this.isIndexed) {
-      await this.#index?.save({ boots, crashes, counts: this.timeline.counts, upTo });
+      await this.#index?.save({ boots, crashes, counts, bootSigns, upTo });
     }
     this.#index?.stop();
     this.history?.stopSummarizing();
@@ -230,8 +251,14 @@ export class Log {
     return events;
   }
 
+  /** How many stored lines the index file does not cover. */
+  async #unreadLines(): Promise<number> {
+    if (this.isIndexed) return 0;
+    return this.#storedUpTo - (await this.#index?.reach(this.#storedUpTo) ?? 0);
+  }
+
   async #timelineOf(from: number, to: number): Promise<Timeline> {
-    const timeline = new Timeline();
+    const timeline = new Timeline(this.timeline.patterns);
     for await (const block of this.blocks(from, to)) {
       for (const run of block.runs()) timeline.feed(run);
     }
@@ -243,7 +270,11 @@ export class Log {
     const { timeline } = this;
     while (!this.isIndexed) {
       const upTo = this.#storedUpTo;
-      const earlier = await this.#index?.eventsUpTo(upTo) ?? { ...this.#earlier, upTo };
+      const index = this.#index;
+      await this.flush();
+      const earlier = await index?.eventsUpTo(upTo) ?? { ...this.#earlier, upTo };
+      if (index !== this.#index) continue;
+      if (earlier.bootSigns) timeline.inherit(earlier.bootSigns);
       // Another server may have had the port between two of our spells, so ours can be in there.
       const boots = timeline.boots.filter(({ line }) => line > upTo).length;
       const crashes = timeline.crashes.filter(({ firstLine }) => firstLine > upTo).length;

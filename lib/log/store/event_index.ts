@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { BANNERS } from "../../analysis/boots/banners.ts";
 import { briefOf } from "../../analysis/crashes/crash.ts";
 import { CRASH_FORMATS } from "../../analysis/crashes/formats.ts";
-import { type Events, eventsWithin, Timeline } from "../../analysis/timeline.ts";
+import { keyOfPatterns } from "../../analysis/project_lines.ts";
+import { type BootSigns, type Events, eventsWithin, Timeline } from "../../analysis/timeline.ts";
 import { TimeSlicer } from "../../common/time.ts";
 import { VERSION } from "../../common/version.ts";
+import type { LinePatterns } from "../../config/project.ts";
 import { isGranted } from "../../serial/permissions.ts";
 import type { History } from "./history.ts";
 import { INDEX_NAME } from "./log_folder.ts";
@@ -17,6 +19,7 @@ const MIN_INDEXED_BYTES = 256 * 1024;
 export interface StoredEvents extends Events {
   /** The numbers of the latest boot and crash, which count those whose files were removed too. */
   counts: Timeline["counts"];
+  bootSigns?: BootSigns;
   upTo: number;
 }
 
@@ -34,16 +37,18 @@ export class EventIndex {
   readonly #path: string;
   readonly #stopped = new AbortController();
 
-  constructor(history: History) {
+  /** Each index is for one set of the project's patterns. */
+  constructor(history: History, readonly patterns: LinePatterns) {
     this.#history = history;
     this.#path = join(history.path, INDEX_NAME);
   }
 
   async eventsUpTo(upTo: number): Promise<StoredEvents> {
     const saved = await this.#load(upTo);
-    const timeline = new Timeline();
+    const timeline = new Timeline(this.patterns);
     const slicer = new TimeSlicer(this.#stopped.signal);
     if (saved) timeline.continueFrom(saved.counts);
+    if (saved?.bootSigns) timeline.inherit(saved.bootSigns);
     for await (const block of this.#history.blocks((saved?.upTo ?? 0) + 1, upTo)) {
       for (const run of block.runs()) timeline.feed(run);
       await slicer.yieldIfDue();
@@ -53,6 +58,7 @@ export class EventIndex {
       boots: [...saved?.boots ?? [], ...timeline.boots],
       crashes: [...saved?.crashes ?? [], ...timeline.crashes],
       counts: timeline.counts,
+      bootSigns: timeline.bootSigns,
       upTo,
     });
     if (saved?.upTo !== upTo) await this.save(found);
@@ -73,7 +79,9 @@ export class EventIndex {
     const body = JSON.stringify(
       { ...rest, crashes: crashes.map(briefOf), time } satisfies IndexFile,
     );
-    await Deno.writeTextFile(this.#path, `${checksumOf(body)}\n${body}`, { mode: 0o600 })
+    await Deno.writeTextFile(this.#path, `${checksumOf(body, this.patterns)}\n${body}`, {
+      mode: 0o600,
+    })
       .catch(() => {});
   }
 
@@ -89,7 +97,7 @@ export class EventIndex {
   async #load(upTo: number): Promise<IndexFile | undefined> {
     if (!isGranted({ name: "read", path: this.#path })) return undefined;
     const [checksum, body = ""] = (await Deno.readTextFile(this.#path).catch(() => "")).split("\n");
-    if (checksum !== checksumOf(body)) return undefined;
+    if (checksum !== checksumOf(body, this.patterns)) return undefined;
     const saved: IndexFile = JSON.parse(body);
     const wasRemoved = saved.upTo < (this.#history.segments[0]?.first ?? 0);
     const isThisLog = wasRemoved || saved.time === await this.#timeOf(saved.upTo);
@@ -101,11 +109,11 @@ export class EventIndex {
   }
 }
 
-/** It covers the tables too, since other tables would find other events. */
-function checksumOf(body: string): string {
+/** It covers the tables and the patterns too, since others would find other events. */
+function checksumOf(body: string, patterns: LinePatterns): string {
   const tables = JSON.stringify(
-    [VERSION, BANNERS, CRASH_FORMATS],
-    (_key, value) => value instanceof RegExp ? value.source : value,
+    [VERSION, BANNERS, CRASH_FORMATS, keyOfPatterns(patterns)],
+    (_key, value) => value instanceof RegExp || value instanceof Function ? String(value) : value,
   );
   return createHash("sha256").update(tables).update(body).digest("hex");
 }

@@ -139,7 +139,9 @@ export function describeDigest(digest: Digest, options: DigestOptions): string[]
     problems[0].items.length === 0 && "errors: 0",
     problems[1].items.length === 0 && "warnings: 0",
   ];
-  const head = [totals.filter(Boolean).join("  "), ...describeBoots(boots),
+  const head = [
+    totals.filter(Boolean).join("  "),
+    ...describeBoots(boots),
     ...mayMissBoots ? [UNRECOGNISED_BOOTS] : [],
     ...patternProblem ? [patternProblem] : [],
   ];

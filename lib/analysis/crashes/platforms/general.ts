@@ -67,7 +67,7 @@ function news(word: string, rest: string = ""): RegExp {
 }
 
 const FAULT_WORD = String
-  .raw`(?<![a-z_])(?:(?:seg|page|mem)?fault|exception(?! stack)|panic|crash(?:ed)?|abort(?:ed)?|fatal|trap|mcause|illegal instruction|watchdog (?:timeout|expired|bite))(?![a-z_=])`;
+  .raw`(?<![a-z_])(?:(?:seg|page|mem)?fault|exception(?! stack)|panic|crash(?:ed)?|abort(?:ed)?|fatal|assert(?= @ 0x)|trap|mcause|illegal instruction|watchdog (?:timeout|expired|bite))(?![a-z_=])`;
 
 /** A line that the project file calls a crash. */
 export const OWN_CRASH: Headline = {
@@ -95,6 +95,8 @@ export const GENERAL: CrashFormat = {
       pattern: new RegExp(
         String
           .raw`^(?!.*(?:[;{\\]$|static.assert|: (?:warning|note|error): |#\s*(?:include|define)))` +
+          // Nor a frame that a monitor has decoded.
+          String.raw`(?!(?:--- |#\d+ +)?0x[0-9a-f]+(?::| in )|\(inlined by\))` +
           String.raw`(?=.*assert)(?:(?=.*assert.{0,200}\bfail)|(?!${PLACE}:)` +
           String.raw`(?!.*\b(?:passed|pass|ok|enabled|disabled)\b)` +
           String.raw`(?=.*(?:(?<![a-z-])|config)assert(?:ion)?(?![a-z]|\.[ch])))(?=.*?${PLACE})`,
@@ -112,7 +114,7 @@ export const GENERAL: CrashFormat = {
       hints: [...hintsFor("stack overflow", "stackoverflow"), "Stack Overflow", "StackOverflow"],
       pattern: news(
         String.raw`stack ?overflow(?:hook)?(?: detected)?(?:\W*$|!| (?:in|on|for|at|from) \S|` +
-          String.raw` ?[:(-] ?(?!0\b|on\b|off\b|none\b)\S)(?<!\?)`,
+          String.raw` ?(?:[:-]| \() ?(?!0\b|on\b|off\b|none\b)\S)(?<!\?)`,
         String.raw`(?!.*(?:\b(?:check|test|avoid|prevent|may|could|see)|https?:))`,
       ),
       cause: "stack overflow",
@@ -132,6 +134,7 @@ export const GENERAL: CrashFormat = {
         ...[" fault", "segfault", "fault at ", "fault in ", "fault det", "fault occ"],
         ...hintsFor("exception", "panic", "crash", "crashed", "abort", "aborted", "fatal"),
         ...hintsFor(
+          "assert @",
           "mcause",
           "illegal ins",
           "watchdog timeout",
@@ -156,9 +159,9 @@ export const GENERAL: CrashFormat = {
   messageFollows: /^[\W_]*(?:panic|fatal(?: error)?|crash|assert\w*(?: failed)?) ?:$/i,
   quotes: [STATED_REASON, STATED_TASK],
   registers: [
-    ["esr_el", /\besr(?:_el\d)?\s*[:= ]\s*(?:0x)?([0-9a-f]{7,16})/i],
-    ["far_el", /\bfar(?:_el\d)?\s*[:= ]\s*(?:0x)?([0-9a-f]{1,16})\b/i],
-    ["pc", /\belr(?:_el\d)?\s*[:= ]\s*(?:0x)?([0-9a-f]{8,16})/i],
+    ["esr_el", /\besr(?:_el\w)?\s*[:= ]\s*(?:0x)?([0-9a-f]{7,16})/i],
+    ["far_el", /\bfar(?:_el\w)?\s*[:= ]\s*(?:0x)?([0-9a-f]{1,16})\b/i],
+    ["pc", /\belr(?:_el\w)?\s*[:= ]\s*(?:0x)?([0-9a-f]{8,16})/i],
     [
       "fault_address",
       /\b(?:badv?addr|fault(?:ing)?[ _]addr(?:ess)?)\s*[:= ]\s*0x([0-9a-f]{1,16})/i,
@@ -170,6 +173,7 @@ export const GENERAL: CrashFormat = {
       within: /assert|wrong param|panic|fatal|abort/i,
       until: /./,
     })),
+    { pattern: /assert @ 0x(?<address>[0-9a-f]{3,16})/gi, kind: "return" },
     {
       registers: ["mepc", "sepc", "epc", "pc", "r15", "eip", "rip"],
       // `PC: 2` counts something.

@@ -9,6 +9,20 @@ const DUMP_OR = (...others: RegExp[]): RegExp =>
 const HIGH_ROW = (index: number): RegExp =>
   new RegExp(`\\bR8:(?: [0-9a-f]{8}){${index}} ([0-9a-f]{8})`);
 
+const TRACE_ROW = /backtrace\| *\d+(?::|\|\d+\]:)/i;
+
+/** NuttX traces every task, the faulting one first, and begins inside its own fault handler. */
+function withOwnTrace(lines: readonly string[]): { lines: readonly string[] } {
+  const others = lines.filter((line) => !TRACE_ROW.test(line));
+  const rows = lines.slice(lines.findIndex((line) => TRACE_ROW.test(line)));
+  const end = rows.findIndex((line) => !TRACE_ROW.test(line));
+  const trace = rows.slice(0, end < 0 ? undefined : end).join(" ").match(/0x[0-9a-f]+/g) ?? [];
+  const pc = /\bE?PC: ?([0-9a-f]{8,16})/.exec(others.join("\n"))?.[1];
+  const pcAt = trace.findIndex((address) => parseInt(address, 16) === parseInt(pc ?? "", 16));
+  const callers = pc && pcAt < 0 ? [] : trace.slice(pcAt + 1);
+  return { lines: [...others, `callers ${callers.join(" ")}`] };
+}
+
 export const NUTTX: CrashFormat = {
   platform: "NuttX",
   headlines: [
@@ -32,7 +46,9 @@ export const NUTTX: CrashFormat = {
   patience: 4,
   message: /Assertion failed/,
   causes: FAULT_NAMES,
+  mend: withOwnTrace,
   registers: [
+    ...GENERAL.registers!,
     ["sp", HIGH_ROW(5)],
     ["lr", HIGH_ROW(6)],
     ["pc", HIGH_ROW(7)],
@@ -47,8 +63,8 @@ export const NUTTX: CrashFormat = {
         /at file: ?(?!\S*(?:fault|exception|fatal))(?<file>[^\s:]+)(?: line: ?|:)(?<line>\d+)/g,
     },
     { registers: ["epc", "pc"] },
-    { registers: ["lr", "ra"], kind: "return", complete: true },
-    PRINTED_TRACE,
+    { ...PRINTED_TRACE, after: /^callers / },
+    { registers: ["lr", "ra"], kind: "return" },
   ],
 };
 
