@@ -113,7 +113,7 @@ function namedValues(text: string): PlotValue[] {
   for (const { index, 0: whole, 1: digits, 2: unit = "" } of text.matchAll(NAMED)) {
     const before = text.slice(Math.max(from, index - MAX_NAME_LENGTH), index);
     from = index + whole.length;
-    const name = nameAtEndOf(before);
+    const name = nameAtEndOf(before, whole.includes("="), text);
     const isTime = /(?:^| )[012]?\d$/.test(before) && /^:[0-5]\d$/.test(whole) &&
       /\b(?:time|at)\b/i.test(before);
     if (name && !isTime && !isHex(name, digits + unit)) {
@@ -123,14 +123,19 @@ function namedValues(text: string): PlotValue[] {
   return values;
 }
 
-function nameAtEndOf(before: string): string | undefined {
+function nameAtEndOf(before: string, isAssigned: boolean, text: string): string | undefined {
   const match = NAME.exec(before);
   if (!match) return undefined;
   const [, words, last] = match;
   const lead = before.slice(0, match.index);
   // A word that touches a sign is the value of the name before, and a leading number is a time.
   const own = /[=:]$/.test(lead) ? words.replace(/^\S+ /, "") : words;
-  const name = own.replace(/^(?:[\d.]+ )+/, "") + last;
+  const label = own.replace(/^(?:[\d.]+ )+/, "");
+  // In `step 12 temp=4` the other words are a sentence. In `Left speed=4` they tell two apart.
+  const tellsApart = /^\p{Lu}\p{Ll}/u.test(label) ||
+    text.split(/[\s=:,;|]/).filter((word) => word === last).length > 1;
+  const isSentence = /\d{3}/.test(label) || (isAssigned || /\d/.test(label)) && !tellsApart;
+  const name = isSentence && /\p{L}/u.test(last) ? last : label + last;
   const isInAddress = words === "" && /(?:\d|\b[\da-f]{2})[:-]$/i.test(lead);
   return /\p{L}/u.test(name) && !isInAddress ? name : undefined;
 }

@@ -5,10 +5,17 @@ import {
   openViewer,
   type Page,
   type Tab,
+  viewerUrlOf,
 } from "../support/browser.ts";
+import { startServer } from "../support/server.ts";
+import { megabytesOf } from "./rig/process_usage.ts";
 
 const LINES_PER_SECOND = 10_000;
 const FILTER = "flow=17";
+const STORED_LINES = 1_000_000;
+const RARE = "E (12345) pump: valve stalled";
+
+type Note = (name: string, value: number, unit?: string) => void;
 
 /** Runs in the page. Notes when stamped lines were painted, frame times, and key-to-paint times. */
 const PROBE = `{
@@ -65,14 +72,50 @@ async function heapMegabytes(page: Page) {
   return (await devtools.send("Runtime.getHeapUsage")).usedSize / 1e6;
 }
 
+/** Runs in the page: the time at which a frame with this text in the log has been painted. */
+const paintedAt = (text: string) =>
+  `new Promise((resolve) => requestAnimationFrame(function look() {
+    const isThere = document.querySelector("#log")?.textContent.includes(${JSON.stringify(text)});
+    isThere ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look);
+  }))`;
+
+/** A new server on the files of an earlier one, and a search whose only hit is near their start. */
+async function measureStored(opened: Tab, note: Note) {
+  await using tab = opened;
+  const { page, board, server } = tab;
+  await page.goto("about:blank");
+  const textOf = (n: number) =>
+    n === 12_345 ? RARE : `I (${n}) pump: temp=${20 + n % 90 / 10} flow=${n % 100} rpm=${n % 1500}`;
+  for (let first = 1; first < STORED_LINES; first += 50_000) {
+    await board.write(numberedLines(first, 50_000, textOf));
+  }
+  await server.ok("wait_for_output", { patterns: [`${STORED_LINES}. pump`] });
+  await server.client.close();
+  await using next = await startServer({ env: server.env });
+  await page.goto(await viewerUrlOf(next), { waitUntil: "commit" });
+  const noteStored: Note = (name, ...rest) => note(`a million stored lines, ${name}`, ...rest);
+  noteStored("first screen", await page.evaluate(paintedAt(textOf(STORED_LINES))));
+  const asked = await page.evaluate(`{
+    Object.assign(search, { value: "stalled" }).dispatchEvent(new Event("input"));
+    performance.now();
+  }`) as number;
+  noteStored("first hit of a search", await page.evaluate(paintedAt(RARE)) as number - asked);
+  await tab.says("#held", /^1 of 1,000,00\d lines$/);
+  await tab.says("#error .count", "1");
+  noteStored("all counted", await page.evaluate("performance.now()"));
+  noteStored("the tab's heap", await heapMegabytes(page), "MB");
+  noteStored("the server's peak memory", megabytesOf(next.pid, "VmHWM"), "MB");
+}
+
 /** From a pseudo-terminal, through the real server, to a painted frame in headless Chromium. */
 export async function measureViewer(): Promise<{ name: string; value: number; unit: string }[]> {
   await using browser = await launchBrowser();
-  await using tab = await openViewer(browser);
-  const { page, board } = tab;
   const figures: { name: string; value: number; unit: string }[] = [];
   const note = (name: string, value: number, unit = "ms") =>
     figures.push({ name: `Viewer: ${name}`, value: Math.round(value), unit });
+  await measureStored(await openViewer(browser), note);
+  await using tab = await openViewer(browser);
+  const { page, board } = tab;
   const noteWorst = async (name: string, kind: string, work: () => Promise<unknown>) =>
     note(`${name} (p95)`, await worstTwentieth(page, kind, work));
   await page.evaluate(PROBE);
@@ -100,7 +143,7 @@ export async function measureViewer(): Promise<{ name: string; value: number; un
   const asked = performance.now();
   await page.fill("#search", FILTER);
   await page.waitForSelector(".match");
-  note("filtering all held lines", performance.now() - asked);
+  note("first hit of a filter, at 10,000 lines/s", performance.now() - asked);
   await page.fill("#search", "");
 
   for (const lines of [400_000, 600_000]) {
@@ -108,7 +151,7 @@ export async function measureViewer(): Promise<{ name: string; value: number; un
     note(`heap after ${lines.toLocaleString("en")} lines`, await heapMegabytes(page), "MB");
   }
   const [held, missed = 0] = (await page.innerText("#held")).replaceAll(",", "").match(/\d+/g)!;
-  note("lines held", Number(held), "lines");
-  note("lines skipped among those held", Number(missed), "lines");
+  note("lines in reach", Number(held), "lines");
+  note("lines not shown", Number(missed), "lines");
   return figures;
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type Browser, chromium, firefox, type Page } from "playwright-core";
+import { type Browser, chromium, type Page } from "playwright-core";
 import { eventually } from "./eventually.ts";
 import { findProgram, testWith } from "./programs.ts";
 import { openPty } from "./pty.ts";
@@ -14,11 +14,6 @@ export function launchBrowser() {
     executablePath: findProgram("chromium"),
     args: ["--disable-gpu", "--disable-quic"],
   });
-}
-
-/** Debian's own Firefox, which Playwright drives by WebDriver BiDi. */
-export function launchFirefox() {
-  return firefox.launch({ channel: "moz-firefox", executablePath: findProgram("firefox-esr") });
 }
 
 export function numberedLines(first: number, count: number, textOf = (n: number) => `line ${n}`) {

@@ -1,5 +1,5 @@
 import { admits, compileQuery, type Filter, levelWith } from "../../lib/web/line_rules.ts";
-import type { LineCounts, ServerEnd, WireEntry } from "../../lib/web/wire.ts";
+import type { LineCounts, ServerEnd, WireCrash, WireEntry } from "../../lib/web/wire.ts";
 import { counted } from "../format.ts";
 import { type AnsiStyle, styleAfter } from "../log/ansi.ts";
 import { indexAfter, type LogLine, type Note, type Port, progressOf } from "./line_store.ts";
@@ -126,16 +126,26 @@ export class LineReader {
   }
 
   /** Fetches a crash's frames, once for each state of its dump. Says whether the note changed. */
-  async describe(note: Note, position: number): Promise<boolean> {
+  describe(note: Note, position: number): Promise<boolean> | undefined {
     const { crash } = note;
     // A crash at a fraction was another server's.
-    if (!crash || note.asked === crash || !Number.isInteger(position)) return false;
-    note.asked = crash;
+    if (crash && note.asked !== crash && Number.isInteger(position)) {
+      note.asked = crash;
+      note.answer = this.#fetchDetails(note, crash);
+    }
+    return note.answer;
+  }
+
+  async #fetchDetails(note: Note, crash: WireCrash): Promise<boolean> {
     const details = await this.#ask((server) =>
       server.crash(crash, { signal: new AbortController().signal, emit: () => {} })
     ).catch((error: Error) => ({ frames: [], note: error.message }));
-    if (!details) note.asked = undefined;
-    if (!details || note.crash !== crash) return false;
+    if (note.asked !== crash) return false;
+    note.answer = undefined;
+    if (!details) {
+      note.asked = undefined;
+      return false;
+    }
     Object.assign(note, { details, version: note.version + 1 });
     return true;
   }

@@ -30,8 +30,9 @@ export interface Note {
   boot?: WireBoot;
   crash?: WireCrash;
   details?: CrashDetails;
-  /** The `crash` that `details` were last asked for. */
+  /** The `crash` that `details` were last asked for, and the answer while that is on its way. */
   asked?: WireCrash;
+  answer?: Promise<boolean>;
   /** Why capture began again here, in words. */
   resumed?: string;
   /** Rises when it must be drawn again. */

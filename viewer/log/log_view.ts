@@ -231,7 +231,7 @@ export class LogView {
     const { first, line, count } = rows[index];
     const note = noteOf(first);
     if (note) {
-      this.#reader.describe(note, first.position).then((news) => news && this.list.update());
+      this.#reader.describe(note, first.position)?.then((news) => news && this.list.update());
     }
     return JSON.stringify([
       [line.text, count, line.repeats, note?.version, rows[index - 1]?.line.time],

@@ -34,6 +34,8 @@ export function renderRow(row: Row, options: RowOptions): HTMLElement {
   const text = renderText(line, options);
   const fold = foldBadge(row, options);
   if (fold) text.append(fold);
+  // A browser's triple click would stop at the first button in the line.
+  text.onclick = ({ detail }) => detail === 3 && getSelection()!.selectAllChildren(text);
   const body = element(
     "div",
     `line ${kind}${options.marked ? " marked" : ""}`,

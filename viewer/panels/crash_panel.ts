@@ -55,7 +55,7 @@ export class CrashPanel implements Panel {
     const shown = kinds.slice(0, this.#kindsShown);
     // Also while the panel is closed, so that the frames are there when the server has gone.
     for (const [, [{ note, position }]] of shown) {
-      this.#reader.describe(note, position).then((isNews) => isNews && this.update());
+      this.#reader.describe(note, position)?.then((isNews) => isNews && this.update());
     }
     if (byId("crashes").hidden) return;
     const before = this.#cards;

@@ -61,7 +61,7 @@ export class SeriesTable {
       for (const [index, { name, value, unit }] of plotValuesOf(text).entries()) {
         // In `temp: 21.5` the tag is the first name itself.
         const tag = index === 0 && name === line.tag ? undefined : line.tag;
-        const series = this.#seriesFor({ port, name, tag, unit }, side === "after", added);
+        const series = this.#seriesFor({ port, name, tag, unit }, position, added);
         if (!series) continue;
         if (!added.has(series)) added.set(series, []);
         const point = { time: timeOf(line), value: convert(value, unit, series.unit), position };
@@ -81,16 +81,18 @@ export class SeriesTable {
 
   #seriesFor(
     named: Pick<Series, "port" | "name" | "tag" | "unit">,
-    isNewest: boolean,
+    position: number,
     added: Map<Series, Point[]>,
   ): Series | undefined {
     const key = [named.port.id, named.tag, named.name, scaleOf(named.unit).base].join("\n");
     let series = this.#series.get(key);
     if (series) return series;
     if (this.#series.size === MAX_SERIES) {
-      if (!isNewest) return undefined;
-      const lastSeen = (one: Series): number => (added.get(one) ?? one.points).at(-1)!.time;
-      this.#series.delete(this.all.reduce((a, b) => lastSeen(b) < lastSeen(a) ? b : a).key);
+      const lastSeen = (one: Series): number => (added.get(one) ?? one.points).at(-1)!.position;
+      // The name that was last printed longest ago makes room, which may be this one.
+      const stalest = this.all.reduce((a, b) => lastSeen(b) < lastSeen(a) ? b : a);
+      if (lastSeen(stalest) > position) return undefined;
+      this.#series.delete(stalest.key);
     }
     series = { ...named, key, points: [], varies: false };
     this.#series.set(key, series);

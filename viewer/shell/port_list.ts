@@ -51,6 +51,9 @@ export class PortList {
       item.node.classList.toggle("unseen", port.received > item.seen.received);
       setText(item.errors, errors > 0 ? formatCount(errors) : "");
       item.errors.title = counted(errors, "new error");
+      // Speech input needs the words that are shown, and a screen reader the whole name.
+      const { unit } = splitAlias(port);
+      item.node.ariaLabel = `${unit ? `${unit}-` : ""}${item.node.textContent} (${port.path})`;
     }
   }
 
@@ -78,10 +81,11 @@ export class PortList {
       () => this.#onSelect(port),
       element("span", "dot"),
       element("span", "name", splitAlias(port).chip),
+      " ",
       errors,
+      " ",
       element("span", "detail", port.state === "open" ? path : `${port.state} · ${path}`),
     );
-    node.ariaLabel = port.label;
     node.dataset.state = port.state;
     node.style.setProperty("--hue", port.hue);
     this.#items.set(port, { node, errors, seen: before?.seen ?? { received: 0, errors: 0 } });

@@ -6,7 +6,14 @@ import { assertWorks, gitUrlOfCopy, succeed } from "../../support/installing.ts"
 import { publishedFiles, serveJsrRegistry } from "../../support/jsr_registry.ts";
 import { testWith } from "../../support/programs.ts";
 
-const TEST_ONLY = ["axe-core", "playwright-core", "fast-check", "modbus-serial", "crc"];
+const TEST_ONLY = [
+  "axe-core",
+  "playwright-core",
+  "puppeteer-core",
+  "fast-check",
+  "modbus-serial",
+  "crc",
+];
 
 function assertNoTestPackages(denoFolder: string) {
   const packages = [...Deno.readDirSync(`${denoFolder}/npm`)].filter((entry) => entry.isDirectory)
