@@ -30,9 +30,15 @@ const CHECKS: Record<string, Check> = {
     await loadAddon();
     return "loads";
   },
-  "ports and permissions": async ({ driver, settings }) => {
+  "project file": async ({ connection }) => {
+    const { path, boards, problem } = await connection.project.read();
+    if (problem) throw new Error(problem);
+    return path ? `${path} has ${plural(boards.length, "board")}` : "none";
+  },
+  "ports and permissions": async ({ driver, settings, connection }) => {
     const user = new PortUser("uartlens doctor", settings, driver);
     const { policy } = user;
+    policy.project = (await connection.project.read()).boards;
     const warnings: string[] = [];
     const listing = await driver.list().catch((error) => {
       if (!policy.restricted) throw error;

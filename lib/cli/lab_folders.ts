@@ -8,13 +8,16 @@ import { pathsReadByLoader } from "../serial/addon.ts";
 import { pathsReadByWorker } from "../serial/reader/reader_thread.ts";
 
 function labFolders(access: string): string[] {
-  const { stateFolder, logDir, tee, fileRoots, elf, topology } = readSettings(Deno.env.toObject());
+  const { stateFolder, logDir, tee, fileRoots, elf, topology, project } = readSettings(
+    Deno.env.toObject(),
+  );
   const both = [stateFolder, logDir, ...fileRoots];
   const rulesFile = topology && /[./\\]/.test(topology) ? topology : undefined;
   const paths = access === "write" ? [...both, tee && dirname(tee)] : [
     ...both,
     ...elf.map(({ path }) => path),
     rulesFile,
+    project,
     ...pathsReadByLoader(),
     ...pathsReadByWorker(),
   ];

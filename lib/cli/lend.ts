@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { App } from "../app.ts";
 import { withPort } from "../operations/flash.ts";
 import { spawn } from "../session/local/flasher.ts";
-import { PortPolicy } from "../ports/port_policy.ts";
+import { isAny, PortPolicy } from "../ports/port_policy.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import type { HostClient } from "../host/host_client.ts";
 
@@ -19,8 +19,10 @@ export async function lend(
   if (!name || rest.length === 0) {
     throw new Error("Name a port and a command: uartlens lend PORT -- COMMAND...");
   }
-  // The host has another working folder.
-  const port = /^\.\.?\//.test(name) ? resolve(name) : name;
+  // The host has another working folder, and another project may use the same name there.
+  const { boards } = await app.connection.project.read();
+  const isOurs = boards.some(({ alias, port }) => port && isAny([alias], name));
+  const port = isOurs ? await pathOf(name, app) : /^\.\.?\//.test(name) ? resolve(name) : name;
   // With no host this process holds the lock, so that no server opens the port meanwhile.
   const host = await app.connection.holdLock();
   // Another lender holds only the lock, and no port.
@@ -59,7 +61,9 @@ async function borrow(host: HostClient, port: string, app: App): Promise<Loan> {
   };
 }
 
-async function pathOf(port: string, { settings, driver }: App): Promise<string> {
+async function pathOf(port: string, { settings, driver, connection }: App): Promise<string> {
   const listing = await driver.list().catch(() => []);
-  return (await new PortPolicy(settings, driver).lookUp(port, listing))?.path ?? port;
+  const policy = new PortPolicy(settings, driver);
+  policy.project = (await connection.project.read()).boards;
+  return (await policy.lookUp(port, listing))?.path ?? policy.entryCalled(port)?.port ?? port;
 }

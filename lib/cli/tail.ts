@@ -20,22 +20,32 @@ export async function tail(
   // It ends without a word when the pipe is closed, as `head` closes it.
   connection.client.print = (text) =>
     stdout.write(new TextEncoder().encode(text)).catch(() => over.abort());
-  const { link, other } = await connection.join({ passive: true });
-  if (other) console.error(`Following through ${other.name}.`);
+  connection.watches = true;
   connection.onHostEnd(({ released }) => {
-    if (released || other) {
-      console.error(released ? "The ports were released." : "The host has gone.");
-    }
+    if (!released) return;
+    console.error("The ports were released.");
     over.abort();
   });
-  const following = link.follow(
-    { port, recentLines: other ? RECENT_LINES : Infinity },
-    { ...NO_CONTEXT, emit: console.error },
-  );
+  let joined = await connection.join();
+  if (joined.other) console.error(`Following through ${joined.other.name}.`);
+  const follow = async (): Promise<void> => {
+    // A host that has just taken over has only new lines.
+    for (let recentLines = joined.other ? RECENT_LINES : Infinity;; recentLines = Infinity) {
+      const failure = await joined.link
+        .follow({ port, recentLines }, { ...NO_CONTEXT, emit: console.error })
+        .catch((error) => error);
+      const next = await connection.rejoined();
+      if (next === joined && failure) throw failure;
+      if (!next || next === joined) return;
+      joined = next;
+    }
+  };
+  const following = follow();
   if (await settlesWithin(Infinity, following, stopped, over.signal) && !over.signal.aborted) {
     return await following;
   }
   // Closing a port completes its last line.
+  const { other } = joined;
   if (!other) await connection.close();
   await settlesWithin(other && !stopped.aborted ? 10 * LAST_OUTPUT_MS : LAST_OUTPUT_MS, following);
 }

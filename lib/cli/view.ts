@@ -1,3 +1,4 @@
+import { fstatSync } from "node:fs";
 import type { App } from "../app.ts";
 import { NO_CONTEXT } from "../common/rpc.ts";
 import { nextEvent } from "../common/waiting.ts";
@@ -14,8 +15,10 @@ export async function view(
   if (!settings.web.page) {
     throw new Error("SERIAL_WEB is off, so there is no viewer. Set it to a port.");
   }
-  const { link, other } = await connection.join({ passive: true });
-  // A tab obeys the sessions that have its port, and this one ends at once under another host.
+  // A program that reads the link from a pipe waits for this process to end.
+  const stays = connection.watches = !isPiped();
+  const { link, other } = await connection.join({ passive: !stays });
+  // A tab obeys the sessions that have its port, and one that ends at once is not among them.
   const url = other && !settings.write
     ? other.info.viewerUrl
     : await link.personsLink(undefined, NO_CONTEXT);
@@ -24,9 +27,19 @@ export async function view(
   if (url !== other?.info.viewerUrl) {
     console.error("This link can type and approve. It works once, within two minutes.");
   }
-  if (other) return;
+  if (other && !stays) return;
   console.error("Capturing. Ctrl-C or Release frees the ports.");
-  await nextEvent((wake) => connection.onHostEnd(wake), { signals: [stopped] });
+  await nextEvent((wake) =>
+    connection.onHostEnd(async ({ released }) => {
+      if (released) return wake();
+      const next = await connection.rejoined();
+      if (next) console.error(`${next.other?.name ?? "This process"} holds the ports now.`);
+    }), { signals: [stopped] });
+}
+
+function isPiped(): boolean {
+  const stats = fstatSync(1);
+  return !Deno.stdout.isTerminal() && !stats.isFile() && !stats.isCharacterDevice();
 }
 
 function introduceHost({ name, info }: HostClient, demo: boolean): void {

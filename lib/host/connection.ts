@@ -6,6 +6,7 @@ import { escapeControls } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
 import type { LocalClient } from "../session/local/local_client.ts";
+import { ProjectFile } from "../session/local/project_file.ts";
 import type { Reply } from "../session/result.ts";
 import type { SavedPort } from "../session/saved_state.ts";
 import type { Environment } from "../session/session.ts";
@@ -41,12 +42,16 @@ export class Connection {
   name = "uartlens";
   /** A call from a shell waits for what comes next, and not for what a host has heard all day. */
   startsNow = false;
+  /** Set by `tail` and `view`, which go on with every port that they showed when the host ends. */
+  watches = false;
+  readonly project: ProjectFile;
   readonly #ends = new Listeners<{ released: boolean }>();
   readonly #closed = new AbortController();
   #server: HostServer | undefined;
   #joined: Joined | undefined;
   /** Joins follow one another, so that calls which come together make one link. */
   #joining: Promise<unknown> = Promise.resolve();
+  #takingOver: Promise<void> | undefined;
   #released = false;
   #saved: SavedPort[] = [];
   #lostAt: number | undefined;
@@ -57,7 +62,9 @@ export class Connection {
     readonly environment: Environment,
     readonly client: LocalClient,
     private readonly loadViewer: HostOptions["loadViewer"],
-  ) {}
+  ) {
+    this.project = new ProjectFile(settings);
+  }
 
   /** Defined if this process is the host. */
   get host(): Host | undefined {
@@ -76,14 +83,24 @@ export class Connection {
     context: RpcContext<string>,
     limitMs: number = this.environment.limits.callMs,
   ): Promise<Reply> {
-    const deadline = performance.now() + limitMs;
+    const start = performance.now();
     try {
       const { tool, args } = await checkedCall(name, given);
-      const { host, notes } = await this.#hostFor(tool.ports?.(args));
-      const remainingMs = deadline - performance.now();
-      const reply = await host.call({ name, args, remainingMs, notes }, context);
-      if (notes === this.#notes && !reply.isError && !context.signal.aborted) this.#notes = [];
-      return reply;
+      for (let isRepeat = false;; isRepeat = true) {
+        const { host, notes } = await this.#hostFor(tool.ports?.(args));
+        await this.project.deliver();
+        const spentMs = performance.now() - start;
+        const timing = { remainingMs: limitMs - spentMs, earlierMs: isRepeat ? spentMs : 0 };
+        const takingOver = this.#takingOver;
+        const calling = host.call({ name, args, ...timing, notes }, context);
+        await calling.catch(() => {});
+        // A read or a wait that the host's end has cut short goes on under the next host.
+        const isCut = takingOver !== this.#takingOver && !this.#closed.signal.aborted;
+        if (isCut && tool.annotations.readOnlyHint && !context.signal.aborted) continue;
+        const reply = await calling;
+        if (notes === this.#notes && !reply.isError && !context.signal.aborted) this.#notes = [];
+        return reply;
+      }
     } catch (error) {
       return (await import("../render/reply.ts")).errorReply(error, this.settings.replyBytes);
     }
@@ -109,6 +126,14 @@ export class Connection {
     });
     this.#joining = joining.catch(() => {});
     return joining;
+  }
+
+  /** After the host's end, the link to the next one. Undefined once the session is over. */
+  async rejoined(): Promise<Joined | undefined> {
+    for (let awaited; !this.#joined && awaited !== this.#takingOver;) {
+      await (awaited = this.#takingOver);
+    }
+    return this.#joined;
   }
 
   /** Takes the lock if it is free, and opens nothing. Else it returns the process that has it. */
@@ -148,12 +173,15 @@ export class Connection {
         import("../session/session.ts"),
         import("./run_tool.ts"),
       ]);
-      return await runTool(new Session(this, this.client, this.environment), request, context);
+      const { name, settings, client, environment } = this;
+      const identity = { name, settings, project: await this.project.read() };
+      return await runTool(new Session(identity, client, environment), request, context);
     },
   };
 
   /** One try. It leaves no link if the host ended meanwhile. */
   async #link(passive: Passive): Promise<void> {
+    const project = await this.project.read();
     await this.#server?.close(this.#released);
     this.#server = undefined;
     const holder = this.#released
@@ -185,6 +213,8 @@ export class Connection {
       name: this.name,
       startsNow: this.startsNow,
       settings: this.settings,
+      project,
+      watches: this.watches,
       passive: this.#released || passive === "always" || (passive && other !== undefined),
       saved: since === undefined ? undefined : { ports: this.#saved, since },
     };
@@ -194,6 +224,7 @@ export class Connection {
     if (hasEnded) return;
     this.#joined = { link, other, passive: hello.passive! };
     this.#lostAt = undefined;
+    this.project.watch(project, (next) => link.setProject(next, NO_CONTEXT), this.#closed.signal);
   }
 
   async #findOther(): Promise<{ other: HostClient }> {
@@ -213,14 +244,14 @@ export class Connection {
   #afterHostEnd(released: boolean): void {
     const { passive } = this.#joined!;
     this.#joined = undefined;
-    this.#ends.emit({ released });
     if (released || passive) {
       const earlier = this.settings.logDir ? " Search earlier lines with history." : "";
       this.#notes = [CHANGED_HANDS + earlier];
     } else {
       this.#lostAt = this.environment.clock();
-      this.#takeOver();
+      this.#takingOver = this.#takeOver();
     }
+    this.#ends.emit({ released });
   }
 
   async #takeOver(): Promise<void> {

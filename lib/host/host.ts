@@ -69,12 +69,18 @@ export class Host {
       .sort((a, b) => wants(b) - wants(a) || b.lastCall - a.lastCall);
   }
 
-  /** Sessions with the same rules share one watch. */
-  meshFor({ topology = "detect", workingFolder }: Settings): Promise<MeshWatch> {
-    const isElsewhere = /[./\\]/.test(topology) && workingFolder !== Deno.cwd();
-    const setting = isElsewhere ? resolve(workingFolder, topology) : topology;
+  /** Sessions with the same rules share one watch, and one of them reads the file. */
+  meshFor(settings: Settings): Promise<MeshWatch> {
+    const setting = rulesOf(settings);
+    const read = async (path: string): Promise<string> => {
+      // The session that asks is among them only after this call.
+      await Promise.resolve();
+      const reader = this.sessionsFor().find((session) => rulesOf(session.settings) === setting);
+      if (!reader) throw new Error("The session has ended.");
+      return await reader.client.readRules(path, NO_CONTEXT);
+    };
     return this.#meshes.getOrInsertComputed(setting, async () => {
-      const mesh = await MeshWatch.create(setting, this.environment.clock).catch((error) => {
+      const mesh = await MeshWatch.create(setting, this.environment.clock, read).catch((error) => {
         this.#meshes.delete(setting);
         throw error;
       });
@@ -95,4 +101,9 @@ export class Host {
   async finishCalls(): Promise<void> {
     await settlesWithin(LAST_CALLS_MS, Promise.all([...this.sessions].map((one) => one.idle())));
   }
+}
+
+function rulesOf({ topology = "detect", workingFolder }: Settings): string {
+  const isElsewhere = /[./\\]/.test(topology) && workingFolder !== Deno.cwd();
+  return isElsewhere ? resolve(workingFolder, topology) : topology;
 }

@@ -1,6 +1,7 @@
 import { lazily } from "../common/lazily.ts";
 import { NO_CONTEXT, type RpcContext } from "../common/rpc.ts";
 import { escapeControls, shorten } from "../common/text.ts";
+import type { Project } from "../config/project.ts";
 import type { Board } from "../ports/board.ts";
 import { followBoards } from "../ports/follow.ts";
 import { CrashWatcher } from "../session/crash_watcher.ts";
@@ -56,6 +57,11 @@ export class HostedSession implements Link {
     this.#hasJoined = true;
     if (this.host.sessions.has(this)) watch();
     this.#remember();
+  }
+
+  async setProject(project: Project): Promise<void> {
+    this.session!.project = project;
+    await this.host.registry.setProject(this.session!, project.boards);
   }
 
   call(request: ToolRequest, context: RpcContext<string>): Promise<Reply> {

@@ -1,5 +1,6 @@
 /** What the host and a session say to each other, in one process or between two. */
 import type { RpcContext } from "../common/rpc.ts";
+import type { Project } from "../config/project.ts";
 import type { Client } from "../session/client.ts";
 import type { Reply } from "../session/result.ts";
 import type { SavedPort } from "../session/saved_state.ts";
@@ -17,6 +18,8 @@ export interface ToolRequest {
   /** As the tool's schema has parsed them. */
   args: Record<string, unknown>;
   remainingMs: number;
+  /** How long it has already run under a host that has ended. */
+  earlierMs: number;
   /** Lines for the end of the reply. */
   notes: string[];
 }
@@ -31,6 +34,8 @@ export interface FollowRequest {
 export interface HostEnd {
   /** Comes first. Resolves once the session's ports have their boards. */
   join(hello: Hello, context: RpcContext): Promise<void>;
+  /** The session's project file has changed. */
+  setProject(project: Project, context: RpcContext): Promise<void>;
   /** Emits its progress while it runs. */
   call(request: ToolRequest, context: RpcContext<string>): Promise<Reply>;
   /** Prints lines through the client until the host ends. Emits what the person should know. */

@@ -1,4 +1,5 @@
 import type { RpcContext } from "../common/rpc.ts";
+import { escapeControls, shorten, sizeOf } from "../common/text.ts";
 import { writeAs } from "../log/authors.ts";
 import { errorReply, renderReply } from "../render/reply.ts";
 import { Call } from "../session/call.ts";
@@ -12,18 +13,25 @@ import type { ToolRequest } from "./link.ts";
 /** The one path of every call: run, render, and only then note what the session has been told. */
 export async function runTool(
   session: Session,
-  { name, args, remainingMs, notes }: ToolRequest,
+  { name, args, remainingMs, earlierMs, notes }: ToolRequest,
   { signal, emit }: RpcContext<string>,
 ): Promise<Reply> {
-  const call = new Call(session, signal, remainingMs);
+  const call = new Call(session, signal, remainingMs, earlierMs);
   const maxBytes = session.settings.replyBytes;
   const ticker = setInterval(() => emit(call.progress()), PROGRESS_MS);
+  const { problem } = session.project;
+  // It is in every reply until it is mended, since the boards are not as the file says.
+  const standing = problem ? [shorten(escapeControls(problem), Math.min(400, maxBytes / 4))] : [];
   session.lastCall = performance.now();
   try {
     const result = await writeAs(session, () => toolNamed(name).run(args, call));
     const { board } = result;
     const news = board && await newsOf(call, board, result);
-    const { reply, body } = await renderReply(result, { news, notes, maxBytes });
+    const { reply, body } = await renderReply(result, {
+      news,
+      notes: [...notes, ...standing],
+      maxBytes,
+    });
     // Nobody reads the reply to a cancelled call.
     if (!board || !news || signal.aborted) return reply;
     const bookmark = session.bookmark(board);
@@ -33,7 +41,8 @@ export async function runTool(
     bookmark.rawOffset = body.rawRead ?? bookmark.rawOffset;
     return reply;
   } catch (error) {
-    return errorReply(error, maxBytes);
+    const reply = errorReply(error, maxBytes - sizeOf(standing));
+    return { ...reply, text: [reply.text, ...standing].join("\n") };
   } finally {
     clearInterval(ticker);
   }

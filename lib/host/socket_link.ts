@@ -25,6 +25,7 @@ function peerOn<Remote>(socket: WebSocket, local: object, gone: () => Error): Rp
 export function serveSession(socket: WebSocket, host: Host): void {
   const end: HostEnd = {
     join: (hello) => hosted.join(hello),
+    setProject: (project) => hosted.setProject(project),
     follow: (request, context) => hosted.follow(request, context),
     personsLink: () => hosted.personsLink(),
     call(request, context): Promise<Reply> {
@@ -48,6 +49,7 @@ export function linkOver(socket: WebSocket, end: SessionEnd, host: string): Link
   const { remote } = peerOn<HostEnd>(socket, end, gone);
   return {
     join: remote.join,
+    setProject: remote.setProject,
     follow: remote.follow,
     personsLink: remote.personsLink,
     leave: () => socket.close(),

@@ -7,6 +7,8 @@ import {
   type InitializeRequest,
   InitializeRequestSchema,
   LATEST_PROTOCOL_VERSION,
+  ListRootsResultSchema,
+  RootsListChangedNotificationSchema,
   type ServerNotification,
   type ServerRequest,
   type ServerResult,
@@ -18,6 +20,7 @@ import { INSTRUCTIONS } from "./instructions.ts";
 
 /** The gate withdraws a question long before this. */
 const SDK_TIMEOUT_MS = 120_000;
+const ROOTS_MS = 3000;
 
 /** One required field, because some clients accept an empty form unseen. */
 const APPROVAL_FORM = {
@@ -41,9 +44,11 @@ const APPROVAL_FORM = {
  */
 export class Peer extends Protocol<ServerRequest, ServerNotification, ServerResult> {
   client: InitializeRequest["params"] | undefined;
+  onRootsChanged: (() => void) | undefined;
 
   constructor() {
     super();
+    this.setNotificationHandler(RootsListChangedNotificationSchema, () => this.onRootsChanged?.());
     this.setRequestHandler(InitializeRequestSchema, ({ params }) => {
       this.client = params;
       const supported = SUPPORTED_PROTOCOL_VERSIONS.includes(params.protocolVersion);
@@ -54,6 +59,14 @@ export class Peer extends Protocol<ServerRequest, ServerNotification, ServerResu
         instructions: INSTRUCTIONS,
       };
     });
+  }
+
+  /** The URIs of the folders that the client has open, if it tells. */
+  async roots(): Promise<string[]> {
+    if (!this.client?.capabilities.roots) return [];
+    const request = { method: "roots/list" as const };
+    const { roots } = await this.request(request, ListRootsResultSchema, { timeout: ROOTS_MS });
+    return roots.map(({ uri }) => uri);
   }
 
   get canAsk(): boolean {
@@ -77,7 +90,7 @@ export class Peer extends Protocol<ServerRequest, ServerNotification, ServerResu
     return content.scope === "session" ? "granted" : "approved";
   }
 
-  // The capabilities are fixed, and `ask` checks the only one of the client's that is used.
+  // The capabilities are fixed, and `ask` and `roots` check those of the client's.
   protected assertCapabilityForMethod(): void {}
   protected assertNotificationCapability(): void {}
   protected assertRequestHandlerCapability(): void {}

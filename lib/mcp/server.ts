@@ -13,6 +13,7 @@ import { escapeControls } from "../common/text.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import { limitMessages } from "./message_limit.ts";
 import { Peer } from "./peer.ts";
+import { followRoots } from "./roots.ts";
 
 /** A script that pipes its requests in closes stdin before they are answered. */
 const LAST_ANSWERS_MS = 150;
@@ -22,6 +23,7 @@ export function createPeer({ connection }: App): { peer: Peer; idle(): Promise<u
   const peer = new Peer();
   connection.client.ask = (question, { signal }) => peer.ask(question, signal);
   connection.client.canAsk = () => Promise.resolve(peer.canAsk);
+  const rootsTaken = followRoots(peer, connection.settings);
   let latest: Promise<unknown> = Promise.resolve();
   peer.setRequestHandler(ListToolsRequestSchema, () => latest = listTools());
   peer.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
@@ -33,7 +35,9 @@ export function createPeer({ connection }: App): { peer: Peer; idle(): Promise<u
       const update = { progressToken, progress: ++progress, message };
       extra.sendNotification({ method: "notifications/progress", params: update }).catch(() => {});
     };
-    const calling = connection.call(params.name, params.arguments, { signal: extra.signal, emit });
+    const calling = rootsTaken().then(() =>
+      connection.call(params.name, params.arguments, { signal: extra.signal, emit })
+    );
     const { text, isError } = await (latest = calling);
     return { content: [{ type: "text", text }], ...(isError && { isError }) };
   });

@@ -21,6 +21,8 @@ interface RuleSource {
   best(now: number): Promise<Correlator | undefined>;
 }
 
+type ReadText = (path: string) => Promise<string>;
+
 /** Follows the mesh across all ports of the bench. */
 export class MeshWatch {
   readonly #spans = new Spans();
@@ -28,8 +30,12 @@ export class MeshWatch {
   readonly #clock: Clock;
 
   /** `setting` is a built-in profile, a rules file, `off`, or nothing to detect a profile. */
-  static async create(setting: string | undefined, clock: Clock): Promise<MeshWatch> {
-    return new MeshWatch(await openSource(setting?.trim() || "detect"), clock);
+  static async create(
+    setting: string | undefined,
+    clock: Clock,
+    read: ReadText = readRulesFile,
+  ): Promise<MeshWatch> {
+    return new MeshWatch(await openSource(setting?.trim() || "detect", read), clock);
   }
 
   private constructor(source: RuleSource | undefined, clock: Clock) {
@@ -60,12 +66,15 @@ export class MeshWatch {
   }
 }
 
-async function openSource(setting: string): Promise<RuleSource | undefined> {
+async function openSource(setting: string, read: ReadText): Promise<RuleSource | undefined> {
   const word = setting.toLowerCase();
   if (word === "off") return undefined;
   if (word === "detect") return new Detector();
   const builtIn = BUILT_IN_PROFILES.find(({ name }) => name === word.replace("-idf-example", ""));
-  if (!builtIn) return new RulesFile(setting, await readRules(setting));
+  if (!builtIn) {
+    const text = await read(setting);
+    return new RulesFile(setting, read, { text, profile: await parse(text, setting) });
+  }
   const correlator = new Correlator(await parse(builtIn.yaml, builtIn.name), { trusted: true });
   return {
     origin: "built-in",
@@ -81,7 +90,7 @@ async function parse(text: string, name: string): Promise<Profile> {
   return (await import("./rules/rules_file.ts")).parseRules(text, name);
 }
 
-async function readText(path: string): Promise<string> {
+export async function readRulesFile(path: string): Promise<string> {
   const { MAX_YAML_BYTES } = await import("../common/yaml_document.ts");
   try {
     requireFileAccess("Reading it", path, "read");
@@ -96,11 +105,6 @@ async function readText(path: string): Promise<string> {
   }
 }
 
-async function readRules(path: string): Promise<{ text: string; profile: Profile }> {
-  const text = await readText(path);
-  return { text, profile: await parse(text, path) };
-}
-
 /** A user's rules. An edit takes effect at the next report, on the recent lines too. */
 class RulesFile implements RuleSource {
   readonly origin = "file";
@@ -111,7 +115,11 @@ class RulesFile implements RuleSource {
   #mistake: string | undefined;
   #slowRule: string | undefined;
 
-  constructor(path: string, { text, profile }: { text: string; profile: Profile }) {
+  constructor(
+    path: string,
+    private readonly read: ReadText,
+    { text, profile }: { text: string; profile: Profile },
+  ) {
     this.#path = path;
     this.#text = text;
     this.#correlator = new Correlator(profile);
@@ -128,7 +136,7 @@ class RulesFile implements RuleSource {
 
   async best(now: number): Promise<Correlator | undefined> {
     try {
-      const text = await readText(this.#path);
+      const text = await this.read(this.#path);
       const profile = text === this.#text ? undefined : await parse(text, this.#path);
       if (profile && text !== this.#text) this.#restart(text, profile);
       this.#mistake = undefined;

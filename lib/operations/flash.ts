@@ -17,10 +17,16 @@ export interface FlasherResult {
   totalLines: number;
 }
 
+/** A command line. One from the project file runs in that file's `folder`. */
+export interface Program {
+  words: string[];
+  folder?: string;
+}
+
 /** Starts programs, in the session's own process. */
 export interface Programs {
   /** Runs a flasher to its end or its cancel, and emits its progress. */
-  runFlasher(command: string[], context: RpcContext<string>): Promise<FlasherResult>;
+  runFlasher(command: Program, context: RpcContext<string>): Promise<FlasherResult>;
 }
 
 export interface FlashOutcome extends FlasherResult {
@@ -39,12 +45,13 @@ export function withPort(command: readonly string[], path: string): string[] {
 export function flashIntent(
   registry: PortRegistry,
   board: Board,
-  { template, programs, wait }: { template: string[]; programs: Programs; wait: BootWait },
+  { template, programs, wait }: { template: Program; programs: Programs; wait: BootWait },
 ): Intent<FlashOutcome> {
   const { path, log, capture } = board;
-  const command = withPort(template, path);
+  const command = withPort(template.words, path);
+  const source = template.folder ? " It comes from the project file." : "";
   return {
-    question: `flash the board by running ${escapeControls(JSON.stringify(command))}?`,
+    question: `flash the board by running ${escapeControls(JSON.stringify(command))}?${source}`,
     risk: "it replaces the firmware",
     async commit(operation): Promise<FlashOutcome> {
       const { signal } = operation;
@@ -59,7 +66,7 @@ export function flashIntent(
       const emit = (progress: string): void => void (operation.progress = progress);
       let flasher: FlasherResult | undefined;
       try {
-        flasher = await programs.runFlasher(command, { signal, emit });
+        flasher = await programs.runFlasher({ ...template, words: command }, { signal, emit });
       } finally {
         // The marker is the boot that the loan's end awaits, and comes before the board's first line.
         const back = takeBack();

@@ -1,3 +1,4 @@
+import type { ProjectBoard } from "../config/project.ts";
 import type { Settings } from "../config/settings.ts";
 import type { PortSpec } from "../config/values.ts";
 import { matchesGlob } from "../serial/glob.ts";
@@ -52,8 +53,14 @@ export function listedAs(
 
 /** Which ports may be opened, which open by themselves, and what they are called. */
 export class PortPolicy {
+  /** The boards of the session's project file, as it is now. */
+  project: readonly ProjectBoard[] = [];
+
   constructor(
-    private readonly settings: Pick<Settings, "ports" | "ignore" | "names" | "demoPorts">,
+    private readonly settings: Pick<
+      Settings,
+      "ports" | "ignore" | "names" | "demoPorts" | "writeConfirm"
+    >,
     private readonly driver: SerialDriver,
   ) {}
 
@@ -82,15 +89,58 @@ export class PortPolicy {
   /** The ports that the settings ask for now, whether or not they are left alone. */
   async wanted(listing: readonly SerialPortInfo[]): Promise<SerialPortInfo[]> {
     const demos = this.settings.demoPorts.map(({ path }) => ({ path }));
-    if (!this.restricted) return [...demos, ...listing.filter(usbIdOf)];
-    const paths = await Promise.all(this.settings.ports.map(({ path }) => {
+    if (this.restricted) return await this.#portsAt([...demos, ...this.settings.ports], listing);
+    const ours = await this.#projectPorts(listing);
+    const isOther = (info: SerialPortInfo): boolean => ours.every(({ path }) => path !== info.path);
+    return [...ours, ...[...demos, ...listing.filter(usbIdOf)].filter(isOther)];
+  }
+
+  async #portsAt(
+    specs: readonly PortSpec[],
+    listing: readonly SerialPortInfo[],
+  ): Promise<SerialPortInfo[]> {
+    const paths = await Promise.all(specs.map(({ path }) => {
       if (path === EVERY_PORT) return listing.filter(usbIdOf).map((info) => info.path);
       const name = this.driver.normalize(path);
       return isGlob(name) ? this.driver.expand(name) : [name];
     }));
-    return [...new Set([...demos.map(({ path }) => path), ...paths.flat()])].map((path) =>
+    return [...new Set(paths.flat())].map((path) =>
       listedAs(this.driver, path, listing) ?? { path }
     );
+  }
+
+  /** An agent can edit the file, so it opens only what `open_serial_port` opens with no question. */
+  async #projectPorts(listing: readonly SerialPortInfo[]): Promise<SerialPortInfo[]> {
+    const specs = this.project.flatMap(({ port }) =>
+      port ? { path: listing.find((info) => isAny(spellingsOf(info), port))?.path ?? port } : []
+    );
+    return (await this.#portsAt(specs, listing)).filter(({ path }) =>
+      path.startsWith("sim://") || listedAs(this.driver, path, listing) ||
+      (this.settings.writeConfirm === "off" && this.driver.resolve(path) !== undefined &&
+        this.driver.isTerminal(path))
+    );
+  }
+
+  /** The board of the project file that is this port. */
+  entryFor(info: SerialPortInfo): ProjectBoard | undefined {
+    return this.#keyedFor(info, this.project, ({ port }) => port);
+  }
+
+  /** The board of the project file that has this name or port. */
+  entryCalled(name: string): ProjectBoard | undefined {
+    return this.project.find(({ alias, port }) => isAny([alias, port], name));
+  }
+
+  /** A serial number comes before a path, and that before a link or a glob. */
+  #keyedFor<Item>(
+    info: SerialPortInfo,
+    items: readonly Item[],
+    keyOf: (item: Item) => string | undefined,
+  ): Item | undefined {
+    const by = (fits: (key: string) => boolean): Item | undefined =>
+      items.find((item) => keyOf(item) !== undefined && fits(keyOf(item)!));
+    return by((key) => isAny([info.serialNumber], key)) ??
+      by((key) => isAny(spellingsOf(info), key)) ?? by((key) => this.names(key, info.path));
   }
 
   /** Why a port is not opened automatically, since opening can reset a device. */
@@ -107,12 +157,9 @@ export class PortPolicy {
     return kind && `it looks like ${kind}`;
   }
 
-  aliasFor(info: SerialPortInfo): string | undefined {
-    const { names } = this.settings;
-    const entry = names.find(([key]) => isAny([info.serialNumber], key)) ??
-      names.find(([key]) => isAny(spellingsOf(info), key)) ??
-      names.find(([key]) => this.names(key, info.path));
-    return entry?.[1] ?? this.#demoAt(info.path)?.alias;
+  aliasFor(info: SerialPortInfo, entry = this.entryFor(info)): string | undefined {
+    return this.#keyedFor(info, this.settings.names, ([key]) => key)?.[1] ?? entry?.alias ??
+      this.#demoAt(info.path)?.alias;
   }
 
   #demoAt(path: string): { alias: string } | undefined {

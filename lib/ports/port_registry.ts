@@ -1,6 +1,7 @@
 import { Listeners } from "../common/listeners.ts";
 import type { Clock } from "../common/time.ts";
 import { settlesWithin } from "../common/waiting.ts";
+import type { ProjectBoard } from "../config/project.ts";
 import type { Settings } from "../config/settings.ts";
 import { PortLog } from "../log/port_log.ts";
 import { History } from "../log/store/history.ts";
@@ -8,20 +9,25 @@ import { LogFolder } from "../log/store/log_folder.ts";
 import { fileNameFor, TeeFile } from "../log/store/tee_file.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
-import { autoname } from "./autoname.ts";
+import { autoname } from "./preferences/autoname.ts";
 import { Board } from "./board.ts";
 import { storageNameOf } from "./identity.ts";
 import { PortLocator } from "./port_locator.ts";
 import { isAny } from "./port_policy.ts";
 import { PortScanner } from "./port_scanner.ts";
 import type { PortUser } from "./port_user.ts";
+import { applyEntry } from "./preferences/project_boards.ts";
+import { usbIdOf } from "./usb_devices.ts";
 
 /** A production line plugs in new boards all day. Past this, the longest gone is forgotten. */
 const MAX_VANISHED_BOARDS = 64;
 /** A remote port that is still connecting must not hold up a release. */
 const CLOSE_LIMIT_MS = 1500;
+/** A new rate waits for a write that is under way, and the next call does not. */
+const CHANGE_MS = 300;
 const LET_GO = "The server let go of its ports.";
 const UNWANTED = "The last session that used it has ended.";
+const LEFT_PROJECT = "It is no longer in the project file.";
 const FRAME = { dataBits: 8, parity: "none", stopBits: 1, flowControl: "none" } as const;
 
 /** Every port that the host watches. Each is open for as long as one of its users wants it. */
@@ -58,12 +64,35 @@ export class PortRegistry {
     const index = this.users.indexOf(user);
     if (index < 0) return;
     this.users.splice(index, 1);
-    const unwanted = [...user.wants.keys()].filter((board) => this.usersOf(board).length === 0);
-    await Promise.all(unwanted.map(async (board) => {
-      await board.turns.stop();
-      const isIdle = board.state !== "closed" && this.usersOf(board).length === 0;
-      if (isIdle) await board.close("closed", UNWANTED);
-    }));
+    await Promise.all(user.wants.keys().map((board) => this.#closeIfUnwanted(board, UNWANTED)));
+  }
+
+  /** Puts a new version of a user's project file in force. */
+  async setProject(user: PortUser, project: readonly ProjectBoard[]): Promise<void> {
+    const { policy, entries, aliases, wants } = user;
+    policy.project = project;
+    const changes = [...wants.keys()].flatMap((board) => {
+      const before = entries.get(board);
+      const applying = applyEntry(board, user, this.usersOf(board));
+      if (entries.get(board)?.alias !== before?.alias) this.#takeAlias(board, user);
+      if (!before || entries.has(board) || policy.restricted || usbIdOf(board.info)) {
+        return applying;
+      }
+      wants.delete(board);
+      aliases.delete(board);
+      return [applying, this.#closeIfUnwanted(board, LEFT_PROJECT)];
+    });
+    // Only now, since two boards may have traded names.
+    for (const board of wants.keys()) this.#giveAlias(board, user);
+    await settlesWithin(CHANGE_MS, Promise.all(changes));
+    await this.scanner.scan(user);
+  }
+
+  async #closeIfUnwanted(board: Board, reason: string): Promise<void> {
+    if (this.usersOf(board).length > 0) return;
+    await board.turns.stop();
+    const isIdle = board.state !== "closed" && this.usersOf(board).length === 0;
+    if (isIdle) await board.close("closed", reason);
   }
 
   usersOf(board: Board): PortUser[] {
@@ -112,6 +141,9 @@ export class PortRegistry {
     board.onChange(() => {
       const hasOpened = !wasOpen && board.state === "open";
       wasOpen = board.state === "open";
+      const users = this.usersOf(board);
+      // An entry may go by a serial number or an alias that the board has only now.
+      for (const one of users) if (!one.entries.has(board)) applyEntry(board, one, users);
       if (hasOpened) this.#settleIn(board);
       const { path, alias, info: { serialNumber } } = board;
       // Most folders are named after the path, which then says all.
@@ -137,6 +169,7 @@ export class PortRegistry {
     buffer.capacity = Math.max(buffer.capacity, bufferLines);
     board.prefer({ charDelayMs: board.charDelayMs ?? charDelay });
     board.prefer({ encoding: board.preferences.encoding ?? encoding });
+    applyEntry(board, user, this.usersOf(board));
     this.#giveAlias(board, user);
     if (!board.alias && autonames.length > 0) {
       autoname(board, autonames, (name) => this.isFreeName(name));
@@ -189,9 +222,21 @@ export class PortRegistry {
     return this.#logFolders.getOrInsertComputed(logDir, () => new LogFolder(logDir, logMaxMb));
   }
 
-  #giveAlias(board: Board, { policy }: PortUser): void {
-    const alias = board.alias ? undefined : policy.aliasFor(board.info);
-    if (alias) board.prefer({ alias: unusedName(alias, (name) => this.isFreeName(name)) });
+  #giveAlias(board: Board, { policy, entries, aliases }: PortUser): void {
+    const alias = aliases.get(board) ?? policy.aliasFor(board.info, entries.get(board));
+    if (!alias) return;
+    aliases.set(board, alias);
+    if (!board.alias) board.prefer({ alias: unusedName(alias, (name) => this.isFreeName(name)) });
+  }
+
+  /** Makes way for the name that a user's project file now gives, unless a setting names it. */
+  #takeAlias(board: Board, user: PortUser): void {
+    if (user.policy.aliasFor(board.info, user.entries.get(board)) === user.aliases.get(board)) {
+      return;
+    }
+    user.aliases.delete(board);
+    const isInUse = this.users.some(({ aliases }) => aliases.get(board) === board.alias);
+    if (!isInUse) board.prefer({ alias: null });
   }
 
   #settleIn(board: Board): void {
@@ -203,8 +248,9 @@ export class PortRegistry {
   }
 }
 
-function optionsFor({ path }: SerialPortInfo, { policy, settings }: PortUser): Board["options"] {
-  return { baudRate: policy.specFor(path)?.baud ?? settings.baud, ...FRAME };
+function optionsFor(info: SerialPortInfo, user: PortUser): Board["options"] {
+  const baudRate = user.givenRate(info.path) ?? user.policy.entryFor(info)?.baud;
+  return { baudRate: baudRate ?? user.settings.baud, ...FRAME };
 }
 
 function unusedName(name: string, isFree: (name: string) => boolean): string {

@@ -1,3 +1,4 @@
+import type { ProjectBoard } from "../config/project.ts";
 import type { Settings } from "../config/settings.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
@@ -11,6 +12,10 @@ export class PortUser {
   readonly unasked: UnaskedPorts;
   /** The boards that it has asked for. Those that it has closed since are `false`. */
   readonly wants: Map<Board, boolean> = new Map();
+  /** What its project file says of each of those boards. */
+  readonly entries: WeakMap<Board, ProjectBoard> = new WeakMap();
+  /** What it calls them. Another session may have given a board another name, or this name away. */
+  readonly aliases: WeakMap<Board, string> = new WeakMap();
 
   /** One that is `passive` opens nothing, and sees what the others have open. */
   constructor(
@@ -27,7 +32,7 @@ export class PortUser {
   /** Whether a port that its settings allow stays closed until a call names it. */
   waitsForItsName(info: SerialPortInfo, listing: readonly SerialPortInfo[]): boolean {
     return this.settings.ports.length === 0 && !this.policy.reasonToLeave(info) &&
-      this.unasked.waitsForItsName(info, listing);
+      !this.policy.entryFor(info) && this.unasked.waitsForItsName(info, listing);
   }
 
   mayReach(board: Board): boolean {
@@ -38,11 +43,24 @@ export class PortUser {
   /** Where several boards have had one path, that means the one that has it now. */
   find(name: string, among: readonly Board[]): Board | undefined {
     // Following links takes system calls, so the names that are known come first.
-    let named = among.filter((board) => isKnownAs(board, name));
-    if (named.length === 0) named = among.filter((board) => this.calls(board, name));
+    let named = among.filter((board) => isAny([this.aliases.get(board)], name));
+    // While its own board of that name is away, the name must not lead to another project's.
+    const isTaken = this.policy.project.some(({ alias, port }) => port && isAny([alias], name));
+    if (named.length === 0 && !isTaken) named = among.filter((board) => isKnownAs(board, name));
+    if (named.length === 0) {
+      named = among.filter((board) =>
+        isTaken ? isAny([this.policy.entryFor(board.info)?.alias], name) : this.calls(board, name)
+      );
+    }
     const present = named.filter(({ displaced }) => !displaced);
     return present.find(({ alias, path }) => alias === name || path === name) ?? present[0] ??
       named.at(-1);
+  }
+
+  /** The rate that a variable or a flag sets for a port. */
+  givenRate(path: string): number | undefined {
+    const { baud, given } = this.settings;
+    return this.policy.specFor(path)?.baud ?? (given.includes("baud") ? baud : undefined);
   }
 
   /** Whether a name means this board, also by a link or by this user's own alias for it. */

@@ -42,6 +42,9 @@ export function isDevelopmentBoard(info: SerialPortInfo): boolean {
   return Object.values(DEVELOPMENT_BOARDS).some((ids) => ids.test(usbIdOf(info) ?? ""));
 }
 
+/** Opening a native USB board at this rate sends it to its bootloader. */
+export const TOUCH_BAUD = 1200;
+
 export function usbIdOf({ usbVendorId, usbProductId }: SerialPortInfo): string | undefined {
   if (usbVendorId === undefined) return undefined;
   return [usbVendorId, usbProductId ?? 0].map((id) => id.toString(16).padStart(4, "0")).join(":");

@@ -10,7 +10,6 @@ import type { Session } from "./session.ts";
 
 /** No person reads a question this fast. */
 const HASTY_ANSWER_MS = 300;
-const SETTING = "set SERIAL_WRITE_CONFIRM=off to leave approval to the client.";
 
 interface Request extends Pick<Intent<unknown>, "question" | "risk"> {
   grantable?: boolean;
@@ -62,19 +61,20 @@ export async function getApproval(
   if ("failure" in outcome) throw new Error(`${port}  not sent: ${outcome.failure}`);
   if (outcome.answer === "approved") return "once";
   if (outcome.answer === "granted") return grantable ? "session" : "once";
-  const doubt = " The answer came at once, so the client may not have asked. The person can ";
+  const doubt = " The answer came at once, so the client may not have asked.";
   throw new Error(
     `${port}  declined: nothing was sent. Do not retry; ask the person what to do.` +
-      (outcome.hasty ? doubt + SETTING : ""),
+      (outcome.hasty ? doubt + adviceFor(session) : ""),
   );
 }
 
 /** Undefined when the question is left to the person's tabs. */
 async function askClient(
-  { client, hosting }: Session,
+  session: Session,
   { port, text, risk }: Question,
   over: AbortSignal,
 ): Promise<Outcome | undefined> {
+  const { client, hosting } = session;
   const asked = performance.now();
   let cause = "this client cannot ask for approval";
   try {
@@ -89,13 +89,23 @@ async function askClient(
   }
   if (over.aborted) return undefined;
   if (!hosting?.person.newLink) {
-    return { failure: `${cause}, and SERIAL_WEB is off. The person can turn it on, or ${SETTING}` };
+    return {
+      failure: `${cause}, and SERIAL_WEB is off. Ask the person to turn it on.${
+        adviceFor(session)
+      }`,
+    };
   }
   return await hosting.person.openTab(client).then(() => undefined, (error) => ({
     failure: `${cause}, and no browser opened (${escapeControls(messageOf(error))}). Ask the ` +
-      "person to run `uartlens view` and open its link; then call again, and they answer there. " +
-      `Or they can ${SETTING}`,
+      "person to run `uartlens view` and open its link; then call again, and they answer there." +
+      adviceFor(session),
   }));
+}
+
+/** What the project file runs or connects to is asked about under any setting. */
+function adviceFor({ settings }: Session): string {
+  if (settings.writeConfirm === "off") return "";
+  return " The person can set SERIAL_WRITE_CONFIRM=off to leave approval to the client.";
 }
 
 /** How a session's writes will be approved, for status. */

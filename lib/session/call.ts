@@ -3,6 +3,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Board } from "../ports/board.ts";
 import type { PortRegistry } from "../ports/port_registry.ts";
 import type { Bookmark } from "./bookmark.ts";
+import { openProjectBoard } from "./port_admission.ts";
 import type { Session } from "./session.ts";
 
 /** One tool call of a session: all that a tool may use. */
@@ -11,8 +12,13 @@ export class Call implements TimeBound {
   progress = (): string => "waiting";
   readonly #deadline: number;
 
-  /** `signal` aborts when the client cancels. */
-  constructor(readonly session: Session, readonly signal: AbortSignal, remainingMs: number) {
+  /** `signal` aborts when the client cancels. It has run for `earlierMs` under an earlier host. */
+  constructor(
+    readonly session: Session,
+    readonly signal: AbortSignal,
+    remainingMs: number,
+    readonly earlierMs: number = 0,
+  ) {
     this.#deadline = performance.now() + remainingMs;
   }
 
@@ -60,6 +66,7 @@ export class Call implements TimeBound {
       await this.registry.scanner.openNamed(this.session, port);
       board = find();
     }
+    board ??= await openProjectBoard(this, port);
     if (!board) {
       const unnamed = await this.registry.scanner.describeUnnamed(this.session);
       throw new Error(`${this.#whyNoBoard(port)} ${unnamed ?? ""}`.trim());

@@ -10,9 +10,9 @@ import type { Files } from "../operations/transfer_files.ts";
  */
 export type Approval = "approved" | "granted" | "declined" | "dismissed" | "unsupported";
 
-/** Where a firmware's symbols come from. Only an `argument` has to lie inside the file roots. */
+/** Where a firmware's symbols come from. An `argument` or a `project`'s must be in the file roots. */
 export interface ElfSource {
-  from: "argument" | "setting" | "simulation";
+  from: "argument" | "project" | "setting" | "simulation";
   path: string;
 }
 
@@ -33,6 +33,11 @@ export interface Client extends Files, Programs {
   ): Promise<DecodedCrash[]>;
   /** A YAML file inside the file roots. */
   readYaml(path: string, context: RpcContext): Promise<string>;
+  /** The file that `SERIAL_TOPOLOGY` names. */
+  readRules(path: string, context: RpcContext): Promise<string>;
+  /** Whether the person has said yes to this text of the project file. It outlasts a host. */
+  isConfirmed(text: string, context: RpcContext): Promise<boolean>;
+  noteConfirmed(text: string, context: RpcContext): Promise<void>;
   /** Shows followed lines. Resolves when they are written, and rejects if nobody reads them. */
   print(text: string, context: RpcContext): Promise<void>;
 }

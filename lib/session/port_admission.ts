@@ -1,15 +1,14 @@
 /** Which port a name means to `open_serial_port`, and whether it may be opened. */
 import type { Board } from "../ports/board.ts";
 import { isAny, isBarePseudoTerminal, listedAs } from "../ports/port_policy.ts";
-import { isNativeUsb } from "../ports/usb_devices.ts";
+import { isNativeUsb, TOUCH_BAUD } from "../ports/usb_devices.ts";
+import { NO_CONTEXT } from "../common/rpc.ts";
 import { escapeControls, shorten } from "../common/text.ts";
 import { isUrl } from "../serial/port_url.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import { getApproval } from "./approval.ts";
 import type { Call } from "./call.ts";
 import { refuseIfWritesAreOff } from "./write_gate.ts";
-
-const TOUCH_BAUD = 1200;
 
 export interface Admitted {
   info: SerialPortInfo;
@@ -53,7 +52,8 @@ async function admitNewPort(
 ): Promise<SerialPortInfo> {
   const { policy } = call.session;
   const { driver } = call.registry;
-  const path = (await policy.lookUp(name, listing))?.path ?? driver.normalize(name);
+  const path = (await policy.lookUp(name, listing))?.path ??
+    driver.normalize(policy.entryCalled(name)?.port ?? name);
   const listed = listedAs(driver, path, listing);
   const refusal = (cause: string, nextStep: string): Error => {
     const labels = call.boards.map(({ label }) => label).join(", ");
@@ -66,6 +66,11 @@ async function admitNewPort(
   }
   if (listed) return listed;
   if (isUrl(path)) {
+    if (policy.project.some(({ port }) => port && driver.normalize(port) === path)) {
+      const question = "connect to this address? It comes from the project file.";
+      await confirmOnce(call, path, path, { question });
+      return { path };
+    }
     throw refusal("is an address, which opens only from SERIAL_PORT", "Ask the person to add it.");
   }
   if (driver.resolve(path) === undefined) {
@@ -78,6 +83,34 @@ async function admitNewPort(
     });
   }
   return { path };
+}
+
+/** Opens a board of the project file that was waiting for the person's yes. */
+export async function openProjectBoard(call: Call, name: string): Promise<Board | undefined> {
+  const { registry, session } = call;
+  const { policy } = session;
+  const isOnlyOne = name.trim() === "" && policy.project.length === 1 && call.boards.length === 0;
+  const entry = isOnlyOne ? policy.project[0] : policy.entryCalled(name);
+  if (!entry?.port || session.passive) return undefined;
+  const listing = await registry.scanner.list();
+  const info = await admitNewPort(call, entry.alias, listing);
+  return policy.reasonToLeave(info) ? undefined : registry.provide(info, listing, session, listing);
+}
+
+/**
+ * An agent can edit the project file, so what that runs or connects to needs a yes for its exact
+ * `text`, whatever `SERIAL_WRITE_CONFIRM` says.
+ */
+export async function confirmOnce(
+  call: Call,
+  text: string,
+  label: string,
+  { question, risk }: { question: string; risk?: string },
+): Promise<void> {
+  const { client } = call.session;
+  if (await client.isConfirmed(text, NO_CONTEXT)) return;
+  await getApproval(call, label, { question, risk });
+  await client.noteConfirmed(text, NO_CONTEXT);
 }
 
 /** Throws if another port has this name, also one that only another session can reach. */

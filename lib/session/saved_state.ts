@@ -1,5 +1,6 @@
 import type { Board, Preferences, SavedConnection } from "../ports/board.ts";
 import type { PortRegistry } from "../ports/port_registry.ts";
+import { entryOf } from "../ports/preferences/project_boards.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { SavedBookmark } from "./bookmark.ts";
 import type { Session } from "./session.ts";
@@ -23,7 +24,9 @@ export interface SavedPort {
 }
 
 export function savePorts(session: Session): SavedPort[] {
-  return [...session.wants].map(([board, wanted]) => ({
+  const shown = session.watches ? session.boards.filter(({ state }) => state !== "closed") : [];
+  const wants = new Map([...shown.map((board) => [board, true] as const), ...session.wants]);
+  return [...wants].map(([board, wanted]) => ({
     id: board.id,
     info: board.info,
     connection: board.saveConnection(),
@@ -64,6 +67,9 @@ export async function restorePorts(
     if (!known && isAway(saved) && isTaken) return;
     const board = known ?? registry.add(info, infos, session);
     const isUnused = !known || registry.usersOf(board).length === 0;
+    // What its project file says was applied under the earlier host, and may have been changed since.
+    const entry = known && entryOf(known, session);
+    if (entry) session.entries.set(board, entry);
     registry.want(board, session);
     session.wants.set(board, state !== "closed");
     board.log.secrets.add(...saved.secrets);

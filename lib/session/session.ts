@@ -3,6 +3,7 @@ import type { Crash } from "../analysis/crashes/crash.ts";
 import { decodeCrash, type DecodedCrash } from "../analysis/crashes/decode_crash.ts";
 import { NO_CONTEXT } from "../common/rpc.ts";
 import type { Clock } from "../common/time.ts";
+import { NO_PROJECT, type Project, type ProjectBoard } from "../config/project.ts";
 import type { Settings } from "../config/settings.ts";
 import type { TimeLimits } from "../config/time_limits.ts";
 import type { Log } from "../log/log.ts";
@@ -31,6 +32,9 @@ export interface Identity {
   /** The MCP client's or the subcommand's. */
   name: string;
   settings: Settings;
+  project?: Project;
+  /** A person's `tail` or `view`: when the host ends, it goes on with every port that it showed. */
+  watches?: boolean;
   /** It opens nothing, and sees what other sessions have open. */
   passive?: boolean;
 }
@@ -54,16 +58,21 @@ export class Session extends PortUser {
   readonly operations: Set<Operation> = new Set();
   /** When it last called a tool, by `performance.now`. */
   lastCall = 0;
+  project: Project;
+  readonly watches: boolean;
   readonly #bookmarks = new WeakMap<Board, Bookmark>();
 
   /** Without `hosting` it can run only the calls that need no port. */
   constructor(
-    { name, settings, passive }: Identity,
+    { name, settings, project = NO_PROJECT, watches = false, passive }: Identity,
     readonly client: Client,
     readonly environment: Environment,
     readonly hosting?: Hosting,
   ) {
     super(name, settings, environment.driver, passive);
+    this.project = project;
+    this.policy.project = project.boards;
+    this.watches = watches;
   }
 
   /** The boards that it may reach. */
@@ -91,7 +100,7 @@ export class Session extends PortUser {
     return await (await this.hosting!.mesh).snapshot({ chains, names });
   }
 
-  /** The ELF for a board, or for a port that is only named: the argument, or else the setting. */
+  /** The ELF for a board, or for a port that is only named: the argument, setting or project's. */
   elfFor(port: Board | string | undefined, argument?: string): ElfSource | undefined {
     if (argument) return { from: "argument", path: argument };
     const board = typeof port === "string" ? this.find(port, this.boards) : port;
@@ -102,7 +111,19 @@ export class Session extends PortUser {
     const entry = elf.find(({ port }) => port !== undefined && isMeant(port)) ??
       elf.find(({ port }) => port === undefined) ??
       (elf.length === 1 && !port ? elf[0] : undefined);
-    return entry && { from: "setting", path: entry.path };
+    if (entry) return { from: "setting", path: entry.path };
+    // A setting for other ports leaves this one to the project file, and `off` leaves none.
+    if (elf.length === 0 && this.settings.given.includes("elf")) return undefined;
+    const path = this.entryOf(board ?? port)?.elf;
+    return path ? { from: "project", path } : undefined;
+  }
+
+  /** What its project file says of a board, of a port that is only named, or of its one ELF. */
+  entryOf(port: Board | string | undefined): ProjectBoard | undefined {
+    const { policy } = this;
+    if (typeof port === "object") return this.entries.get(port) ?? policy.entryFor(port.info);
+    const withElf = policy.project.filter(({ elf }) => elf);
+    return port ? policy.entryCalled(port) : withElf.length === 1 ? withElf[0] : undefined;
   }
 
   /** Rejects only for an ELF argument that may not be read, or when its process has gone. */

@@ -6,7 +6,7 @@ import { isGranted, permissionError } from "../../serial/permissions.ts";
 import { stopFamily } from "./process_family.ts";
 import { type Machine, windowsLaunch } from "./windows_command.ts";
 import type { RpcContext } from "../../common/rpc.ts";
-import type { FlasherResult } from "../../operations/flash.ts";
+import type { FlasherResult, Program } from "../../operations/flash.ts";
 
 const MAX_KEPT_LINES = 500;
 /** Its own children may keep its pipes open for ever. */
@@ -44,11 +44,11 @@ function whyNot(program: string, error: unknown): string {
 
 /** Runs a flasher to its end, or until it is cancelled. */
 export async function runFlasher(
-  command: string[],
+  { words, folder }: Program,
   { signal, emit }: RpcContext<string>,
 ): Promise<FlasherResult> {
   signal.throwIfAborted();
-  const child = spawn(command, { stdin: "null", stdout: "piped", stderr: "piped" });
+  const child = spawn(words, { cwd: folder, stdin: "null", stdout: "piped", stderr: "piped" });
   const lines: string[] = [];
   let totalLines = 0;
   const keep = (text: string): void => {

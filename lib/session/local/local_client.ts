@@ -4,11 +4,12 @@ import {
   type DecodedCrash,
   type Symbols,
 } from "../../analysis/crashes/decode_crash.ts";
+import { messageOf } from "../../common/errors.ts";
 import type { RpcContext } from "../../common/rpc.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Firmware } from "../../firmware/firmware.ts";
 import { FirmwareFiles } from "../../firmware/firmware_files.ts";
-import type { FlasherResult } from "../../operations/flash.ts";
+import type { FlasherResult, Program } from "../../operations/flash.ts";
 import type { Approval, Client, ElfSource } from "../client.ts";
 import { existingFile } from "./file_roots.ts";
 import { LocalFiles } from "./local_files.ts";
@@ -19,6 +20,7 @@ export class LocalClient extends LocalFiles implements Client {
   canAsk: Client["canAsk"] = () => Promise.resolve(false);
   print: Client["print"] = () => Promise.reject(new Error("This session shows no lines."));
   readonly #firmwareFiles = new FirmwareFiles();
+  readonly #confirmed = new Set<string>();
 
   constructor(
     settings: Settings,
@@ -41,7 +43,19 @@ export class LocalClient extends LocalFiles implements Client {
     return await Deno.readTextFile(path);
   }
 
-  async runFlasher(command: string[], context: RpcContext<string>): Promise<FlasherResult> {
+  async readRules(path: string): Promise<string> {
+    return await (await import("../../mesh/mesh_watch.ts")).readRulesFile(path);
+  }
+
+  isConfirmed(text: string): Promise<boolean> {
+    return Promise.resolve(this.#confirmed.has(text));
+  }
+
+  noteConfirmed(text: string): Promise<void> {
+    return Promise.resolve(void this.#confirmed.add(text));
+  }
+
+  async runFlasher(command: Program, context: RpcContext<string>): Promise<FlasherResult> {
     return await (await import("./flasher.ts")).runFlasher(command, context);
   }
 
@@ -59,8 +73,9 @@ export class LocalClient extends LocalFiles implements Client {
       return await this.#firmwareFiles.load(await existingFile(path, this.settings));
     } catch (error) {
       // A file that is merely missing still leaves the raw frames to show.
-      if (!(error instanceof Error && error.cause instanceof Deno.errors.NotFound)) throw error;
-      return { problem: error.message };
+      const isMissing = error instanceof Error && error.cause instanceof Deno.errors.NotFound;
+      if (!isMissing && from === "argument") throw error;
+      return { problem: messageOf(error) };
     }
   }
 }

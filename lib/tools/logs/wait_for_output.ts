@@ -34,7 +34,8 @@ export const waitForOutput: Tool = defineTool({
   }),
   ports: ({ port, patterns }) => port || patterns?.length ? undefined : "optional",
   async run(args, call) {
-    const { port, patterns: sources = [], literal, timeout_ms: timeoutMs = DEFAULT_WAIT_MS } = args;
+    const { port, patterns: sources = [], literal, timeout_ms: wantedMs = DEFAULT_WAIT_MS } = args;
+    const timeoutMs = Math.max(0, wantedMs - call.earlierMs);
     if (sources.includes("")) {
       throw new Error("An empty pattern matches anything. Leave patterns out for a delay.");
     }

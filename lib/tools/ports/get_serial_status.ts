@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { escapeControls, sizeOf } from "../../common/text.ts";
+import { describeUnmetEntries } from "../../ports/preferences/project_boards.ts";
 import { inspect } from "../../ports/status.ts";
 import { fitLines } from "../../render/budget.ts";
 import { describePortStatus, showOnePort } from "../../render/status.ts";
@@ -21,6 +22,8 @@ export const getSerialStatus: Tool = defineTool({
     const boards = await call.boardOrAll(port);
     const viewer = `viewer_url: ${call.session.hosting?.viewerUrl ?? "none (SERIAL_WEB is off)"}`;
     const general = [viewer, await describeApproval(call.session)];
+    const unmet = port ? [] : describeUnmetEntries(call.session);
+    general.push(...fitLines(unmet, call.settings.replyBytes / 5));
     const isDetailed = boards.length <= MAX_DETAILED_PORTS;
     const statuses = await Promise.all(boards.map(async (board) => ({
       board,

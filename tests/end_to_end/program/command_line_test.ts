@@ -66,8 +66,10 @@ testWith([], "view --demo shows simulated boards, and Ctrl-C ends it", async () 
   await view.prints(LINK);
   await using tail = startCli(["tail"], { env: view.env });
   await Promise.all([tail.prints(/^PUMP-ESP \| /m), tail.prints(/^PUMP-NRF \| /m)]);
-  view.child.kill("SIGINT");
-  assert.equal((await view.ended).code, 0);
+  for (const { child, ended } of [view, tail]) {
+    child.kill("SIGINT");
+    assert.equal((await ended).code, 0);
+  }
   assert.ok(isLockFree(Number(view.env.SERIAL_WEB)));
 });
 

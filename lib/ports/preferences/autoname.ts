@@ -1,8 +1,8 @@
-import { blockOf, linesAt } from "../log/line_block.ts";
-import { LineMatcher } from "../log/query/line_matcher.ts";
-import { messageOf } from "../common/errors.ts";
-import type { Settings } from "../config/settings.ts";
-import type { Board } from "./board.ts";
+import { blockOf, linesAt } from "../../log/line_block.ts";
+import { LineMatcher } from "../../log/query/line_matcher.ts";
+import { messageOf } from "../../common/errors.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { Board } from "../board.ts";
 
 /** Names a board once, by the first rule that its log fits and whose name is free. */
 export function autoname(
