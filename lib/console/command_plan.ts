@@ -1,9 +1,11 @@
 import { encodeText } from "../common/encoding.ts";
 import { byteLength, escapeControls, plural } from "../common/text.ts";
-import { splitAtSecrets } from "../log/capture/secrets.ts";
+import { masked, splitAtSecrets } from "../log/capture/secrets.ts";
 import type { ConsolePort } from "./console_port.ts";
-import { PYTHON_PROMPT } from "./prompts.ts";
+import { PAGER, PYTHON_PROMPT } from "./prompts.ts";
+import { AT_COMMAND, AT_RESULT, resultCodeFor, STARTS_DATA } from "./result_codes.ts";
 import { checkWriteSize } from "../serial/transmit.ts";
+import { pendingQuery } from "./terminal_queries.ts";
 import { secretsIn } from "./typed_secrets.ts";
 
 export interface CommandText {
@@ -20,21 +22,22 @@ export interface CommandText {
 
 /** Exactly what a command will send. It is fixed before anyone is asked. */
 export interface CommandPlan {
+  /** As it was given. */
+  command: string;
   lines: { text: string; eol: string }[];
   /** The lines go in through Python's paste mode. */
   paste: boolean;
   /** A CR follows if the board echoes the text and then ignores the LF. */
   mayAddReturn: boolean;
-  /** A modem's result code ends it. */
-  isAt: boolean;
+  /** An LF follows if a modem leaves the CR unanswered for this many milliseconds. */
+  feedAfterMs?: number;
+  /** The line that ends its answer, on a console with no prompt. */
+  resultCode?: RegExp;
   /** What the shell prints before the exit code. */
   exitTag?: string;
   /** What to mask: its own secret and those sent before. */
   secrets: string[];
 }
-
-export const AT_RESULT =
-  /^(?:OK|ERROR|\+CM[ES] ERROR:.*|CONNECT(?: .*)?|NO (?:CARRIER|ANSWER|DIALTONE)|BUSY|(?:SEND )?FAIL|SEND OK)\s*$/;
 
 export const PASTE_MODE = { enter: "\x05", leave: "\x04" };
 
@@ -47,7 +50,9 @@ const LINE_ENDS: Record<string, string> = {
   "\\r": "\r",
   "\\r\\n": "\r\n",
 };
-const AT_COMMAND = /^at(?:$|[+&^#$%*!@\\]|[a-z]$|[a-z][\d+*#]|d[tp][\d+*#])/i;
+/** How long a modem gets to answer a CR alone. An LF that comes too soon would become data. */
+const MODEM_MS = { setting: 400, data: 2000 };
+const HERE_DOCUMENT = /<<-?\s*['"\\]?\w/;
 
 export function parseEol(eol: string | undefined): string | undefined {
   if (eol === undefined || /^(\r?\n|\r|)$/.test(eol)) return eol;
@@ -68,28 +73,74 @@ export function planCommand(board: ConsolePort, request: CommandText, tag?: stri
     ...board.log.secrets.lasting,
   ];
   const texts = command.replace(/(?:\r?\n|\r)$/, "").split(/\r?\n|\r/);
+  const { lineFeed, exchange, prompts } = board.dialogue;
   const isAt = texts.every((text) => AT_COMMAND.test(text.trim()));
-  const endsMessage = command.endsWith("\x1a") && board.log.unfinished.startsWith("> ");
-  const common = { isAt: isAt || endsMessage, secrets };
-  const chosen = parseEol(request.eol) ?? board.eol;
-  const { lineFeed } = board.dialogue;
-  const isKey = /^[\x00-\x09\x0b\x0c\x0e-\x1f\x7f]$/.test(command);
-  const eol = isKey ? "" : chosen ?? (isAt ? "\r\n" : lineFeed === "ignored" ? "\r" : "\n");
+  const data = request.isLater || isAt ? undefined : exchange.awaitsData;
+  const isData = data === "bytes" || (data === "message" && command.endsWith("\x1a"));
+  const isKey = /^[\x00-\x09\x0b\x0c\x0e-\x1f\x7f]$/.test(command) ||
+    (!request.isLater && command.length === 1 && PAGER.test(board.log.unfinished));
+  const given = parseEol(request.eol);
+  const chosen = isData ? given ?? "" : given ?? board.eol;
+  const feedAfterMs = isAt && chosen === undefined ? feedPatience(board, texts) : undefined;
+  const needsReturn = isAt
+    ? feedAfterMs !== undefined || board.dialogue.modemEnd === "cr"
+    : lineFeed === "ignored";
+  const eol = isKey ? "" : chosen ?? (needsReturn ? "\r" : isAt ? "\r\n" : "\n");
+  const resultCode = isData
+    ? AT_RESULT
+    : eol === "" && !isAt
+    ? undefined
+    : resultCodeFor(texts, { hasPrompt: prompts.expected, proven: exchange.provenCode });
+  const common = { command, resultCode, secrets };
   if (eol === "") {
     if (request.exitCode) throw new Error("exit_code needs a whole line. Leave eol out.");
     return { ...common, lines: [{ text: command, eol }], paste: false, mayAddReturn: false };
   }
 
-  const exitTag = request.exitCode ? tag ?? `rc_${crypto.randomUUID().slice(0, 3)}=` : undefined;
-  if (exitTag) appendExitQuery(texts, exitTag);
   const paste = texts.length > 1 && board.log.unfinished === PYTHON_PROMPT;
+  const lines = !paste && HERE_DOCUMENT.test(command) ? withoutTabs(texts) : texts;
+  const exitTag = request.exitCode ? tag ?? `rc_${crypto.randomUUID().slice(0, 3)}=` : undefined;
+  if (exitTag) appendExitQuery(lines, exitTag);
   return {
     ...common,
-    lines: texts.map((text) => ({ text, eol: paste ? "\r" : eol })),
+    lines: lines.map((text) => ({ text, eol: paste ? "\r" : eol })),
     paste,
     mayAddReturn: !paste && chosen === undefined && eol === "\n" && lineFeed === "unknown",
+    feedAfterMs,
     exitTag,
   };
+}
+
+/**
+ * A V.250 modem ends a command at CR, and ESP-AT waits for the LF. Only a command that sets
+ * something can lead to a data prompt, so the others get both at once: a late LF would abort them.
+ */
+function feedPatience(
+  { dialogue: { modemEnd } }: ConsolePort,
+  texts: string[],
+): number | undefined {
+  const ms = Math.max(...texts.map((text) => {
+    if (/=\?|\+COPS/i.test(text)) return 0;
+    return STARTS_DATA.test(text.trim())
+      ? MODEM_MS.data
+      : text.includes("=")
+      ? MODEM_MS.setting
+      : 0;
+  }));
+  return modemEnd !== "cr" && ms > modemEnd ? ms : undefined;
+}
+
+/** A shell's line editor takes TAB for completion, so the shell is made to put the TABs in itself. */
+function withoutTabs(texts: string[]): string[] {
+  const text = texts.join("\n");
+  if (!text.includes("\t")) return texts;
+  const escapes: Record<string, string> = {
+    "\t": "\\t",
+    "\\": "\\\\",
+    "'": "\\0047",
+    "!": "\\0041",
+  };
+  return `eval "$(printf %b '${text.replace(/[\t\\'!]/g, (key) => escapes[key])}')"`.split("\n");
 }
 
 /** A comment or a here-document would swallow the query, so there it gets a line of its own. */
@@ -105,15 +156,31 @@ export function textOf({ lines }: CommandPlan): string {
   return lines.map(({ text, eol }) => text + eol).join("");
 }
 
+function quoteBytes(text: string): string {
+  return `"${escapeControls(text.replace(/["\\]/g, "\\$&")).replaceAll("\t", "\\t")}"`;
+}
+
 /** The exact bytes, for the person who approves them. */
 export function describePlan(plan: CommandPlan): string {
-  const quote = (text: string): string =>
-    `"${escapeControls(text.replace(/["\\]/g, "\\$&")).replaceAll("\t", "\\t")}"`;
   const text = plan.paste ? PASTE_MODE.enter + textOf(plan) + PASTE_MODE.leave : textOf(plan);
   const parts = splitAtSecrets(text, plan.secrets);
   const bytes = parts.flatMap((part, index) => {
     if (index % 2 === 1) return `(a secret of ${plural([...part].length, "character")})`;
-    return part === "" && parts.length > 1 ? [] : quote(part);
+    return part === "" && parts.length > 1 ? [] : quoteBytes(part);
   }).join(" ");
+  if (plan.feedAfterMs) return `${bytes}, then "\\n" if the modem waits for it`;
   return plan.mayAddReturn ? `${bytes}, then "\\r" if the board ignores the "\\n"` : bytes;
+}
+
+/** Lines for a question, on what the board will read before these bytes. */
+export function describeInput({ dialogue, log }: ConsolePort, plan?: CommandPlan): string {
+  const { leftover } = dialogue.input;
+  const query = pendingQuery(log);
+  const joined = masked((leftover?.text ?? "") + (plan?.lines[0].text ?? ""), plan?.secrets ?? []);
+  return [
+    leftover && plan?.command !== "\x03" &&
+    `The board's line may still hold ${quoteBytes(leftover.text)} from an earlier write` +
+      (plan ? `, and would then read ${quoteBytes(joined)}.` : "."),
+    query && `The board's terminal query ${query.name} is answered first.`,
+  ].flatMap((line) => line ? `\n${line}` : []).join("");
 }

@@ -17,5 +17,6 @@ export interface ConsolePort {
   readonly eol: string | undefined;
   readonly charDelayMs: number | undefined;
   onChange(listener: () => void): () => void;
-  write(bytes: Uint8Array, signal?: AbortSignal): Promise<void>;
+  /** What is not `isText` is no part of a command line. */
+  write(bytes: Uint8Array, signal?: AbortSignal, options?: { isText: boolean }): Promise<void>;
 }

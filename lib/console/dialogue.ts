@@ -1,48 +1,43 @@
 import { statedLevelOf } from "../analysis/levels.ts";
 import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
+import { beforeMessage } from "../common/log_messages.ts";
 import type { LogUpdate } from "../log/log.ts";
 import type { PortLog } from "../log/port_log.ts";
-import { Echo, reprintAfter, sharedLength } from "./echo.ts";
-import { MIN_TELLING_PROMPT, nextPhase, type Phase, type PhaseEvent } from "./phase.ts";
-import { looksLikePrompt, Prompts } from "./prompts.ts";
+import type { Echo } from "./echo.ts";
+import { EchoFilter } from "./echo_filter.ts";
+import { Exchange, type Expectation } from "./exchange.ts";
+import { InputLine } from "./input_line.ts";
+import { doubtOf, nextPhase, type Phase, type PhaseEvent } from "./phase.ts";
+import { isTelling, looksLikePrompt, type PromptRow, Prompts } from "./prompts.ts";
 
-/** How much of a line's start is old text or echo: not to be matched, and not to be shown. */
-interface Overlap {
-  unmatched: number;
-  unshown: number;
-}
-
-const ECHO: Overlap = { unmatched: Infinity, unshown: Infinity };
-const MAX_OVERLAPS = 4096;
-/** An echo that has not come within this time, or this many lines, is not coming. */
-const ECHO_PATIENCE = { ms: 10_000, lines: 5000 };
 /** An unfinished line that has stood this long is no log line caught on its way. */
 const STANDING_MS = 100;
 
 /**
- * Tells what a board answered from what was there before and from its echo, and knows when its
- * prompt is back. It outlives each command, since an echo may come after the call has returned.
- * `nextPhase` holds its states; all its times come from the log's `uptime`.
+ * Follows a console: what is echo, what is answer, and when the prompt is back. It outlives each
+ * command, since an echo or an answer may come after the call has returned. `nextPhase` holds its
+ * states; all its times come from the log's `uptime`.
  */
 export class Dialogue {
   readonly prompts: Prompts = new Prompts();
+  readonly input: InputLine = new InputLine();
   /** What the board was seen to do with LF. */
   lineFeed: "unknown" | "works" | "ignored" = "unknown";
-  /** The number of the newest line that has an overlap. */
-  lastOverlap = 0;
+  /** A modem has answered a CR alone, or has waited this many milliseconds for the LF. */
+  modemEnd: "cr" | number = 0;
+  /** The latest command, and those before it that it was typed behind. */
+  exchange: Exchange;
   readonly #log: PortLog;
-  readonly #overlaps = new Map<number, Overlap>();
-  #pending: Echo[] = [];
-  #echoes = false;
-  /** The unfinished line as it stood at the last write. */
-  #stale = "";
-  /** The row that readline may add after the latest echo. */
-  #reprint: string | undefined;
-  #patience = { until: 0, line: 0 };
+  readonly #echoes: EchoFilter;
   #phase: Phase = { name: "idle" };
 
   constructor(log: PortLog) {
     this.#log = log;
+    this.#echoes = new EchoFilter(log, this.prompts, {
+      isAnswering: () => this.phase === "answering",
+      onEcho: (line) => this.#step({ type: "echoed", line }),
+    });
+    this.exchange = new Exchange(log, this.prompts);
     log.subscribe((update) => this.#follow(update));
   }
 
@@ -62,81 +57,86 @@ export class Dialogue {
       : 0;
   }
 
+  /** A command has yet to end, and the board does not ask for input. */
+  get isBusy(): boolean {
+    return this.exchange.owed > 0 && !this.promptIsBack && !this.exchange.asking;
+  }
+
+  /** The number of the newest line whose start is old text or echo. */
+  get lastOverlap(): number {
+    return this.#echoes.lastOverlap;
+  }
+
   /** The part of the unfinished line that came after the last write. */
   get arrived(): string {
-    const { unfinished } = this.#log;
-    return unfinished.slice(this.#staleLength(unfinished));
+    return this.#echoes.arrived;
   }
 
   /** The same, unless it is an echo on its way. */
   get fresh(): string {
-    const progress = this.#pending[0]?.progressIn(this.#log.unfinished, this.prompts.all) ?? -1;
-    return progress > 0 || (progress === 0 && this.#echoIsDue) ? "" : this.arrived;
-  }
-
-  /** A key that is sent with no line end is often read without an echo, as a password is. */
-  get #echoIsDue(): boolean {
-    return this.#pending.some((echo) =>
-      !echo.differs && (echo.sent || this.phase !== "answering") &&
-      (echo.started || (this.#echoes && (echo.prompt === "" || !/[:?] *$/.test(echo.prompt))))
-    );
+    return this.#echoes.fresh;
   }
 
   /** Where a wait may start to match in a line; Infinity for an echo. */
   matchableFrom(line: number): number {
-    return this.#overlaps.get(line)?.unmatched ?? 0;
+    return this.#echoes.matchableFrom(line);
   }
 
   /** A line as a response shows it, without a prompt before it; undefined for an echo. */
   shown(line: Line): Line | undefined {
-    const unshown = this.#overlaps.get(line.number)?.unshown ?? 0;
-    if (unshown === 0) return line;
-    return unshown < line.text.length ? { ...line, text: line.text.slice(unshown) } : undefined;
+    return this.#echoes.shown(line);
+  }
+
+  promptIn(row: string): PromptRow | undefined {
+    return this.prompts.endOf(row, this.exchange.changesPrompt);
+  }
+
+  /** Called before a command is typed. */
+  begin(expectation: Expectation): Exchange {
+    const { unfinished, quietMs } = this.#log;
+    const { exchange, isBusy, prompts } = this;
+    const stands = looksLikePrompt(unfinished) || quietMs > STANDING_MS;
+    const row = exchange.asking?.text ?? (stands ? unfinished : "");
+    if (!isBusy && !exchange.awaitsData) {
+      const phase = this.#phase;
+      const hadLines = phase.name !== "answering" || this.#log.last > phase.after;
+      prompts.propose(row, exchange.originOfRow(expectation.command, hadLines));
+    }
+    return this.exchange = exchange.next(expectation, isBusy);
   }
 
   /** Called before a line, or a part of one, is typed. */
   expectEcho(text: string, followsLine: boolean = false): Echo {
-    const { unfinished, quietMs } = this.#log;
+    const echo = this.#echoes.expect(text, followsLine);
+    if (followsLine && !this.isBusy) this.exchange.settle();
     this.#step({ type: "typing" });
-    this.#patience = { until: Infinity, line: Infinity };
-    this.#stale = unfinished;
-    const open = this.#pending.at(-1);
-    if (open && !open.sent && open.progressIn(unfinished, []) >= 0) {
-      open.text += text;
-      return open;
-    }
-    this.#pending = this.#pending.filter((echo) =>
-      echo.sent && !echo.differs && (followsLine || this.#echoes)
-    ).slice(-MAX_OVERLAPS);
-    if (!followsLine) {
-      this.prompts.propose(looksLikePrompt(unfinished) || quietMs > STANDING_MS ? unfinished : "");
-    }
-    const echo = new Echo(text, unfinished);
-    echo.anyPrompt = this.#echoes || followsLine;
-    this.#pending.push(echo);
     return echo;
   }
 
-  /** Called before bytes that are no text go out. */
-  expectNoEcho(): void {
-    this.#pending = [];
+  /** Called before bytes that are no text go out. Keys that only erase get no answer either. */
+  expectNoEcho(erases: boolean = false): void {
+    this.#echoes.clear();
+    if (erases) {
+      return this.#step({
+        type: "erased",
+        isOwed: this.exchange.owed > 0,
+        nextLine: this.#log.last,
+      });
+    }
+    this.exchange.settle();
     this.awaitAnswer();
   }
 
   /** Called just before the last byte of a write goes out. */
   awaitAnswer(): void {
-    this.#stale = this.#log.unfinished;
+    this.#echoes.sent();
     this.#step({ type: "sent", nextLine: this.#log.last + 1 });
-    this.#patience = {
-      until: this.#log.uptime() + ECHO_PATIENCE.ms,
-      line: this.#log.last + ECHO_PATIENCE.lines,
-    };
   }
 
   /** Called when a prompt stands quiet with no echo before it. */
-  abandonEcho(): void {
-    this.#pending = [];
-    this.#echoes = false;
+  acceptPrompt(): void {
+    this.#echoes.abandon();
+    this.exchange.settle();
   }
 
   #step(event: PhaseEvent): void {
@@ -144,117 +144,60 @@ export class Dialogue {
   }
 
   #follow(update: LogUpdate): void {
-    const { batch, events, erased, bytes } = update;
-    if (this.#log.uptime() > this.#patience.until || this.#log.last > this.#patience.line) {
-      this.#patience = { until: Infinity, line: Infinity };
-      this.#pending = [];
-    }
-    const typing = this.#pending.at(-1);
-    if (bytes && typing && !typing.sent) typing.anyPrompt = true;
-    if (batch && !batch.marker && this.#expectsOverlap) {
-      for (const line of linesOf(batch)) if (this.#expectsOverlap) this.#read(line);
-    }
-    if (erased.length > 0) this.#stale = "";
-    if (typing && !typing.sent) {
-      typing.started ||= typing.progressIn(this.#log.unfinished, this.prompts.all) > 0;
-    }
-    if (events.some(({ type }) => type === "boot")) {
-      this.prompts.forget();
-      this.abandonEcho();
-      if (this.lineFeed === "works") this.lineFeed = "unknown";
+    const { events, bytes } = update;
+    const batch = update.batch?.marker ? undefined : update.batch;
+    const { exchange } = this;
+    if ((this.promptIsBack && this.doubtMs === 0) || update.batch?.marker === "GAP") {
+      exchange.settle();
     }
     if (bytes && this.phase === "doubting") {
       const row = batch ? batch.text.slice(0, batch.text.indexOf("\n")) : this.#log.unfinished;
-      this.#step({ type: "output", row });
+      this.#step({ type: "output", row: beforeMessage(row) });
     }
-    this.#lookForPrompt(update);
+    this.#echoes.follow(update);
+    for (const { line, length, answer, isPrompt } of batch ? exchange.read(batch) : []) {
+      this.#echoes.hide(line, length, answer);
+      if (isPrompt) this.#step({ type: "overtaken", line });
+    }
+    if (events.some(({ type }) => type === "boot") && !(exchange.quotes && exchange.owed > 0)) {
+      this.prompts.forget();
+      this.#echoes.abandon();
+      this.input.leftover = undefined;
+      this.exchange = exchange.next();
+      if (this.lineFeed === "works") this.lineFeed = "unknown";
+    }
+    if (this.phase !== "answering") return;
+    if (batch) this.input.noteAnswer(batch.text);
+    if (this.#echoes.isDue) return;
+    this.#lookForPrompt(update, batch);
+    if (bytes && !this.promptIsBack) this.exchange.lookForQuestion(batch, this.fresh);
   }
 
-  get #expectsOverlap(): boolean {
-    return this.#stale !== "" || this.#pending.length > 0 || this.#reprint !== undefined;
-  }
-
-  #lookForPrompt({ erased, batch, bytes }: LogUpdate): void {
-    if (this.#phase.name !== "answering" || this.#echoIsDue) return;
+  #lookForPrompt({ erased, bytes }: LogUpdate, batch: LineBatch | undefined): void {
+    if (this.#phase.name !== "answering") return;
     const answerAfter = this.#phase.after;
-    const prompt = [...erased.filter(({ after }) => after >= answerAfter), { text: this.arrived }]
-      .find(({ text }) => this.prompts.has(text))?.text ??
-      (batch && this.#promptBeforeLog(batch, answerAfter));
-    if (!prompt) return;
-    this.prompts.learn(prompt);
-    this.#step({ type: "prompt", prompt, trickled: (bytes?.length ?? Infinity) < prompt.length });
-    this.#pending = [];
+    const row = erased.find(({ text, after }) => after >= answerAfter && this.prompts.has(text))
+      ?.text ?? (batch && this.#promptBeforeLog(batch, answerAfter)) ?? beforeMessage(this.arrived);
+    const found = this.promptIn(row);
+    if (!found) return;
+    const trickled = (bytes?.length ?? Infinity) < row.length;
+    const doubtMs = doubtOf(found, { trickled, isAhead: this.exchange.owed > 1 });
+    this.prompts.learn(found.prompt);
+    this.#step({ type: "prompt", row, doubtMs });
+    this.#echoes.clear();
+    this.exchange.asking = this.input.leftover = undefined;
   }
 
   /** Firmware that does not redraw prints its next log line straight after the prompt. */
   #promptBeforeLog(batch: LineBatch, answerAfter: number): string | undefined {
     const prompt = this.prompts.latest;
-    if (!prompt || prompt.trim().length < MIN_TELLING_PROMPT) return undefined;
-    if (batch.marker || !batch.text.includes(prompt)) return undefined;
-    const isFollowed = linesOf(batch).some(({ number, text }) =>
-      number > answerAfter && text.startsWith(prompt) && statedLevelOf(text.slice(prompt.length))
-    );
-    return isFollowed ? prompt : undefined;
-  }
-
-  #read(line: Line): void {
-    const { number, text } = line;
-    const reprint = this.#reprint;
-    this.#reprint = undefined;
-    if (text === reprint) return this.#setOverlap(number, ECHO);
-    const prompts = this.prompts.all;
-    const unmatched = this.#staleLength(text);
-    const prompt = unmatched > 0 &&
-      prompts.find((prompt) => text.startsWith(prompt) && looksLikePrompt(prompt));
-    const overlap = { unmatched, unshown: prompt ? prompt.length : 0 };
-    this.#stale = "";
-    for (const [index, echo] of this.#pending.entries()) {
-      const verdict = echo.judge(text, prompts);
-      if (verdict === "whole") return this.#removeEcho(index, line);
-      if (verdict === "other") continue;
-      echo.differs = true;
-      if (verdict === "part") echo.pieces.push(number);
-      const isEcho = (this.#echoes || echo.started) && unmatched <= overlap.unshown;
-      if (verdict === "cut") overlap.unmatched = Math.max(unmatched, echo.reachIn(text, prompts));
-      else if (verdict === "part" || isEcho) overlap.unmatched = Infinity;
-      break;
-    }
-    if (overlap.unmatched > 0) this.#setOverlap(number, overlap);
-    if (text !== "" && !statedLevelOf(text) && !this.#echoIsDue) this.#answeredWithoutEcho();
-  }
-
-  /** From here on, only a line that follows a prompt can be the echo of what was sent. */
-  #answeredWithoutEcho(): void {
-    this.#pending = this.#pending.filter((echo) => echo.sent || this.phase !== "answering");
-    for (const echo of this.#pending) if (echo.sent && echo.pieces.length === 0) echo.bare = false;
-    this.#pending = this.#pending.filter((echo) => echo.bare || echo.prompt !== "");
-  }
-
-  #removeEcho(index: number, { number, text }: Line): void {
-    this.#reprint = reprintAfter(text);
-    const echo = this.#pending.splice(0, index + 1)[index];
-    echo.differs = false;
-    echo.seen = true;
-    for (const piece of [...echo.pieces, number]) {
-      this.#setOverlap(piece, ECHO);
-    }
-    this.#echoes ||= echo.text !== "";
-    this.#step({ type: "echoed", line: number });
-  }
-
-  #setOverlap(number: number, overlap: Overlap): void {
-    this.#overlaps.set(number, overlap);
-    this.lastOverlap = Math.max(this.lastOverlap, number);
-    if (this.#overlaps.size > MAX_OVERLAPS) {
-      this.#overlaps.delete(this.#overlaps.keys().next().value!);
-    }
-  }
-
-  /** A countdown rewrites the end of its line, and the rest is still old. */
-  #staleLength(text: string): number {
-    const stale = this.#stale;
-    if (text.startsWith(stale)) return stale.length;
-    const shared = sharedLength(text, stale);
-    return shared * 2 > stale.length ? shared : 0;
+    if (!prompt || !isTelling(prompt) || !batch.text.includes(prompt)) return undefined;
+    return linesOf(batch).flatMap(({ number, text }) => {
+      const row = beforeMessage(text);
+      const isFollowed = row === text
+        ? text.startsWith(prompt) && statedLevelOf(text.slice(prompt.length))
+        : row.endsWith(prompt);
+      return number > answerAfter && isFollowed ? [row === text ? prompt : row] : [];
+    }).at(-1);
   }
 }

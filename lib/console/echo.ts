@@ -40,6 +40,8 @@ export class Echo {
   anyPrompt = false;
   /** It may stand with no prompt. Once the board has answered, such a line is an answer too. */
   bare = true;
+  /** The end of the answer to the line before it, which stands before its prompt. */
+  answer: string | undefined;
   /** How far into the text a wrapped echo may have got. */
   #offsets: number[] = [];
 
@@ -69,6 +71,13 @@ export class Echo {
     if (line.length >= MIN_WIDTH && this.#continues(rests.map((rest) => [0, rest]))) return "part";
     if (wrapped.length > 0 || rests.some((rest) => this.#resembles(rest))) return "near";
     return this.started && this.reachIn(line, prompts) > 0 ? "cut" : "other";
+  }
+
+  /** Whether `row` is a piece of it, after which it will go on in another row. */
+  pauseAfter(row: string, prompts: string[]): boolean {
+    const progress = this.progressIn(row, prompts);
+    if (progress > 0) [this.#offsets, this.started] = [[progress], true];
+    return progress >= 0;
   }
 
   /** Where its start ends in a line that goes on with other text; 0 if it is not there. */

@@ -61,6 +61,7 @@ export class ScreenWatch {
     const isOpenEnded = hasSettled || ["idle", "timeout", "match"].includes(response.ended);
     if (!isOpenEnded || dialogue.promptIsBack || !this.#isOn()) return response;
     leftOnScreen.set(this.board, { boots: log.timeline.boots.length, offset: log.raw.end });
+    dialogue.exchange.settle();
     const screen = await readScreen(log);
     return { ...response, ended: hasSettled ? "idle" : response.ended, screen };
   }

@@ -2,25 +2,28 @@ import { masked } from "../log/capture/secrets.ts";
 import { byteLength, escapeControls, shorten } from "../common/text.ts";
 import { formatHex } from "../protocol/hex.ts";
 import type { ConsolePort } from "./console_port.ts";
-import { AT_RESULT, type CommandPlan, PASTE_MODE, textOf } from "./command_plan.ts";
+import { type CommandPlan, PASTE_MODE, textOf } from "./command_plan.ts";
 import type { Echo } from "./echo.ts";
-import { looksLikePrompt, PASTE_PROMPT, PYTHON_CONTINUATION, PYTHON_PROMPT } from "./prompts.ts";
+import type { Exchange } from "./exchange.ts";
+import { addFeedIfAwaited, addReturnIfIgnored, IGNORED_LF_MS, SLOW_ECHO_MS } from "./line_ends.ts";
+import { PASTE_PROMPT, PYTHON_CONTINUATION, PYTHON_PROMPT } from "./prompts.ts";
 import { describeShortWrite, ShortWriteError } from "../serial/transmit.ts";
+import { answerQueries } from "./terminal_queries.ts";
 import { Typist } from "./typist.ts";
 import { type Checkpoint, checkpointOf } from "../analysis/timeline.ts";
 
-/**
- * A board that has echoed the text and then stays this silent has ignored the LF. A shell that is
- * not Python gets longer, since some print nothing until they have done their work.
- */
-const IGNORED_LF_MS = { usual: 250, shell: 800 };
-/** An echo that has begun may pause this long between two characters. */
-const SLOW_ECHO_MS = 1000;
 const PASTE_LINE_MS = 250;
 /** How long one of several lines waits for the prompt, so that it is not typed ahead. */
 const NEXT_LINE_MS = 2000;
+/** The same behind an earlier command, which may be a program that waits for this very line. */
+const EARLIER_COMMAND_MS = 1000;
+/** How long a board gets to show that it has dropped what was half typed. */
+const ERASE_MS = 300;
+const TAKE_BACK_MS = 5000;
 const PASTE_BANNER = "paste mode; Ctrl-C to cancel, Ctrl-D to finish";
 const MAX_MARKER_BYTES = 4096;
+/** The keys after which a console shows its prompt: Ctrl-B, Ctrl-C, Ctrl-D and Ctrl-Z. */
+const ENDING_KEY = /[\x02-\x04\x1a\r\n]$/;
 
 export interface Sent {
   /** The number of its marker. The answer comes after it. */
@@ -28,10 +31,18 @@ export interface Sent {
   /** The boots and crashes before it. */
   known: Checkpoint;
   echoes: Echo[];
-  /** Of several lines, the last was typed after the line with this number. */
-  lastLineAfter?: number;
   /** When its last byte went out, by `performance.now`. */
   time: number;
+  /** The raw offset when its first byte went out. */
+  offset?: number;
+}
+
+export interface SentCommand extends Sent {
+  exchange: Exchange;
+  /** A prompt, a result code or an exit code is to follow. */
+  expectsEnd: boolean;
+  /** What the board's line may have held from a write that was cut short. */
+  joinedTo?: string;
 }
 
 /** Marks and writes bytes in one piece. */
@@ -48,80 +59,102 @@ export async function sendBytes(
   return { marker, known, echoes: [], time: performance.now() };
 }
 
-const beingTyped = new WeakSet<ConsolePort>();
-
 /** Whether a command has been begun, and its last line has yet to go out. */
-export function isBeingTyped(board: ConsolePort): boolean {
-  return beingTyped.has(board);
+export function isBeingTyped({ dialogue }: ConsolePort): boolean {
+  return dialogue.input.isInUse;
 }
 
-/** Marks and types a command. With a `waitMs` of 0 it does not wait on the board between lines. */
-export async function sendCommand(
+/** Gives a command that is still running a moment to end, so that the two answers stay apart. */
+export async function awaitEarlierCommand(
   board: ConsolePort,
   plan: CommandPlan,
   signal: AbortSignal,
   waitMs: number = Infinity,
-): Promise<Sent> {
-  board.connection.throwIfAborted();
-  const { log } = board;
-  const known = checkpointOf(log.timeline);
-  log.secrets.add(...plan.secrets);
-  const text = masked(plan.lines.map((line) => line.text).join("\n"), plan.secrets);
-  const marker = log.mark("TX", shorten(text, MAX_MARKER_BYTES));
+): Promise<void> {
+  const { dialogue } = board;
+  if (!dialogue.isBusy || dialogue.exchange.behind > 0 || plan.lines[0].eol === "") return;
   using typist = new Typist(board, signal);
-  const entry = new CommandEntry(board, plan, typist);
-  const isFirst = !isBeingTyped(board);
-  beingTyped.add(board);
-  try {
-    await (plan.paste ? entry.paste() : entry.type(waitMs));
-    const { echoes, lastLineAfter } = entry;
-    return { marker, known, echoes, lastLineAfter, time: typist.lastSentAt };
-  } catch (error) {
-    const short = error instanceof ShortWriteError ? error : undefined;
-    const sent = typist.bytesSent + (short?.sent ?? 0);
-    const message = describeShortWrite(sent, byteLength(textOf(plan)), short?.cause ?? error);
-    log.mark("TX", message);
-    throw new Error(message);
-  } finally {
-    if (isFirst) beingTyped.delete(board);
-  }
+  await typist.until(() => !dialogue.isBusy, Math.min(EARLIER_COMMAND_MS, waitMs));
+}
+
+/** Marks and types a command. With a `waitMs` of 0 it does not wait on the board between lines. */
+export function sendCommand(
+  board: ConsolePort,
+  plan: CommandPlan,
+  cancelled: AbortSignal,
+  waitMs: number = Infinity,
+): Promise<SentCommand> {
+  const { log, dialogue } = board;
+  return dialogue.input.use(async (interrupted) => {
+    board.connection.throwIfAborted();
+    const signal = AbortSignal.any([cancelled, interrupted]);
+    await answerQueries(board, signal);
+    const known = checkpointOf(log.timeline);
+    log.secrets.add(...plan.secrets);
+    const text = masked(plan.lines.map((line) => line.text).join("\n"), plan.secrets);
+    const marker = log.mark("TX", shorten(text, MAX_MARKER_BYTES));
+    const { leftover } = dialogue.input;
+    const offset = log.raw.end;
+    using typist = new Typist(board, signal);
+    const entry = new CommandEntry(board, plan, typist);
+    try {
+      await (plan.paste ? entry.paste() : entry.type(waitMs));
+      const { echoes, exchange, expectsEnd } = entry;
+      const joinedTo = leftover?.isCut && plan.command !== "\x03" ? leftover.text : undefined;
+      const time = typist.lastSentAt;
+      return { marker, known, echoes, exchange, expectsEnd, joinedTo, offset, time };
+    } catch (error) {
+      const short = error instanceof ShortWriteError ? error : undefined;
+      const sent = typist.bytesSent + (short?.sent ?? 0);
+      const stopped = describeShortWrite(sent, byteLength(textOf(plan)), short?.cause ?? error);
+      const message = stopped + await entry.takeBack(signal.aborted);
+      log.mark("TX", message);
+      throw new Error(message, { cause: signal.reason });
+    }
+  });
 }
 
 /** Enters a command's lines as a person at a terminal would. */
 class CommandEntry {
   readonly echoes: Echo[] = [];
-  lastLineAfter: number | undefined;
+  readonly exchange: Exchange;
+  readonly expectsEnd: boolean;
   /** The newest line when the last line end went out. */
   #lineAtEnd = 0;
+  /** The line that is being typed, and how many characters had been typed before it. */
+  #open: { echo: Echo; text: string; from: number } | undefined;
+  readonly #firstRow: string;
 
   constructor(
     private readonly board: ConsolePort,
     private readonly plan: CommandPlan,
     private readonly typist: Typist,
-  ) {}
+  ) {
+    const { dialogue, log } = board;
+    const { command, resultCode, exitTag } = plan;
+    const endsInput = ENDING_KEY.test(textOf(plan)) || dialogue.exchange.asking !== undefined;
+    const lines = plan.lines.map(({ text }) => this.#asEchoed(text));
+    this.#firstRow = log.unfinished;
+    this.exchange = dialogue.begin({ command, lines, resultCode, exitTag });
+    this.expectsEnd = (resultCode ?? exitTag) !== undefined ||
+      (dialogue.prompts.expected && endsInput);
+  }
 
   async type(waitMs: number): Promise<void> {
-    const { board: { dialogue, log }, plan, typist } = this;
+    const { board, board: { dialogue }, plan, typist } = this;
     let pausesBetween = waitMs > 0;
     for (const [index, { text, eol }] of plan.lines.entries()) {
-      if (index > 0 && pausesBetween && (plan.isAt || dialogue.prompts.expected)) {
-        pausesBetween = await typist.until(() => this.#isReadyForNext(), NEXT_LINE_MS);
-        this.lastLineAfter = log.last;
+      if (index > 0 && pausesBetween && (plan.resultCode || dialogue.prompts.expected)) {
+        pausesBetween = await typist.until(() => !dialogue.isBusy, NEXT_LINE_MS);
       }
       const end = plan.mayAddReturn && dialogue.lineFeed === "ignored" ? "\r" : eol;
       const echo = await this.#enter(text, end, index > 0);
+      if (plan.feedAfterMs) await addFeedIfAwaited(board, typist, plan.feedAfterMs);
       const mayBeIgnored = plan.mayAddReturn && dialogue.lineFeed === "unknown";
       if (mayBeIgnored && waitMs > IGNORED_LF_MS.usual) {
-        await this.#addReturnIfIgnored(echo, waitMs);
+        await addReturnIfIgnored(board, typist, { echo, lineAtEnd: this.#lineAtEnd, waitMs });
       }
     }
-  }
-
-  #isReadyForNext(): boolean {
-    const { dialogue, log } = this.board;
-    return dialogue.promptIsBack || looksLikePrompt(dialogue.fresh) ||
-      (this.plan.isAt &&
-        log.buffer.lines(this.#lineAtEnd + 1).some(({ text }) => AT_RESULT.test(text)));
   }
 
   /** Python would indent the lines itself if they were typed at its prompt. */
@@ -145,44 +178,82 @@ class CommandEntry {
     if (hasPasteMode || isInBlock()) await this.#enter("", PASTE_MODE.leave, true);
   }
 
+  /** Clears what a write that was cut short has left on the board, and says how that went. */
+  async takeBack(mayWrite: boolean): Promise<string> {
+    const { board, board: { dialogue, log }, plan } = this;
+    const open = this.#open;
+    const keys = [...open?.text ?? ""].slice(0, this.typist.keysSent - (open?.from ?? 0));
+    const text = [...this.#asEchoed(open?.text ?? "")].slice(0, keys.length).join("");
+    const earlier = dialogue.input.leftover?.text ?? "";
+    if (text !== "") dialogue.input.leftover = { text: earlier + text, isCut: true };
+    using typist = new Typist(board, AbortSignal.timeout(TAKE_BACK_MS));
+    try {
+      if (!mayWrite || this.exchange.awaitsData) throw new Error("Nothing can be erased.");
+      if (text !== "" && await this.#erase(typist, open!.echo, text, keys.length)) {
+        dialogue.input.leftover = earlier === "" ? undefined : { text: earlier, isCut: true };
+        if (earlier === "") board.sentText.record(Uint8Array.of(3));
+      }
+      // Whole lines wait inside a here-document, a block or paste mode, which Ctrl-C leaves.
+      if (plan.lines.length > 1) await typist.until(() => !dialogue.isBusy, ERASE_MS);
+      const row = log.unfinished;
+      if (plan.lines.length > 1 && row !== this.#firstRow && /^(?:>|\.\.\.|===) /.test(row)) {
+        await typist.type("\x03", () => dialogue.expectNoEcho());
+        await typist.until(() => dialogue.promptIsBack, ERASE_MS);
+      }
+    } catch {
+      // The leftover is on record, and the next question shows it.
+    }
+    const { leftover } = dialogue.input;
+    if (text === "") return "";
+    return leftover
+      ? ` The board's line may still hold ${JSON.stringify(shorten(leftover.text, 200))}.`
+      : " What was typed of the line has been erased.";
+  }
+
+  /** True only if the echo shows that the line is as it was. A Linux terminal knows only DEL. */
+  async #erase(typist: Typist, echo: Echo, text: string, count: number): Promise<boolean> {
+    const { log, dialogue } = this.board;
+    const isShown = (): boolean => log.unfinished.trimEnd().endsWith(text.trimEnd().slice(-8));
+    const echoes = await typist.until(isShown, echo.started ? SLOW_ECHO_MS : ERASE_MS);
+    const isClear = (): boolean => log.unfinished.trimEnd() === echo.prompt.trimEnd();
+    dialogue.expectNoEcho(true);
+    await typist.type("\b".repeat(count));
+    if (!echoes) return false;
+    await typist.until(() => isClear() || log.unfinished.endsWith("^H"), SLOW_ECHO_MS);
+    if (log.unfinished.endsWith("^H")) await typist.type("\x7f".repeat(2 * count));
+    return await typist.until(isClear, ERASE_MS);
+  }
+
+  #asEchoed(text: string): string {
+    return escapeControls(masked(text, this.plan.secrets));
+  }
+
   async #enter(text: string, eol: string, followsLine: boolean): Promise<Echo> {
-    const { board: { dialogue, log }, plan } = this;
-    const echo = dialogue.expectEcho(escapeControls(masked(text, plan.secrets)), followsLine);
+    const { board: { dialogue, log }, plan, typist, exchange } = this;
+    const echo = dialogue.expectEcho(this.#asEchoed(text), followsLine);
     this.echoes.push(echo);
+    this.#open = { echo, text, from: typist.keysSent };
     const secretEcho = log.secrets.expectEcho(log.unfinished, text, plan.secrets);
-    await this.typist.type(text + eol, () => {
+    await typist.type(text + eol, () => {
       echo.sent = eol !== "";
       secretEcho?.sent();
       this.#lineAtEnd = log.last;
+      if (this.expectsEnd) exchange.owed++;
+      this.#noteOpenText(text + eol);
       dialogue.awaitAnswer();
     }).finally(() => secretEcho?.sent());
+    this.#open = undefined;
     return echo;
   }
 
-  async #addReturnIfIgnored(echo: Echo, waitMs: number): Promise<void> {
-    const { board: { log, dialogue, sentText }, typist } = this;
-    // With nothing to echo, a board that ignores LF looks like one that is merely slow.
-    if (echo.text === "") return;
-    // Log lines may redraw the typed line, so only the end of the echo shows that LF was taken.
-    const progress = (): number => echo.progressIn(log.unfinished, dialogue.prompts.all);
-    const settled = (): boolean =>
-      echo.seen || dialogue.promptIsBack || progress() < 0 ||
-      (log.last > this.#lineAtEnd && progress() === 0);
-    const lagMs = (): number => performance.now() - typist.lastSentAt;
-    for (let shown = progress(); !settled() && shown < echo.text.length; shown = progress()) {
-      const ms = Math.min(shown > 0 ? SLOW_ECHO_MS : IGNORED_LF_MS.usual, waitMs - lagMs());
-      if (!await typist.until(() => settled() || progress() > shown, ms)) return;
-    }
-    const { usual, shell } = IGNORED_LF_MS;
-    const isShell = echo.prompt !== "" && echo.prompt !== PYTHON_PROMPT;
-    const patienceMs = lagMs() + (isShell ? Math.max(usual, Math.min(shell, waitMs / 2)) : usual);
-    const leftMs = waitMs - lagMs();
-    await typist.until(settled, Math.min(patienceMs, leftMs));
-    if (echo.seen) dialogue.lineFeed = "works";
-    if (settled() || progress() < echo.text.length || leftMs < patienceMs) return;
-    // The CR would also run earlier lines that the board has joined to this one.
-    if (sentText.joinsIntoRisk("\r")) return;
-    dialogue.lineFeed = "ignored";
-    await typist.type("\r", () => dialogue.awaitAnswer());
+  /** Text with no line end stays on the board's line. Ctrl-C has worked when the prompt is back. */
+  #noteOpenText(typed: string): void {
+    const { input } = this.board.dialogue;
+    const pieces = typed.split(/[\r\n]/);
+    const earlier = pieces.length > 1 ? undefined : input.leftover;
+    const open = pieces.at(-1)!;
+    const text = (earlier?.text ?? "") + (/\p{Cc}/u.test(open) ? "" : this.#asEchoed(open));
+    const isCut = earlier?.isCut ?? false;
+    input.leftover = text === "" || this.exchange.awaitsData ? undefined : { text, isCut };
   }
 }

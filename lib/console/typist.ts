@@ -10,6 +10,8 @@ const CHARACTER_GAP_MS = 10;
 /** Types text on a board, one character at a time. */
 export class Typist implements Disposable {
   bytesSent = 0;
+  /** Characters, with one that may be on its way. */
+  keysSent = 0;
   readonly #unsubscribe: () => void;
   #lastKey: { bytes: Uint8Array; time: number } | undefined;
   #cameBack: Uint8Array = new Uint8Array(0);
@@ -35,6 +37,8 @@ export class Typist implements Disposable {
     const keys = this.board.charDelayMs === 0 ? [text] : text.match(/\r\n|[^]/gu) ?? [];
     for (const [index, key] of keys.entries()) {
       await this.#pause();
+      this.signal.throwIfAborted();
+      this.keysSent += [...key].length;
       if (index === keys.length - 1) beforeLast?.();
       const bytes = encodeText(key, this.board.log.encoding);
       this.#cameBack = new Uint8Array(0);

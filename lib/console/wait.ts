@@ -5,7 +5,7 @@ import { blockOf } from "../log/line_block.ts";
 import type { LogUpdate } from "../log/log.ts";
 import type { ConsolePort } from "./console_port.ts";
 import { type Match, PatternScan, type Position, type UnfinishedReach } from "./pattern_scan.ts";
-import { looksLikePrompt } from "./prompts.ts";
+import { isQuestion, looksLikePrompt } from "./prompts.ts";
 
 export type Ending =
   | "match"
@@ -35,6 +35,8 @@ export interface WaitRequest {
   /** A known prompt ends it, and so does a quiet line that looks like one. */
   atPrompt?: boolean;
   idleMs?: number;
+  /** With `atPrompt`: a crash or a boot that the prompt follows at once may be saved text. */
+  mayQuote?: (interruption: WaitResult) => boolean;
   /** It goes on while the port is away, as native USB is during a reset. */
   acrossGap?: boolean;
 }
@@ -47,13 +49,20 @@ export interface WaitResult {
   unfinished: string;
   match?: Match;
   crash?: Crash;
+  /** It ended at a question, a pager, a data prompt or a prompt that is not known. */
+  waitsForInput?: boolean;
+  /** The crashes and boots in it were saved text. */
+  quoted?: boolean;
 }
 
 /** How long a match in the unfinished line waits for the rest of that line. */
 const REST_OF_LINE_MS = 50;
 /** How long a reboot waits for the line of its banner that gives the cause. */
 const REST_OF_BANNER = { ms: 30, lines: 3 };
-const PROMPT_LIKE_QUIET_MS = 500;
+/** How long a row must stand to count as waiting: one that might, and one that plainly does. */
+const ASKING_MS = { likely: 500, plain: 100 };
+/** Saved text flows without a pause this long. */
+const QUOTE_PAUSE_MS = 500;
 /** How long past its timeout a wait may go on reading the lines that came before it. */
 const CATCH_UP_MS = 10_000;
 
@@ -134,6 +143,8 @@ class Wait {
         match: this.#match,
       });
     }
+    const mayBeQuoted = interruption && request.mayQuote?.(interruption);
+    if (mayBeQuoted && !request.signal.aborted && !connection.aborted) return this.#checkQuote();
     if (interruption?.crash) return this.#finish(interruption);
     if (interruption) {
       return this.#after("banner", REST_OF_BANNER.ms, () => this.#finish(this.#interruption()!));
@@ -171,7 +182,21 @@ class Wait {
     const { promptIsBack, doubtMs } = this.board.dialogue;
     if (!promptIsBack) return;
     if (doubtMs > 0) this.#after("prompt", doubtMs, () => this.#checkPrompt());
-    else if (!this.#crashIsArriving()) this.#finishHere("prompt");
+    else if (!this.#crashIsArriving() && !this.#interruption()) this.#finishHere("prompt");
+  }
+
+  /** A board that has really crashed does not go straight on to its prompt. */
+  #checkQuote(): void {
+    const { log, dialogue } = this.board;
+    const { boots } = eventsAfter(log.timeline, this.request.known);
+    const isPossible = boots.length === 0 || this.request.mayQuote!(this.#here("reboot"));
+    const isBack = dialogue.promptIsBack && dialogue.doubtMs === 0 &&
+      (dialogue.promptIn(dialogue.arrived) || log.timeline.crashes.at(-1)?.lastLine !== log.last);
+    if (isPossible && isBack) {
+      log.settleCrash();
+      this.#finish({ ...this.#here("prompt"), quoted: true });
+    } else if (!isPossible || log.quietMs >= QUOTE_PAUSE_MS) this.#finish(this.#interruption()!);
+    else this.#after("banner", 20, () => this.#checkQuote());
   }
 
   #checkUnfinished(): void {
@@ -192,34 +217,50 @@ class Wait {
 
   #checkQuiet(): void {
     const { log, dialogue } = this.board;
-    const quietMs = Math.min(log.quietMs, performance.now() - this.#started);
-    const needed = this.request.idleMs ?? PROMPT_LIKE_QUIET_MS;
-    if (quietMs >= needed && !log.timeline.openCrash) {
-      if (this.request.idleMs !== undefined) return this.#finishHere("idle");
-      if (dialogue.prompts.has(dialogue.arrived)) {
-        dialogue.abandonEcho();
+    const { idleMs } = this.request;
+    const waitedMs = performance.now() - this.#started;
+    const quietMs = Math.min(log.quietMs, waitedMs);
+    const needed = idleMs ?? ASKING_MS.likely;
+    const isClear = !log.timeline.openCrash && !this.#interruption();
+    if (isClear && quietMs >= needed) {
+      if (idleMs !== undefined) return this.#finishHere("idle");
+      if (dialogue.prompts.has(dialogue.arrived) && dialogue.doubtMs === 0) {
+        dialogue.acceptPrompt();
         return this.#finishHere("prompt");
       }
-      if (looksLikePrompt(dialogue.fresh)) return this.#finishHere("idle");
+      if (!dialogue.promptIsBack && looksLikePrompt(dialogue.fresh)) return this.#finishAsking();
     }
-    this.#after("quiet", quietMs < needed ? needed - quietMs : 50, () => this.#checkQuiet());
+    // Log messages may keep the line from ever being quiet.
+    const { asking, awaitsData } = dialogue.exchange;
+    if (isClear && idleMs === undefined && asking) {
+      const isPlain = awaitsData || isQuestion(asking.text);
+      if (log.uptime() - asking.since >= (isPlain ? ASKING_MS.plain : needed)) {
+        return dialogue.promptIn(asking.text) ? this.#finishHere("prompt") : this.#finishAsking();
+      }
+    }
+    const nextMs = idleMs !== undefined && quietMs < needed ? needed - quietMs : 50;
+    this.#after("quiet", nextMs, () => this.#checkQuiet());
+  }
+
+  #finishAsking(): void {
+    this.#finish({ ...this.#here("idle"), waitsForInput: true });
   }
 
   #timeOut(ended: Ending): void {
     const interruption = this.#interruption();
     if (interruption) this.#finish(interruption);
     else if (this.#unfinishedMatch) this.#finishHere("match");
+    else if (this.request.atPrompt && this.board.dialogue.promptIsBack) this.#finishHere("prompt");
     else this.#finishHere(this.board.state === "open" ? ended : "disconnect");
+  }
+
+  #here(ended: Ending): WaitResult {
+    return { ended, line: this.board.log.last, unfinished: this.board.dialogue.fresh };
   }
 
   #finishHere(ended: Ending): void {
     const match = ended === "match" ? this.#unfinishedMatch : undefined;
-    this.#finish({
-      ended,
-      line: this.board.log.last,
-      unfinished: this.board.dialogue.fresh,
-      match,
-    });
+    this.#finish({ ...this.#here(ended), match });
   }
 
   #finish(result: WaitResult): void {

@@ -1,5 +1,5 @@
 import type { TimeBound } from "../common/waiting.ts";
-import { DEFAULT_WAIT_MS } from "../console/response.ts";
+import { DEFAULT_WAIT_MS, isStillPrinting } from "../console/response.ts";
 import type { Sent } from "../console/send.ts";
 import { waitOn, type WaitResult } from "../console/wait.ts";
 import type { Board } from "../ports/board.ts";
@@ -16,6 +16,7 @@ export interface BootWait {
 export interface BootLog extends WaitResult {
   /** It lies after this line. */
   after: number;
+  stillPrinting?: boolean;
 }
 
 /** Waits through one boot, with all its stages and a USB reconnect. */
@@ -35,6 +36,8 @@ export async function awaitBoot(
     patterns: until && [until],
     acrossGap: true,
   });
-  const ended = result.ended === "timeout" && !until ? "idle" : result.ended;
-  return { ...result, ended, after: marker };
+  const stillPrinting = result.ended === "timeout" && isStillPrinting(board, waitMs) &&
+    board.log.last > marker;
+  const ended = result.ended === "timeout" && !until && !stillPrinting ? "idle" : result.ended;
+  return { ...result, ended, after: marker, stillPrinting };
 }

@@ -1,8 +1,14 @@
 import type { TimeBound } from "../common/waiting.ts";
-import { type CommandText, describePlan, planCommand, textOf } from "../console/command_plan.ts";
+import {
+  type CommandText,
+  describeInput,
+  describePlan,
+  planCommand,
+  textOf,
+} from "../console/command_plan.ts";
 import { awaitResponse, type CommandEnd } from "../console/response.ts";
 import { type ScreenResponse, ScreenWatch } from "../console/screen_watch.ts";
-import { sendCommand } from "../console/send.ts";
+import { awaitEarlierCommand, sendCommand } from "../console/send.ts";
 import type { Board } from "../ports/board.ts";
 import { describeRisk, type Intent, limitOf } from "./intent.ts";
 
@@ -25,12 +31,18 @@ export function commandIntent(
   return () => {
     const plan = planCommand(board, request, exitTag);
     return {
-      question: `send ${describePlan(plan)}?`,
+      question: `send ${describePlan(plan)}?${describeInput(board, plan)}`,
       risk: describeRisk(board.sentText.judge([textOf(plan)], request.risky), plan.secrets),
       // What the board does with LF may be learned meanwhile, and the question allows for that.
-      gist: JSON.stringify([plan.paste, plan.lines.map(({ text }) => text)]),
+      gist: JSON.stringify([
+        plan.paste,
+        plan.lines.map(({ text }) => text),
+        board.dialogue.input.leftover,
+      ]),
       async commit({ signal }): Promise<CommandOutcome> {
         const started = performance.now();
+        if (plan.command === "\x03") board.dialogue.input.interrupt();
+        await awaitEarlierCommand(board, plan, signal, request.waitMs);
         const watch = new ScreenWatch(board);
         const sent = await sendCommand(board, plan, signal, request.waitMs);
         const end = { ...request, limitMs: limitOf(time) };

@@ -1,11 +1,12 @@
 import { messageOf } from "../common/errors.ts";
 import type { Board } from "../ports/board.ts";
-import { awaitResponse, DEFAULT_WAIT_MS } from "../console/response.ts";
+import { awaitResponse, DEFAULT_WAIT_MS, silenceOf } from "../console/response.ts";
 import type { CommandPlan } from "../console/command_plan.ts";
 import type { Position } from "../console/pattern_scan.ts";
 import { resetBoard, type ResetMethod } from "./reset.ts";
 import { type ScreenResponse, ScreenWatch } from "../console/screen_watch.ts";
-import { sendBytes, sendCommand, type Sent } from "../console/send.ts";
+import { awaitEarlierCommand, sendBytes, sendCommand, type Sent } from "../console/send.ts";
+import { answerQueriesMeanwhile } from "../console/terminal_queries.ts";
 import { waitOn, type WaitRequest } from "../console/wait.ts";
 import { type Checkpoint, checkpointOf, eventsWithin } from "../analysis/timeline.ts";
 
@@ -69,10 +70,12 @@ export class Script {
 class ScriptRun {
   #position: Position;
   #known: Checkpoint;
-  #hasWritten = false;
+  #sent: Sent | undefined;
+  readonly #interrupts: number;
 
   constructor(private readonly board: Board, private readonly signal: AbortSignal) {
     this.#position = { line: board.log.last };
+    this.#interrupts = board.dialogue.input.interrupts;
     this.#known = checkpointOf(board.log.timeline);
   }
 
@@ -128,8 +131,11 @@ class ScriptRun {
   async #write(step: Step, result: StepResult): Promise<void> {
     const { board, signal } = this;
     board.log.secrets.add(...step.secrets);
+    const isInterrupted = board.dialogue.input.interrupts > this.#interrupts;
+    if (isInterrupted && writes(step)) throw new Error("Ctrl-C was sent, so the script stopped.");
     if (step.reset) result.after = this.#wrote(await resetBoard(board, step.reset)).marker;
     const plan = step.plan?.(true);
+    if (plan && !this.#hasWritten) await awaitEarlierCommand(board, plan, signal);
     const watch = new ScreenWatch(board);
     const sending = plan
       ? sendCommand(board, plan, signal)
@@ -144,17 +150,25 @@ class ScriptRun {
       signal,
       true,
     );
-    Object.assign(result, response, { after: result.after, waited: true });
+    if (response.quoted) this.#known = checkpointOf(board.log.timeline);
+    Object.assign(result, response, {
+      after: step.reset ? result.after : response.after,
+      waited: true,
+    });
   }
 
   #wrote(sent: Sent): Sent {
     this.#position = { line: sent.marker };
     this.#known = sent.known;
-    this.#hasWritten = true;
-    return sent;
+    return this.#sent = sent;
+  }
+
+  get #hasWritten(): boolean {
+    return this.#sent !== undefined;
   }
 
   async #expect(step: Step, eager: boolean): Promise<Partial<StepResult>> {
+    using _ = this.#hasWritten ? answerQueriesMeanwhile(this.board, this.signal) : undefined;
     const result = await waitOn(this.board, {
       ...this.#allowances(),
       from: this.#position,
@@ -164,7 +178,8 @@ class ScriptRun {
       unfinished: this.#hasWritten || this.#position.seen !== undefined ? "unseen" : "whole",
     });
     if (result.match) this.#position = result.match.end;
-    return result;
+    const sent = step.plan && result.ended === "timeout" ? this.#sent : undefined;
+    return { ...result, silence: sent && silenceOf(this.board, sent) };
   }
 
   async #delay(timeoutMs: number, result: StepResult): Promise<StepResult> {
@@ -203,6 +218,8 @@ function failureOf(step: Step, { ended, match, waited }: StepResult): string | u
   if (ended === "match") {
     return step.fail && match?.pattern === 0 ? `${step.fail} matched` : undefined;
   }
-  if (ended === "timeout" || ended === "running") return `${step.expect} did not come`;
+  if (ended === "timeout" || ended === "running") {
+    return step.expect ? `${step.expect} did not come` : "the command did not end in time";
+  }
   return ended === "prompt" || ended === "idle" ? undefined : ended;
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "../common/errors.ts";
 import { compilePattern } from "../common/pattern.ts";
 import { escapeControls } from "../common/text.ts";
-import { describePlan, planCommand, textOf } from "../console/command_plan.ts";
+import { describeInput, describePlan, planCommand, textOf } from "../console/command_plan.ts";
 import { expectsPassword, secretsIn } from "../console/typed_secrets.ts";
 import type { Board } from "../ports/board.ts";
 import { formatHex, parseHex } from "../protocol/hex.ts";
@@ -57,10 +57,10 @@ export function describeScript(
       ...steps.map((step, index) =>
         `${index + 1}. ${where(step)}${describeStep(step, byBoard.get(step.board)![0] === step)}`
       ),
-    ].join("\n"),
+    ].join("\n") + [...byBoard.keys()].map((board) => describeInput(board)).join(""),
     risk: [...new Set(risks)].join("; ") || undefined,
-    // Each step is planned when its turn comes, so only a new risk needs a new yes.
-    gist: "script",
+    // Each step is planned when its turn comes, so only a new risk or leftover needs a new yes.
+    gist: JSON.stringify([...byBoard.keys()].map(({ dialogue }) => dialogue.input.leftover)),
   };
 }
 

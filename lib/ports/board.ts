@@ -310,7 +310,7 @@ export class Board implements ConsolePort {
   }
 
   /** Writes in one piece. The caller has the turn and has left a marker. */
-  write(bytes: Uint8Array, signal?: AbortSignal): Promise<void> {
+  write(bytes: Uint8Array, signal?: AbortSignal, { isText } = { isText: true }): Promise<void> {
     const writing = this.#writing.then(async () => {
       const { port } = this;
       const before = port.bytesWritten;
@@ -320,7 +320,7 @@ export class Board implements ConsolePort {
         signal?.throwIfAborted();
         throw new ShortWriteError(port.bytesWritten - before, bytes.length, error);
       } finally {
-        this.sentText.record(bytes.subarray(0, port.bytesWritten - before));
+        if (isText) this.sentText.record(bytes.subarray(0, port.bytesWritten - before));
       }
     });
     this.#writing = writing.catch(() => {});

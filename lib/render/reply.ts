@@ -1,6 +1,7 @@
 import { formatMarker } from "../analysis/line.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls, sizeOf } from "../common/text.ts";
+import { formatDuration } from "../common/time.ts";
 import type { News } from "../session/news.ts";
 import type { Body, Fact, Reply, Result } from "../session/result.ts";
 import { fitLines } from "./budget.ts";
@@ -29,7 +30,9 @@ export async function renderReply(
   const head = factLine([
     label,
     first,
-    news?.crash && `crash: ${news.crash.crash.number}`,
+    news?.crash &&
+    `crash: ${news.crash.crash.number}${news.earlierMs?.crash === undefined ? "" : " (earlier)"}`,
+    news?.exit?.earlier === false && `exit: ${news.exit.code}`,
     ...rest,
   ]);
   const repeatsGap = news?.gap &&
@@ -49,17 +52,24 @@ export function errorReply(error: unknown, maxBytes: number): Reply {
 }
 
 /** Each kind of news keeps at least its first line, however small the reply. */
-function newsLines({ crash, boot, gap, problem, withheld }: News, maxBytes: number): string[] {
+function newsLines(news: News, maxBytes: number): string[] {
+  const { crash, boot, gap, problem, withheld, earlierMs, exit } = news;
   const others = [
     crash && crash.count > 1 && `${crash.count} crashes since the last call; see summarize_logs`,
-    boot && describeBoot(boot),
+    boot && describeBoot(boot) + describeAge(earlierMs?.boot),
+    exit?.earlier && `an earlier command has ended with exit: ${exit.code}`,
     withheld && "A boot or crash is told once the stored logs have been read. Call again.",
     gap && `gap${gap.count > 1 ? ` (latest of ${gap.count})` : ""}: ${escapeControls(gap.text)}`,
     problem && escapeControls(problem),
   ].flatMap((line) => line ? fitLines([line], maxBytes * (crash || boot ? 0.5 : 1)) : []);
   if (!crash) return others;
   const lines = describeCrash(crash.crash, { maxFrames: crash.ended ? 5 : 2 });
+  lines[0] += describeAge(earlierMs?.crash);
   return [...fitLines(lines, Math.max(MIN_CRASH_BYTES, maxBytes - sizeOf(others))), ...others];
+}
+
+function describeAge(ms: number | undefined): string {
+  return ms === undefined ? "" : `  (earlier: ${formatDuration(ms)} before this was sent)`;
 }
 
 function describeBoot({ boot, count, first, loop }: NonNullable<News["boot"]>): string {

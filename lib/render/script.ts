@@ -8,7 +8,8 @@ import type { ScriptOutcome } from "../operations/script_runs.ts";
 import type { Body, Result } from "../session/result.ts";
 import type { Session } from "../session/session.ts";
 import { Budget } from "./budget.ts";
-import { positionAfter, responseFacts, showResponse, showWait, unreadFact } from "./output.ts";
+import { positionAfter, showResponse, showWait, unreadFact } from "./output.ts";
+import { responseFacts, responseNotes } from "./endings.ts";
 import { factLine } from "./reply.ts";
 import { showScreen } from "./screen.ts";
 
@@ -36,7 +37,7 @@ export function scriptResult(session: Session, outcome: ScriptOutcome): Result {
 
   const show = async (maxBytes: number): Promise<Body> => {
     const failure = last.failure
-      ? [`step ${results.length} failed: ${describeFailure(board, last)}`]
+      ? [`step ${results.length} failed: ${describeFailure(board, last)}`, ...responseNotes(last)]
       : [];
     let headings = results.map((result, index) => headingOf(steps, result, index, true));
     if (sizeOf(headings) > maxBytes / 3) {
@@ -65,7 +66,7 @@ export function scriptResult(session: Session, outcome: ScriptOutcome): Result {
       alsoRead: positionsAfter(outcome),
     };
   };
-  return { board, endedBy: last.crash, show };
+  return { board, endedBy: last.crash, wroteAt: results[first].after, show };
 }
 
 export function describeFailure({ log }: Board, { failure = "" }: StepResult): string {
@@ -97,6 +98,7 @@ function headingOf(steps: Step[], result: StepResult, index: number, withCommand
   return factLine([
     nameOfStep(steps, index, withCommand),
     !expected && result.ended,
+    result.caveats?.includes("empty") && "empty answer",
     ...responseFacts(result),
   ]);
 }

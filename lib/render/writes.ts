@@ -10,7 +10,8 @@ import type { Board } from "../ports/board.ts";
 import type { Bookmark } from "../session/bookmark.ts";
 import type { Body, Result } from "../session/result.ts";
 import { Budget } from "./budget.ts";
-import { positionAfter, responseFacts, showResponse, showWait, unreadFact } from "./output.ts";
+import { responseFacts, responseNotes } from "./endings.ts";
+import { positionAfter, showResponse, showWait, unreadFact } from "./output.ts";
 import { showScreen } from "./screen.ts";
 
 /** A flasher that worked has little to tell. */
@@ -24,6 +25,7 @@ export function commandResult(board: Board, bookmark: Bookmark, outcome: Command
   return {
     board,
     endedBy: crash,
+    wroteAt: outcome.after,
     async show(maxBytes): Promise<Body> {
       const took = formatDuration(ms);
       if (outcome.screen) {
@@ -38,10 +40,11 @@ export function commandResult(board: Board, bookmark: Bookmark, outcome: Command
           read: positionAfter(outcome.line, outcome),
         };
       }
-      const { lines, cursor } = await showResponse(board, outcome, maxBytes);
+      const notes = responseNotes(outcome);
+      const { lines, cursor } = await showResponse(board, outcome, maxBytes - sizeOf(notes));
       return {
         facts: [`ended: ${ended}`, ...responseFacts(outcome), took, `cursor: ${cursor}`, unread],
-        lines: ended === "running" ? [...lines, "(go on with wait_for_output)"] : lines,
+        lines: [...lines, ...notes],
         read: positionAfter(cursor, outcome),
       };
     },
@@ -59,6 +62,7 @@ export function bootResult(
   return {
     board,
     endedBy: boot.crash,
+    wroteAt: firstOwnLine,
     async show(maxBytes): Promise<Body> {
       const { lines, cursor } = await showWait(board, boot, maxBytes);
       if (lines.every((line) => line.startsWith("["))) {
@@ -67,7 +71,12 @@ export function bootResult(
             "reset), need longer (wait_for_output), or use another baud rate.",
         );
       }
-      const facts = [`ended: ${boot.ended}`, `cursor: ${cursor}`, unread];
+      const facts = [
+        `ended: ${boot.ended}`,
+        boot.stillPrinting && "still printing",
+        `cursor: ${cursor}`,
+        unread,
+      ];
       return { facts, lines, read: { line: cursor } };
     },
   };
@@ -133,6 +142,7 @@ export function transferResult(board: Board, bookmark: Bookmark, report: Transfe
   return {
     board,
     endedBy: after.crash,
+    wroteAt: marker,
     async show(maxBytes): Promise<Body> {
       const unfinished = after.ended === "prompt" ? "" : after.unfinished;
       const span = { after: marker, line: after.line, unfinished, omitted: endMarker };

@@ -15,6 +15,10 @@ export interface News {
   crash?: { crash: DecodedCrash; count: number; ended: boolean };
   /** The latest of `count`. It is the `first` if the run began with it. */
   boot?: { boot: Boot; count: number; first: boolean; loop?: string };
+  /** How long before the call's write they came, for those that did. */
+  earlierMs?: { crash?: number; boot?: number };
+  /** The exit code of a command that had timed out. It is `earlier` than the call's own. */
+  exit?: { code: number; earlier: boolean };
   gap?: { text: string; count: number };
   /** Why the port is not open, unless the gap says so. */
   problem?: string;
@@ -27,7 +31,7 @@ export interface News {
 export async function newsOf(
   call: Call,
   board: Board,
-  { endedBy, covers, ownGaps = 0 }: Result,
+  { endedBy, covers, wroteAt, ownGaps = 0 }: Result,
 ): Promise<News> {
   const { log, capture } = board;
   const bookmark = call.bookmark(board);
@@ -45,6 +49,10 @@ export async function newsOf(
     problem: count <= 0 && state !== "open" && problem ? `${state}: ${problem.message}` : undefined,
     told: latest,
   };
+  const { lateExit } = board.dialogue.exchange;
+  if (lateExit && lateExit.line > bookmark.position.line) {
+    news.exit = { code: lateExit.code, earlier: wroteAt !== undefined };
+  }
   if (!endedBy && !hasEvents()) return news;
   if (!log.isIndexed) return { ...news, withheld: true, told: { gaps: latest.gaps } };
 
@@ -60,6 +68,12 @@ export async function newsOf(
   }
   const [crash] = await call.session.crashesOf(board, endedBy ? [endedBy] : crashes.slice(-1));
   if (crash) news.crash = { crash, count: crashes.length, ended: endedBy !== undefined };
+  if (wroteAt === undefined) return news;
+  const wroteTime = log.buffer.lines(wroteAt, wroteAt)[0]?.time ?? call.now;
+  news.earlierMs = {
+    crash: crash && crash.firstLine < wroteAt ? wroteTime - crash.time : undefined,
+    boot: boot && boot.line < wroteAt ? wroteTime - boot.time : undefined,
+  };
   return news;
 }
 

@@ -27,6 +27,8 @@ export interface Result {
   label?: string;
   /** The crash that ended the work, which the news shows at more length. */
   endedBy?: Crash;
+  /** The marker of its write. A crash or a boot before that is not its doing. */
+  wroteAt?: number;
   /** The body itself tells of the boots and crashes in these lines. */
   covers?: LineRange & { only?: "crashes" };
   /** How many of the new gaps the call has made on purpose. */

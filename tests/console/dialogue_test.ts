@@ -17,6 +17,7 @@ function boardAt(prompt: string) {
     trickle: (text: string) => [...text].forEach(say),
     wait: (ms: number) => now += ms,
     send(text: string) {
+      dialogue.begin({ command: text, lines: [text] });
       dialogue.expectEcho(text).sent = true;
       dialogue.awaitAnswer();
     },
@@ -30,16 +31,17 @@ Deno.test("each event leads from each phase to the one that the table gives", ()
     { name: "idle" },
     { name: "typing" },
     { name: "answering", after: 1 },
-    { name: "doubting", after: 1, prompt: "# ", until: 108 },
+    { name: "doubting", after: 1, row: "# ", until: 108 },
     { name: "prompted" },
   ];
   const table: [PhaseEvent, string][] = [
     [{ type: "typing" }, "typing typing typing typing typing"],
     [{ type: "sent", nextLine: 2 }, "answering answering answering answering answering"],
     [{ type: "echoed", line: 2 }, "idle typing answering doubting prompted"],
-    [{ type: "prompt", prompt: "fw> ", trickled: true }, "idle typing prompted doubting prompted"],
-    [{ type: "prompt", prompt: "# ", trickled: false }, "idle typing prompted doubting prompted"],
-    [{ type: "prompt", prompt: "# ", trickled: true }, "idle typing doubting doubting prompted"],
+    [{ type: "overtaken", line: 2 }, "idle typing answering answering prompted"],
+    [{ type: "erased", isOwed: false, nextLine: 2 }, "idle idle idle idle idle"],
+    [{ type: "prompt", row: "# ", doubtMs: 0 }, "idle typing prompted doubting prompted"],
+    [{ type: "prompt", row: "# ", doubtMs: 8 }, "idle typing doubting doubting prompted"],
     [{ type: "output", row: "# " }, "idle typing answering doubting prompted"],
     [{ type: "output", row: "# a" }, "idle typing answering answering prompted"],
   ];
