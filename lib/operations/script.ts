@@ -137,13 +137,12 @@ class ScriptRun {
     const plan = step.plan?.(true);
     if (plan && !this.#hasWritten) await awaitEarlierCommand(board, plan, signal);
     const watch = new ScreenWatch(board);
-    const sending = plan
-      ? sendCommand(board, plan, signal)
-      : step.bytes && sendBytes(board, step.bytes, signal);
-    if (!sending) return;
-    const sent = this.#wrote(await sending);
-    if (!step.reset) result.after = sent.marker;
-    if (!plan || step.expect || plan.lines[0].eol === "") return;
+    const sent = plan && await sendCommand(board, plan, signal);
+    const written = sent ?? (step.bytes && await sendBytes(board, step.bytes, signal));
+    if (!written) return;
+    this.#wrote(written);
+    if (!step.reset) result.after = written.marker;
+    if (!sent || step.expect || plan.lines[0].eol === "") return;
     const end = { waitMs: step.timeoutMs, fail: step.fail };
     const response = await watch.around(
       (signal) => awaitResponse(board, plan, sent, end, signal),

@@ -56,6 +56,7 @@ Deno.test("a command goes through typing and answering, and its echo is not show
   using board = boardAt("fw> ");
   const { dialogue } = board;
   assert.equal(dialogue.phase, "idle");
+  dialogue.begin({ command: "help", lines: ["help"] });
   const echo = dialogue.expectEcho("help");
   board.say("help");
   assert.equal(dialogue.phase, "typing");

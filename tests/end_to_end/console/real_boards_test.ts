@@ -95,10 +95,13 @@ testWith(SHELL_NEEDS, "a busybox shell", async (t) => {
     }
   });
   await t.step(
-    "output without a final newline, and a new prompt, end as idle and are shown",
+    "output without a final newline is shown every time, and so is a new prompt",
     async () => {
-      const { lines, ended } = await send("printf abc");
-      assert.deepEqual([ended, lines], ["idle", ["abcboard# "]]);
+      for (const command of ["printf abc >f; cat f", "cat f", "cat f", "head f"]) {
+        const { lines, ended } = await send(command);
+        assert.deepEqual([ended, lines], ["prompt", ["abc"]]);
+      }
+      assert.deepEqual((await send("cat f\necho d")).lines, ["abc", "d"]);
       assert.deepEqual((await send("PS1='new$ '")).lines, ["new$ "]);
       const next = await send("echo after");
       assert.deepEqual([next.ended, next.lines], ["prompt", ["after"]]);
