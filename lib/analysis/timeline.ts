@@ -8,6 +8,7 @@ import { CrashReader } from "./crashes/crash_reader.ts";
 import { ELF_HASH_HINT, elfHashIn } from "./crashes/elf_hash.ts";
 import { HEADLINE_HINTS, headlineOf } from "./crashes/headlines.ts";
 import { plainLines, withoutTimestamp } from "./crashes/timestamps.ts";
+import { savedTextAfter } from "./saved_text.ts";
 import { literalFinder } from "../common/literal_finder.ts";
 import type { LinePatterns } from "../config/project.ts";
 import type { Events } from "./events.ts";
@@ -218,6 +219,12 @@ export class Timeline implements Events {
       if (noteOf(line) !== FLASHED) return this.#boots.noteReset(time, before());
       this.#uptime.clear();
       this.#noteBoot(this.#boots.noteFlash(line, before()));
+    } else if (marker === "PORT") {
+      const after = savedTextAfter(noteOf(line));
+      if (after === undefined) return;
+      this.#crashes.takeBackAfter(after);
+      this.#boots.takeBackAfter(after);
+      this.#events = [];
     } else if (marker === "GAP") {
       this.#crashes.close();
       this.#boots.noteGap(time);

@@ -109,7 +109,7 @@ export function sendCommand(
       const stopped = describeShortWrite(sent, byteLength(textOf(plan)), short?.cause ?? error);
       const message = stopped + await entry.takeBack(signal.aborted);
       log.mark("TX", message);
-      throw new Error(message, { cause: signal.reason });
+      throw new Error(message);
     }
   });
 }

@@ -39,12 +39,16 @@ export function commandIntent(
         plan.lines.map(({ text }) => text),
         board.dialogue.input.leftover,
       ]),
-      async commit({ signal }): Promise<CommandOutcome> {
+      async commit({ signal, cancel }): Promise<CommandOutcome> {
         const started = performance.now();
         if (plan.command === "\x03") board.dialogue.input.interrupt();
         await awaitEarlierCommand(board, plan, signal, request.waitMs);
         const watch = new ScreenWatch(board);
-        const sent = await sendCommand(board, plan, signal, request.waitMs);
+        const { interrupts } = board.dialogue.input;
+        const sent = await sendCommand(board, plan, signal, request.waitMs).catch((error) => {
+          if (board.dialogue.input.interrupts > interrupts) cancel();
+          throw error;
+        });
         const end = { ...request, limitMs: limitOf(time) };
         const response = await watch.around(
           (signal) => awaitResponse(board, plan, sent, end, signal),

@@ -1,4 +1,5 @@
 import { settlesWithin } from "../common/waiting.ts";
+import { pendingQuery } from "../console/terminal_queries.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialInputSignals } from "../serial/serial_like.ts";
 import type { Board } from "./board.ts";
@@ -30,6 +31,13 @@ export async function inspect(
   if (problem?.fault || inspection.findings.length > 0) {
     const found = await driver.diagnose(board.path).catch(() => []);
     inspection.onMachine = found.filter((finding) => !problem?.message.includes(finding));
+  }
+  const query = state === "open" && pendingQuery(board.log);
+  if (query) {
+    inspection.findings.unshift(
+      `The board waits for the answer to its terminal query ${query.name}, and may swallow ` +
+        "other input until then. The next send_serial_command answers it.",
+    );
   }
   const readInputs = async (): Promise<unknown> =>
     inspection.inputs = await board.port.getSignals();

@@ -52,8 +52,6 @@ export async function showResponse(
   response: Response,
   maxBytes: number,
 ): Promise<Shown> {
-  const { exitTag } = response;
-  const exitLine = exitTag && new RegExp(`${exitTag}\\d+$`);
   const last = unfinishedLine(response, maxBytes);
   const withoutDumps = dumpRemover(board.log);
   const page = await readPage(board.log, {
@@ -61,12 +59,7 @@ export async function showResponse(
     to: response.line,
     maxBytes: maxBytes - byteLength(last.join("")),
     style: {},
-    select: (lines) =>
-      withoutDumps(answersIn(board, lines)).flatMap((line) => {
-        if (!exitLine || !exitLine.test(line.text)) return [line];
-        const text = line.text.replace(exitLine, "");
-        return text === "" ? [] : [{ ...line, text }];
-      }),
+    select: (lines) => withoutDumps(answersIn(board, lines)),
   });
   const more = response.line - page.cursor;
   const { lines, cursor } = page;
@@ -160,8 +153,4 @@ export function unreadFact({ count, since }: Unread): Fact {
 /** Where reading goes on. A match in the unfinished line must not match again. */
 export function positionAfter(cursor: number, { match }: WaitResult): Position {
   return { line: cursor, seen: match && match.line > cursor ? match.end.seen : undefined };
-}
-
-export function responseFacts({ exit, exitTag, echoDiffers }: Response): Fact[] {
-  return [exitTag && `exit: ${exit ?? "unknown"}`, echoDiffers && "echo: differs"];
 }

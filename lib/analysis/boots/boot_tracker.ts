@@ -89,6 +89,12 @@ export class BootTracker {
     return { type: "boot", boot };
   }
 
+  /** The banners and crashes after this line were saved text. */
+  takeBackAfter(line: number): void {
+    for (; (this.current?.line ?? 0) > line; this.count--) this.boots.pop();
+    [this.#stage, this.#crashed] = [OVER, false];
+  }
+
   noteFailedReset(): void {
     this.#reset = undefined;
   }

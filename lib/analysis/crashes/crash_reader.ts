@@ -107,6 +107,12 @@ export class CrashReader {
     this.#record = this.#reported = undefined;
   }
 
+  /** The crashes after this line were saved text. */
+  takeBackAfter(line: number): void {
+    this.close();
+    for (; (this.crashes.at(-1)?.firstLine ?? 0) > line; this.count--) this.crashes.pop();
+  }
+
   /** Renumbers the boot of the record that is open. */
   shiftBoot(by: number): void {
     if (this.#record) this.#record.origin.boot += by;

@@ -11,7 +11,9 @@ const SEND = "send_serial_command";
 
 function keyedBoard(onKey: (key: string, say: (text: string) => void) => void) {
   const pty = openPty();
-  pty.onData((bytes) => [...new TextDecoder().decode(bytes)].forEach((key) => onKey(key, pty.write)));
+  pty.onData((bytes) =>
+    [...new TextDecoder().decode(bytes)].forEach((key) => onKey(key, pty.write))
+  );
   return pty;
 }
 
