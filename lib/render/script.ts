@@ -8,8 +8,14 @@ import type { ScriptOutcome } from "../operations/script_runs.ts";
 import type { Body, Result } from "../session/result.ts";
 import type { Session } from "../session/session.ts";
 import { Budget } from "./budget.ts";
-import { positionAfter, showResponse, showWait, unreadFact } from "./output.ts";
-import { responseFacts, responseNotes } from "./endings.ts";
+import {
+  positionAfter,
+  responseFacts,
+  responseNotes,
+  showResponse,
+  showWait,
+  unreadFact,
+} from "./output.ts";
 import { factLine } from "./reply.ts";
 import { showScreen } from "./screen.ts";
 

@@ -10,8 +10,14 @@ import type { Board } from "../ports/board.ts";
 import type { Bookmark } from "../session/bookmark.ts";
 import type { Body, Result } from "../session/result.ts";
 import { Budget } from "./budget.ts";
-import { responseFacts, responseNotes } from "./endings.ts";
-import { positionAfter, showResponse, showWait, unreadFact } from "./output.ts";
+import {
+  positionAfter,
+  responseFacts,
+  responseNotes,
+  showResponse,
+  showWait,
+  unreadFact,
+} from "./output.ts";
 import { showScreen } from "./screen.ts";
 
 /** A flasher that worked has little to tell. */
