@@ -64,15 +64,12 @@ export function flashIntent(
       const known = checkpointOf(log.timeline);
       const marker = log.mark("TX", `flash: ${command.join(" ")}`);
       const emit = (progress: string): void => void (operation.progress = progress);
-      let flasher: FlasherResult | undefined;
-      try {
-        flasher = await programs.runFlasher({ ...template, words: command }, { signal, emit });
-      } finally {
-        // The marker is the boot that the loan's end awaits, and comes before the board's first line.
-        const back = takeBack();
-        if (flasher?.status.success) log.mark("RST", FLASHED);
-        await back;
-      }
+      const run = { ...template, words: command };
+      const flasher = await programs.runFlasher(run, { signal, emit }).then((result) => {
+        // Before the port is back, so that the boot begins before the board's first line.
+        if (result.status.success) log.mark("RST", FLASHED);
+        return result;
+      }).finally(takeBack);
       const outcome = { ...flasher, cancelled: signal.aborted, before, marker };
       if (!flasher.status.success || board.state === "closed") return outcome;
       operation.progress = "waiting for the boot log";

@@ -29,8 +29,11 @@ export async function lend(
   await updatePath(registry, board);
   const endLoan = await board.lend(`It is lent to ${borrower}.`);
   return async (mayHaveFlashed = true) => {
+    const { timeline, last } = board.log;
+    const hasBooted = timeline.boots.at(-1)?.line === last;
     if (mayHaveFlashed) await board.log.decodings.noteFlash(board.log.clock());
-    board.capture.noteFlashed();
+    // A flash that is known to have succeeded has been marked as a boot already.
+    if (!hasBooted) board.capture.noteFlashed();
     await endLoan();
     await registry.scanner.bringBack(board);
   };
