@@ -104,6 +104,10 @@ async function measureStored(opened: Tab, note: Note) {
   await tab.says("#error .count", "1");
   noteStored("all counted", await page.evaluate("performance.now()"));
   noteStored("the tab's heap", await heapMegabytes(page), "MB");
+  const system = await page.context().browser()!.newBrowserCDPSession();
+  const renderers = (await system.send("SystemInfo.getProcessInfo")).processInfo
+    .filter(({ type }) => type === "renderer").map(({ id }) => megabytesOf(id, "RssAnon"));
+  noteStored("the tab's process", Math.max(...renderers), "MB");
   noteStored("the server's peak memory", megabytesOf(next.pid, "VmHWM"), "MB");
 }
 

@@ -53,8 +53,8 @@ export class Tally {
       if (!isAnew) addTo(counts, tally.counts!);
       Object.assign(tally, { basis, upTo: to, counts, busy: false });
       this.#onChange();
-      // What stops a count stops the search too, which reports it.
-    }, () => {});
+      // What stops a count stops the reading of rows too, which reports it.
+    }, () => tally.busy = false);
     return tally;
   }
 }

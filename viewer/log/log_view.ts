@@ -48,6 +48,7 @@ export class LogView {
   /** The window that will replace it, once that has its first rows. */
   #coming?: { stop: AbortController; destination: Destination; window?: RowWindow };
   #marked: LogLine[] = [];
+  #toMarked?: Destination;
   #openedFolds: Row[] = [];
   readonly #toggledJson = new Set<string>();
   readonly #reader: LineReader;
@@ -104,16 +105,23 @@ export class LogView {
     this.#goTo(this.list.following ? this.#end : this.#coming?.destination ?? here ?? this.#end);
   }
 
+  /** Call when lines have come. Reading them before the next frame saves one. */
+  catchUp(): void {
+    if (this.list.following) this.#readAround(Infinity, Infinity);
+    this.list.update();
+  }
+
   /** Marks lines, and scrolls to the first of them. */
   mark(lines: LogLine[]): void {
     this.#marked = lines.toSorted(compareLines);
     const [line] = this.#marked;
     if (!line) return;
     this.list.following = false;
-    this.#goTo(async (signal) => ({
+    this.#toMarked = async (signal) => ({
       cut: await this.#cutAt(line, "before", signal),
       arrive: () => this.list.reveal({ first: line, line, count: 1 }),
-    }));
+    });
+    this.#goTo(this.#toMarked);
   }
 
   /** The next (1) or previous (-1) error from the marked line, or else the view. It wraps around. */
@@ -199,7 +207,7 @@ export class LogView {
 
   #seek(side: Side, share: number): void {
     const [longest] = this.#window.outside(side).sort((a, b) => b.to - b.since - (a.to - a.since));
-    if (!longest) return;
+    if (!longest || this.#coming && this.#coming.destination === this.#toMarked) return;
     const { port, since, to } = longest;
     const position = Math.min(to, Math.floor(since + share * (to - since)) + 1);
     this.#goTo(async (signal) => {

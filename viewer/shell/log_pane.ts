@@ -65,7 +65,7 @@ export class LogPane {
     this.#ports = ports;
     this.#basis = basis;
     if (!isSame) this.view.show({ ports, filter, fold });
-    this.view.list.update();
+    this.view.catchUp();
     this.#unfinished.show(ports, filter);
   }
 

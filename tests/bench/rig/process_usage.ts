@@ -1,8 +1,8 @@
 /** What Linux's /proc says of a process. */
 const MS_PER_TICK = 10;
 
-/** `VmRSS` is the resident size now, `VmHWM` the most that it has been. */
-export function megabytesOf(pid: number, field: "VmRSS" | "VmHWM") {
+/** `VmRSS` is the resident size now, `VmHWM` the most that it has been, `RssAnon` the unshared part. */
+export function megabytesOf(pid: number, field: "VmRSS" | "VmHWM" | "RssAnon") {
   const status = Deno.readTextFileSync(`/proc/${pid}/status`);
   return Number(new RegExp(`${field}:\\s+(\\d+) kB`).exec(status)![1]) * 1024 / 1e6;
 }
