@@ -7,6 +7,7 @@ import type { Crash } from "./crash.ts";
 import type { CrashFormat, Headline } from "./crash_format.ts";
 import { diagnose } from "./diagnose.ts";
 import { CRASH_FORMATS } from "./formats.ts";
+import { GENERAL } from "./platforms/general.ts";
 
 /** A record ends here even if its lines keep coming. */
 const MAX_LINES = 600;
@@ -33,11 +34,11 @@ const HEADLINES = CRASH_FORMATS.flatMap((format) =>
   ))
 );
 
-export function headlineIn(text: string): FoundHeadline | undefined {
+export function headlineIn(text: string, only?: CrashFormat): FoundHeadline | undefined {
   const start = text.slice(0, MAX_LINE_LENGTH);
   const ended = `${start}\n`;
   for (const { format, headline, hinted } of HEADLINES) {
-    if (!hinted.test(ended)) continue;
+    if ((only && format !== only) || !hinted.test(ended)) continue;
     if (format.isFallback && (start.length > MAX_LOOSE_LENGTH || isBelowError(start))) break;
     const index = start.search(headline.pattern);
     if (index >= 0) return { format, headline, index };
@@ -211,7 +212,13 @@ export class CrashRecord {
       // Many loggers put a file and line on every message.
       crash.frames.some(({ address }) => address || !isFallback) ||
       lines.some((text) => proof?.test(text));
-    return { crash, verdict: isProven ? "crash" : "unproven" };
+    if (isProven) return { crash, verdict: "crash" };
+    // The headline was a platform's, but the dump may be anyone's.
+    const loose = isFallback ? undefined : headlineIn(lines[this.#headlineAt], GENERAL);
+    const general = loose && diagnose(lines, [GENERAL], [loose.headline], this.#headlineAt);
+    return general?.frames.some(({ address }) => address)
+      ? { crash: { ...crash, ...general }, verdict: "crash" }
+      : { crash, verdict: "unproven" };
   }
 
   /** Whether the next line is free text that belongs to the last. */

@@ -163,7 +163,7 @@ export function diagnose(
   const elfHash = elfHashIn(lines.join("\n"));
   const state = frames.some((frame) => frame.register) && readMachineState(lines, registers);
   return {
-    platform: format.platform,
+    platform: formats.find((each) => !each.isFallback)?.platform ?? format.platform,
     fatal,
     cause: details.size > 0 ? `${kind}: ${[...details].join("; ")}` : kind,
     message,

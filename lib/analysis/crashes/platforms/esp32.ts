@@ -61,9 +61,8 @@ export const ESP32: CrashFormat = {
       alone: true,
     },
     {
-      hints: ["assert failed:", 'assertion "'],
-      pattern:
-        /^assert failed: (?!\d+\b|none\b)|assert failed: .*:\d+ \(|assertion ".*" failed: file/,
+      hints: ["assert failed:"],
+      pattern: /^assert failed: (?!\d+\b|none\b)|assert failed: .*:\d+ \(/,
       cause: "assertion failed",
       part: 1,
     },

@@ -20,10 +20,15 @@ const LABELLED = new RegExp(
   "i",
 );
 
-const TRACE_HEADING = /back ?trace|call[ _]?(?:stack|trace|chain)|stack ?trace|addr2line|callers/i;
+const TRACE_HEADING =
+  /back ?trace|call[ _]?(?:stack|trace|chain)|stack ?trace|addr2line|callers|\b(?:trace|bt|frames):/i;
+/** What a logger puts before an error: `E (5) tag:`, `<err> tag:`, `[FATAL]`. */
+const LOG_PREFIX = String
+  .raw`(?:(?:E \(\d+\)|<\w+>) [\w.-]+: +|(?:\[[a-z][\w. -]*\] *){1,3}|E: +)?`;
 /** `#2 0x08001f20 name`, `[2] 08001f20`, or nothing but addresses. */
 const TRACE_ROW = new RegExp(
-  String.raw`^(?:(?:#\d\d?:?|\[ ?\d\d?\]:?|\d\d?[:.)]|at|from)\s+(?:pc[ :=]+)?${ADDRESS}` +
+  String
+    .raw`^${LOG_PREFIX}(?:(?:#\d\d?:?|\[ ?\d\d?\]:?|\d\d?[:.)]|at|from)\s+(?:pc[ :=]+)?${ADDRESS}` +
     String.raw`|(?:${ADDRESS}[\s,<>-]*)+$)`,
   "i",
 );
@@ -67,7 +72,7 @@ function news(word: string, rest: string = ""): RegExp {
 }
 
 const FAULT_WORD = String
-  .raw`(?<![a-z_])(?:(?:seg|page|mem)?fault|exception(?! stack)|panic|crash(?:ed)?|abort(?:ed)?|fatal|assert(?= @ 0x)|trap|mcause|illegal instruction|watchdog (?:timeout|expired|bite))(?![a-z_=])`;
+  .raw`(?<![a-z_])(?:(?:seg|page|mem)?fault|exception(?! stack)|panic|crash(?:ed)?|abort(?:ed)?|fatal|assert(?= @ 0x)|trap|mcause|oops|violation|illegal (?:instruction|access)|unhandled (?:interrupt|irq)|(?:watchdog|wdt) (?:timeout|expired|bite))(?![a-z_=])`;
 
 /** A line that the project file calls a crash. */
 export const OWN_CRASH: Headline = {
@@ -90,6 +95,16 @@ export const GENERAL: CrashFormat = {
       survivable: true,
     },
     {
+      // Linux, of a program that it ends.
+      hints: ["]: unhandled ", "unexpected fatal", "Unhandled fault: ", "Unhandled prefetch"],
+      pattern:
+        /\w\[\d+\]: unhandled |unexpected fatal signal|Unhandled (?:fault|prefetch abort): .* at 0x/,
+      cause: "a process was ended by a fault",
+      survivable: true,
+      needsFrames: true,
+      trap: true,
+    },
+    {
       // Not source code that a shell prints, nor a compiler's message about it.
       hints: hintsFor("assert"),
       pattern: new RegExp(
@@ -104,6 +119,12 @@ export const GENERAL: CrashFormat = {
       ),
       cause: "assertion failed",
     },
+    {
+      hints: ["CHECK failed", "Check failed"],
+      pattern: new RegExp(`\\bcheck failed(?<!\\w check failed).*?${PLACE}`, "i"),
+      cause: "assertion failed",
+    },
+    { hints: ["overflowed its stack"], pattern: /overflowed its stack/, cause: "stack overflow" },
     {
       // The text that STM32Cube suggests for assert_failed().
       hints: ["Wrong parameters"],
@@ -123,7 +144,9 @@ export const GENERAL: CrashFormat = {
       hints: hintsFor("panic", "fatal", "abort"),
       pattern: ignoringCase(
         /^[\W_]*(?:kernel |system )?panic[!\]]*[:!] +(?!\d+$|on$|off$|none$|(?:dis|en)abled|button)\S/,
-        new RegExp(String.raw`^[\W_]*(?:panic|fatal error|abort)(?: at| in|:) .{0,80}?${PLACE}`),
+        new RegExp(
+          String.raw`^[\W_]*(?:panic|fatal(?: error)?|abort)(?: at| in|:) .{0,80}?${PLACE}`,
+        ),
       ),
       cause: "fatal error",
     },
@@ -136,13 +159,19 @@ export const GENERAL: CrashFormat = {
         ...hintsFor(
           "assert @",
           "mcause",
-          "illegal ins",
+          "illegal ",
+          "oops!",
+          "oops:",
+          "violation",
+          "unhandled ",
+          "wdt timeout",
+          "wdt expired",
           "watchdog timeout",
           "watchdog expired",
           "watchdog bite",
         ),
         ...hintsFor(" trap", "trap:", "trap!", "trap "),
-        ...["Trap: ", "Trap! ", "Trap at", " Trap ", " Trap:", "Illegal Ins"],
+        ...["Trap: ", "Trap! ", "Trap at", " Trap ", " Trap:", "WDT timeout", "WDT expired"],
       ],
       pattern: news(FAULT_WORD),
       cause: "fault",
@@ -170,7 +199,7 @@ export const GENERAL: CrashFormat = {
   frames: [
     ...PLACES.map((place) => ({
       pattern: new RegExp(place, "gi"),
-      within: /assert|wrong param|panic|fatal|abort/i,
+      within: /assert|check failed|wrong param|panic|fatal|abort/i,
       until: /./,
     })),
     { pattern: /assert @ 0x(?<address>[0-9a-f]{3,16})/gi, kind: "return" },
@@ -184,7 +213,7 @@ export const GENERAL: CrashFormat = {
     {
       // Nothing says what these addresses are.
       pattern: /\b0x(?!0+\b)(?<address>[0-9a-f]{8})\b(?!:)/gi,
-      within: /^#\d\d?:? +0x|^(?:\D*: *)?(?:0x[0-9a-f]{8}[\s,<>-]*){3,}$/i,
+      within: /(?:^|[\]:] +)#\d\d?:? +0x|^(?:\D*: *)?(?:0x[0-9a-f]{8}[\s,<>-]*){3,}$/i,
       kind: "guess",
     },
   ],

@@ -198,6 +198,8 @@ export const U_BOOT: CrashFormat = {
   ],
   body: anyOf(
     /\b(?:pc|lr|sp|elr|[rx]\d{1,2}|EPC|SP|[AST]\d{1,2}) ?: +(?:\[<)?[0-9a-f]{8}/,
+    // Other firmware for these cores uses the same words.
+    /\b(?:r\d\d?|pc|lr|sp|fp|ip|PC|LR) ?[:=] ?0x/,
     /Flags: |Code: |MAYBE you should read|UEFI image|Resetting CPU/,
   ),
   patience: 4,
