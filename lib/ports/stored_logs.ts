@@ -1,5 +1,6 @@
 /** The logs of boards that are not plugged in now. */
 import { join } from "node:path";
+import type { LinePatterns } from "../config/project.ts";
 import { Log } from "../log/log.ts";
 import { History } from "../log/store/history.ts";
 import type { LogFolder } from "../log/store/log_folder.ts";
@@ -13,6 +14,8 @@ export interface StoredPort extends Partial<PortNames> {
   /** The name of its folder. */
   id: string;
   lastTime: number;
+  /** What the user's project file says of its boots and crashes. */
+  patterns?: LinePatterns;
 }
 
 /** Those that a user may reach, the most recently heard first. */
@@ -26,8 +29,10 @@ export async function storedPorts(folder: LogFolder, user: PortUser): Promise<St
     await folder.survey(id);
     const newest = folder.segmentsOf(id).at(-1);
     if (!newest) continue;
-    const alias = policy.aliasFor({ ...names, path: path ?? `/dev/${id}` }) ?? names.alias;
-    found.push({ ...names, id, path, alias, lastTime: timesOf(newest)?.[1] ?? 0 });
+    const info = { ...names, path: path ?? `/dev/${id}` };
+    const alias = policy.aliasFor(info) ?? names.alias;
+    const { patterns } = policy.entryFor(info) ?? policy.entryCalled(alias ?? info.path) ?? {};
+    found.push({ ...names, id, path, alias, patterns, lastTime: timesOf(newest)?.[1] ?? 0 });
   }
   return found.sort((a, b) => b.lastTime - a.lastTime);
 }
@@ -37,8 +42,9 @@ export function isCalled({ id, path, alias, serialNumber }: StoredPort, name: st
   return isAny(known, name) || isAny([id], fileNameFor(name.trim()));
 }
 
-export async function openStored(folder: LogFolder, { id }: StoredPort): Promise<Log> {
+export async function openStored(folder: LogFolder, { id, patterns }: StoredPort): Promise<Log> {
   const log = new Log(0, new History(folder, id));
+  log.usePatterns(patterns);
   await log.resume();
   return log;
 }
