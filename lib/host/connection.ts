@@ -5,6 +5,7 @@ import { NO_CONTEXT, type RpcContext, withMethods } from "../common/rpc.ts";
 import { escapeControls } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
+import { Secrets } from "../log/capture/secrets.ts";
 import type { LocalClient } from "../session/local/local_client.ts";
 import { ProjectFile } from "../session/local/project_file.ts";
 import type { Reply } from "../session/result.ts";
@@ -54,6 +55,7 @@ export class Connection {
   #takingOver: Promise<void> | undefined;
   #released = false;
   #saved: SavedPort[] = [];
+  readonly #secrets = new Secrets();
   #lostAt: number | undefined;
   #notes: string[] = [];
 
@@ -216,6 +218,7 @@ export class Connection {
       project,
       watches: this.watches,
       passive: this.#released || passive === "always" || (passive && other !== undefined),
+      secrets: this.#secrets.all,
       saved: since === undefined ? undefined : { ports: this.#saved, since },
     };
     await link.join(hello, NO_CONTEXT).catch((error) => {
@@ -234,8 +237,9 @@ export class Connection {
   }
 
   #sessionEnd(onEnd: (released: boolean) => void): SessionEnd {
-    const own: Pick<SessionEnd, "remember" | "hostEnds"> = {
+    const own: Pick<SessionEnd, "remember" | "keepSecrets" | "hostEnds"> = {
       remember: (ports) => Promise.resolve(void (this.#saved = ports)),
+      keepSecrets: (secrets) => Promise.resolve(this.#secrets.add(...secrets)),
       hostEnds: ({ released }) => Promise.resolve(onEnd(released)),
     };
     return withMethods(this.client, own);

@@ -37,6 +37,7 @@ export class HostedSession implements Link {
     const hosting = { registry, viewerUrl, person, author, mesh };
     const session = new Session(hello, this.end, environment, hosting);
     this.session = session;
+    registry.secrets.add(...hello.secrets ?? []);
     await mesh.catch(() => {});
     if (!this.host.sessions.has(this)) return;
     if (this.inOtherProcess) {
@@ -45,6 +46,10 @@ export class HostedSession implements Link {
     const watcher = new CrashWatcher(session);
     const watch = (): void => watcher.watch(session.boards);
     this.#watches.push(registry.onChange(watch), () => watcher.watch([]));
+    const shareSecrets = (): void =>
+      void this.end.keepSecrets(registry.secrets.all, NO_CONTEXT).catch(() => {});
+    this.#watches.push(registry.secrets.onAdd(shareSecrets));
+    shareSecrets();
     const { saved, startsNow } = hello;
     for (const board of startsNow && !saved ? registry.boards : []) {
       const bookmark = session.bookmark(board);

@@ -7,6 +7,8 @@ import type { SavedPort } from "../session/saved_state.ts";
 import type { Identity } from "../session/session.ts";
 
 export interface Hello extends Identity {
+  /** What earlier hosts have masked. */
+  secrets?: readonly string[];
   /** What the ports said before it came counts as read. */
   startsNow?: boolean;
   /** Its ports under the host before this one, and when that host ended. */
@@ -48,6 +50,8 @@ export interface HostEnd {
 export interface SessionEnd extends Client {
   /** Keeps these for the next host. */
   remember(ports: SavedPort[], context: RpcContext): Promise<void>;
+  /** Keeps these for every later host, also after a release. */
+  keepSecrets(secrets: readonly string[], context: RpcContext): Promise<void>;
   /** The host is letting go of the ports: at the person's wish, or because its process ends. */
   hostEnds(how: { released: boolean }, context: RpcContext): Promise<void>;
 }

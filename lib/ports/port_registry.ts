@@ -3,6 +3,7 @@ import type { Clock } from "../common/time.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { ProjectBoard } from "../config/project.ts";
 import type { Settings } from "../config/settings.ts";
+import { Secrets } from "../log/capture/secrets.ts";
 import { PortLog } from "../log/port_log.ts";
 import { History } from "../log/store/history.ts";
 import { LogFolder } from "../log/store/log_folder.ts";
@@ -34,6 +35,7 @@ const FRAME = { dataBits: 8, parity: "none", stopBits: 1, flowControl: "none" } 
 export class PortRegistry {
   readonly boards: Board[] = [];
   readonly users: PortUser[] = [];
+  readonly secrets: Secrets = new Secrets();
   readonly locator: PortLocator;
   readonly scanner: PortScanner;
   readonly #clock: Clock;
@@ -132,6 +134,7 @@ export class PortRegistry {
     const log = saved ?? new PortLog({
       ...settings,
       clock: this.#clock,
+      secrets: this.secrets,
       history: folder && new History(folder, id),
     });
     const options = optionsFor(info, user);

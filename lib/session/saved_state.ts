@@ -13,7 +13,6 @@ export interface SavedPort {
   preferences: Preferences;
   /** The prompt that it is expected to print. */
   prompt: string | undefined;
-  secrets: readonly string[];
   /** The latest that was sent, since the gate judges a write together with it. */
   sent: Uint8Array;
   /** `away` is a port that was wanted and not open, whose path may lead anywhere by now. */
@@ -32,7 +31,6 @@ export function savePorts(session: Session): SavedPort[] {
     connection: board.saveConnection(),
     preferences: board.preferences,
     prompt: board.preferences.prompt ? undefined : board.dialogue.prompts.latest,
-    secrets: board.log.secrets.lasting,
     sent: board.sentText.bytes,
     state: wanted ? stateOf(board) : "closed",
     last: board.log.last,
@@ -72,7 +70,6 @@ export async function restorePorts(
     if (entry) session.entries.set(board, entry);
     registry.want(board, session);
     session.wants.set(board, state !== "closed");
-    board.log.secrets.add(...saved.secrets);
     if (!known) {
       board.prefer(saved.preferences);
       if (saved.prompt) board.dialogue.prompts.learn(saved.prompt);

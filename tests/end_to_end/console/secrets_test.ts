@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { linkIn, openDesk } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
@@ -96,6 +97,29 @@ testWith([], "a raw transfer's echo does not show a secret", async () => {
   await server.ok(SEND, { command: SECRET, secret: true });
   const { text } = await server.ok("transfer_file", { path: "a.conf" });
   assert.ok(text.includes(`psk=${STARS}`) && !text.includes("hunter"), text);
+});
+
+testWith([], "a secret holds on other ports, for other sessions, and after a release", async () => {
+  await using other = openPty();
+  await using desk = openDesk({ SERIAL_CHAR_DELAY: "0" });
+  const inProcess = true;
+  await using alpha = await desk.server("alpha", { inProcess });
+  await alpha.ok(SEND, { command: SECRET, secret: true, wait_ms: 0 });
+  await using beta = await desk.server("beta", { inProcess, env: { SERIAL_PORT: other.path } });
+  let round = 0;
+  async function assertMasked(server: TestServer, board: typeof other) {
+    await server.ok("open_serial_port", { port: board.path });
+    await board.write(`${++round}: ${SECRET};\r\n`);
+    const { lines } = await server.ok("wait_for_output", { patterns: [`^${round}: `] });
+    assert.equal(lines.at(-1), `${round}: ${STARS};`);
+  }
+  await assertMasked(beta, other);
+  for (const [server, board] of [[alpha, desk.board], [beta, other]] as const) {
+    const { api } = linkIn((await alpha.ok("get_serial_status")).text);
+    await (await api("release", "POST")).body?.cancel();
+    await eventually(async () => (await server.call("get_recent_logs")).text.includes("released"));
+    await assertMasked(server, board);
+  }
 });
 
 testWith([], "a PIN changes no crash address and no binary answer", async () => {
