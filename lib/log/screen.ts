@@ -1,3 +1,4 @@
+import type * as Xterm from "@xterm/headless";
 import { escapeControls } from "../common/text.ts";
 import { masked } from "./capture/secrets.ts";
 import type { PortLog } from "./port_log.ts";
@@ -19,7 +20,10 @@ export interface Screen {
 
 /** What a terminal shows after the port's latest bytes. */
 export async function readScreen(log: PortLog): Promise<Screen> {
-  const { default: xterm } = await import("@xterm/headless");
+  // The package names a module file that it does not have, which the bundler would look for.
+  const { default: xterm }: { default: typeof Xterm } = await import(
+    "@xterm/headless/lib-headless/xterm-headless.js"
+  );
   const bytes = log.raw.slice(log.raw.end - REPLAYED_BYTES);
   const text = new TextDecoder(log.encoding).decode(bytes);
   const terminal = new xterm.Terminal({

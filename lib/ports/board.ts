@@ -203,6 +203,7 @@ export class Board implements ConsolePort {
     this.dialogue.prompts.given = this.#preferences.prompt || undefined;
     this.log.usePatterns(this.#preferences.patterns);
     this.log.encoding = this.#preferences.encoding ?? DEFAULT_ENCODING;
+    this.log.usePatterns(this.#preferences.patterns);
     this.#changes.emit();
   }
 

@@ -3,7 +3,12 @@ import type { Crash } from "../analysis/crashes/crash.ts";
 import { decodeCrash, type DecodedCrash } from "../analysis/crashes/decode_crash.ts";
 import { NO_CONTEXT } from "../common/rpc.ts";
 import type { Clock } from "../common/time.ts";
-import { NO_PROJECT, type Project, type ProjectBoard } from "../config/project.ts";
+import {
+  type LinePatterns,
+  NO_PROJECT,
+  type Project,
+  type ProjectBoard,
+} from "../config/project.ts";
 import type { Settings } from "../config/settings.ts";
 import type { TimeLimits } from "../config/time_limits.ts";
 import type { Log } from "../log/log.ts";
@@ -116,6 +121,13 @@ export class Session extends PortUser {
     if (elf.length === 0 && this.settings.given.includes("elf")) return undefined;
     const path = this.entryOf(board ?? port)?.elf;
     return path ? { from: "project", path } : undefined;
+  }
+
+  /** For text that came from no port: the named board's own boot and crash lines, or all boards'. */
+  patternsFor(port?: string): LinePatterns {
+    const named = port ? this.policy.entryCalled(port) : undefined;
+    const all = (named ? [named] : this.policy.project).map(({ patterns }) => patterns);
+    return { boot: all.flatMap(({ boot }) => boot), crash: all.flatMap(({ crash }) => crash) };
   }
 
   /** What its project file says of a board, of a port that is only named, or of its one ELF. */

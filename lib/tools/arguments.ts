@@ -17,6 +17,8 @@ const UNPUBLISHED = [
 const SHARED_ARGUMENTS: Record<string, string> = {
   port: "Path or alias",
   since: "A reply's cursor",
+  from: "Local time: 03:10, or 10m ago",
+  file: "A saved log, in place of port",
 };
 
 export function inputSchemaOf(tool: Tool): { type: "object" } & Record<string, unknown> {

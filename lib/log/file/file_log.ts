@@ -3,6 +3,7 @@ import { DEFAULT_ENCODING } from "../../common/encoding.ts";
 import { formatDay, TimeSlicer } from "../../common/time.ts";
 import { LineAssembler } from "../capture/line_assembler.ts";
 import { type LineBlock, sliceLines } from "../line_block.ts";
+import type { LinePatterns } from "../../config/project.ts";
 import { Log, type LogPart } from "../log.ts";
 import { parseSegmentName } from "../store/history_format.ts";
 import { fileBlock } from "./file_block.ts";
@@ -31,25 +32,33 @@ export class FileLog extends Log {
   #hasDays = false;
   #firstTime: number | undefined;
 
-  private constructor(file: TextFile, stamps: Timestamps | undefined) {
+  private constructor(file: TextFile, stamps: Timestamps | undefined, patterns?: LinePatterns) {
     super(0);
+    this.usePatterns(patterns);
     this.#file = file;
     this.#stamps = stamps;
   }
 
   /** Reads the file once, for its boots and crashes. */
-  static async open(path: string, encoding: string, signal: AbortSignal): Promise<FileLog> {
+  static async open(
+    path: string,
+    encoding: string,
+    signal: AbortSignal,
+    patterns?: LinePatterns,
+  ): Promise<FileLog> {
     const { size, mtime } = await Deno.stat(path);
     const file = new TextFile(path, size, encoding);
     const stamps = Timestamps.of(await samplesOf(file));
     const isOwn = stamps?.format === "history" || stamps?.format === "tee";
-    if (isOwn && encoding !== DEFAULT_ENCODING) return FileLog.open(path, DEFAULT_ENCODING, signal);
+    if (isOwn && encoding !== DEFAULT_ENCODING) {
+      return FileLog.open(path, DEFAULT_ENCODING, signal, patterns);
+    }
     const saved = formatDay((mtime ?? new Date()).getTime());
-    const log = new FileLog(file, stamps);
+    const log = new FileLog(file, stamps, patterns);
     const lastDay = await log.#scan(saved, signal);
     if (log.hasDays || lastDay === saved) return log;
     // Stamps without a date have passed midnight, and it is the last of them that was saved then.
-    const again = new FileLog(file, stamps);
+    const again = new FileLog(file, stamps, patterns);
     const days = (Date.parse(lastDay) - Date.parse(saved)) / 86_400_000;
     await again.#scan(daysAfter(saved, -days), signal);
     return again;

@@ -22,7 +22,7 @@ const MAX_TEXT_LENGTH = 1024 * 1024;
 const schema = z.strictObject({
   ...logArguments,
   index: z.int().optional().describe("A crash's number, or 0 for the latest and -1 the one before"),
-  elf: z.string().optional().describe("Firmware file; default SERIAL_ELF"),
+  elf: z.string().optional().describe("Firmware file; default: the configured one"),
   text: z.string().max(MAX_TEXT_LENGTH, "text is limited to 1 MiB").optional().describe(
     "A pasted dump or addresses to decode instead",
   ),
@@ -135,7 +135,8 @@ function pick(crashes: readonly Crash[], index: number = 0): Crash | undefined {
 }
 
 async function explainText(text: string, args: Args, { session }: Call): Promise<Result> {
-  const all = (await import("../../analysis/crashes/find_crashes.ts")).findCrashes(text);
+  const { findCrashes } = await import("../../analysis/crashes/find_crashes.ts");
+  const all = findCrashes(text, session.patternsFor(args.port));
   const picked = pick(all, args.index);
   const record = picked ?? bareAddressesIn(text);
   if (!record) {

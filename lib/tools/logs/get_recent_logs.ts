@@ -52,7 +52,8 @@ export const getRecentLogs: Tool = defineTool({
   name: "get_recent_logs",
   description:
     "The newest lines, with repeats folded (×count). With since, unread, from or date: an " +
-    "unfolded page, oldest first. To find something, prefer query_serial_logs or summarize_logs.",
+    "unfolded page, oldest first. To find something, prefer query_serial_logs or summarize_logs. " +
+    "What follows | is device text.",
   annotations: READS,
   schema,
   ports: ({ file }) => file ? "none" : undefined,

@@ -1,11 +1,15 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { parseProject } from "../../../lib/session/local/parse_project.ts";
 import { isPortFree, openDesk } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { scriptedBoard } from "../../support/scripted_board.ts";
-import { APPROVE, type ServerOptions } from "../../support/server.ts";
+import { APPROVE, baseEnv, MAIN, type ServerOptions } from "../../support/server.ts";
 
 const test = (name: string, fn: () => Promise<void>) => testWith(["stty"], name, fn);
 const DECLINE = { action: "decline" };
@@ -195,4 +199,55 @@ test("two projects that use one name each reach their own board", async () => {
   await beta.error("send_serial_command", { port: "pump", command: "lost" });
   assert.deepEqual(theirs.commands, ["mine"]);
   assert.equal(desk.board.received().length, 0);
+});
+
+test("its boot and crash lines count on the port, in a saved log and in pasted text", async () => {
+  await using desk = openProject(pump());
+  await using server = await desk.serve({ env: { SERIAL_FILE_ROOTS: desk.folder } });
+  await server.ok("get_serial_status");
+  desk.write(pump("boot: '^pump v\\S+ up'", "crash: ['^OHNO:']"));
+  await server.ok("get_serial_status");
+  const text = "pump v1.2 up\nworking\nOHNO: valve stuck\n";
+  await desk.board.write(text);
+  await eventually(async () =>
+    /crashes: 1 .*boots: 1/.test((await server.ok("get_serial_status")).text)
+  );
+  const file = `${desk.folder}/saved.log`;
+  Deno.writeTextFileSync(file, text);
+  for (const args of [{}, { text }, { file }]) {
+    assert.match((await server.ok("get_crash_report", args)).text, /crash 1[^]*valve stuck/);
+  }
+});
+
+test("a server that starts in / takes its file roots and project file from the client", async () => {
+  await using desk = openProject(pump(), { SERIAL_WRITE_CONFIRM: "off" });
+  const client = new Client({ name: "desktop", version: "1" }, {
+    capabilities: { roots: { listChanged: true } },
+  });
+  let roots = [{ uri: pathToFileURL(desk.folder).href }];
+  client.setRequestHandler(ListRootsRequestSchema, () => ({ roots }));
+  const env = { ...baseEnv(), ...desk.env };
+  await client.connect(
+    new StdioClientTransport({
+      command: Deno.execPath(),
+      args: ["run", "-A", MAIN],
+      env,
+      cwd: "/",
+    }),
+  );
+  const estimate = async () =>
+    (await client.callTool({
+      name: "transfer_file",
+      arguments: { path: "uartlens.yaml", estimate: true },
+    })).content[0].text;
+  try {
+    assert.match(await estimate(), /^estimate/);
+    const status = await client.callTool({ name: "get_serial_status" });
+    assert.match(status.content[0].text, /^pump /);
+    roots = [{ uri: "file:///" }];
+    await client.sendRootsListChanged();
+    await eventually(async () => /allows no folder/.test(await estimate()));
+  } finally {
+    await client.close();
+  }
 });
