@@ -9,6 +9,7 @@ const COMMANDS = `Usage: uartlens [COMMAND] [FLAGS]
   tail [PORT]               Follow a port, or all of them
   call TOOL [NAME=VALUE...] Call any tool, with no time limit
   run FILE... [--junit OUT] Run scripts from YAML or JSON files, as tests
+  term [PORT]               Type on the shared port; Ctrl-T q quits
   lend PORT -- COMMAND...   Free the port while a flasher runs; {port} is replaced
   release                   Ask the host to let go of the ports
   setup CLIENT              Print the entry for an MCP client, with the settings given here

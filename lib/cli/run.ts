@@ -22,6 +22,7 @@ const COMMANDS: Record<string, { operands: number; load(): Promise<Command> }> =
   tail: { operands: 1, load: async () => (await import("./tail.ts")).tail },
   call: { operands: Infinity, load: async () => (await import("./call.ts")).call },
   run: { operands: Infinity, load: async () => (await import("./run_scripts.ts")).runScripts },
+  term: { operands: 1, load: async () => (await import("./term.ts")).term },
   lend: { operands: 1, load: async () => (await import("./lend.ts")).lend },
   release: { operands: 0, load: async () => (await import("./release.ts")).release },
   setup: { operands: 1, load: async () => (await import("./setup/setup.ts")).setup },
@@ -79,7 +80,7 @@ function settingsFor({ words: [name, port = ""], flags }: CommandLine): Settings
     return readSettings(variables, { ...flags, web: flags.web ?? freePort(), write: "off" });
   }
   // Someone who names a device to follow means that one, and no other.
-  const followsDevice = name === "tail" && /[\\/]|^com\d+(@|$)/i.test(port);
+  const followsDevice = ["tail", "term"].includes(name) && /[\\/]|^com\d+(@|$)/i.test(port);
   return followsDevice && settings.ports.length === 0
     ? readSettings(variables, { ...flags, port })
     : settings;

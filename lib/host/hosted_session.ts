@@ -2,9 +2,13 @@ import { lazily } from "../common/lazily.ts";
 import { NO_CONTEXT, type RpcContext } from "../common/rpc.ts";
 import { escapeControls, shorten } from "../common/text.ts";
 import type { Project } from "../config/project.ts";
+import { nextEvent } from "../common/waiting.ts";
 import type { Board } from "../ports/board.ts";
 import { followBoards } from "../ports/follow.ts";
 import { CrashWatcher } from "../session/crash_watcher.ts";
+import { Call } from "../session/call.ts";
+import { keyboardOf } from "../session/person/keyboard.ts";
+import type { Keys } from "../session/person/messages.ts";
 import type { Reply } from "../session/result.ts";
 import { restorePorts, savePorts } from "../session/saved_state.ts";
 import { Session } from "../session/session.ts";
@@ -97,6 +101,34 @@ export class HostedSession implements Link {
         await this.end.print(text, { ...NO_CONTEXT, signal: context.signal });
       }
     });
+  }
+
+  async terminalPort(name: string, { signal }: RpcContext): Promise<string> {
+    const session = this.session!;
+    const board = name ? this.#boardCalled(name) : new Call(session, signal, Infinity).onlyBoard;
+    if (!board) {
+      const labels = session.boards.map(({ label }) => label).join(", ") || "none";
+      throw new Error(`Name a port: uartlens term PORT. Watched: ${labels}. See uartlens ports.`);
+    }
+    await board.settled;
+    return board.path;
+  }
+
+  async terminal(port: string, { signal }: RpcContext): Promise<void> {
+    const { terminalFeed } = await import("../session/person/terminal_feed.ts");
+    const board = this.#boardCalled(port);
+    for await (const text of terminalFeed(board, AbortSignal.any([this.host.leaving, signal]))) {
+      await this.end.print(text, { ...NO_CONTEXT, signal });
+    }
+    // The port may close now.
+    keyboardOf(board).line.markNow();
+    await nextEvent(() => {}, { signals: [this.host.portsClosed, signal] });
+  }
+
+  async press({ port, text }: Keys, context: RpcContext<string>): Promise<void> {
+    if (!this.session!.settings.write) throw new Error("Not sent: SERIAL_WRITE is off.");
+    await keyboardOf(this.#boardCalled(port)).press(text, undefined, context);
+    this.host.person.noteChange();
   }
 
   personsLink(): Promise<string | undefined> {

@@ -2,6 +2,7 @@
 import type { RpcContext } from "../common/rpc.ts";
 import type { Project } from "../config/project.ts";
 import type { Client } from "../session/client.ts";
+import type { Keys } from "../session/person/messages.ts";
 import type { Reply } from "../session/result.ts";
 import type { SavedPort } from "../session/saved_state.ts";
 import type { Identity } from "../session/session.ts";
@@ -42,6 +43,12 @@ export interface HostEnd {
   call(request: ToolRequest, context: RpcContext<string>): Promise<Reply>;
   /** Prints lines through the client until the host ends. Emits what the person should know. */
   follow(request: FollowRequest, context: RpcContext<string>): Promise<void>;
+  /** The path of the port that a name means, or of the only one. */
+  terminalPort(name: string, context: RpcContext): Promise<string>;
+  /** Prints a port's output through the client, escape sequences included, until the host ends. */
+  terminal(port: string, context: RpcContext): Promise<void>;
+  /** Sends the person's keys. Emits what the person should know while they wait. */
+  press(keys: Keys, context: RpcContext<string>): Promise<void>;
   /** A new link that can approve and type, unless the host serves no viewer. */
   personsLink(_: undefined, context: RpcContext): Promise<string | undefined>;
 }

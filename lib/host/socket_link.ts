@@ -27,6 +27,9 @@ export function serveSession(socket: WebSocket, host: Host): void {
     join: (hello) => hosted.join(hello),
     setProject: (project) => hosted.setProject(project),
     follow: (request, context) => hosted.follow(request, context),
+    terminalPort: (name, context) => hosted.terminalPort(name, context),
+    terminal: (port, context) => hosted.terminal(port, context),
+    press: (keys, context) => hosted.press(keys, context),
     personsLink: () => hosted.personsLink(),
     call(request, context): Promise<Reply> {
       // Its caller has given up on this host, and has been told that nothing was done.
@@ -51,6 +54,9 @@ export function linkOver(socket: WebSocket, end: SessionEnd, host: string): Link
     join: remote.join,
     setProject: remote.setProject,
     follow: remote.follow,
+    terminalPort: remote.terminalPort,
+    terminal: remote.terminal,
+    press: remote.press,
     personsLink: remote.personsLink,
     leave: () => socket.close(),
     /** Progress is also the sign of life by which a long call is told from a suspended host. */

@@ -3,6 +3,7 @@ import type { PortRegistry } from "../ports/port_registry.ts";
 import { entryOf } from "../ports/preferences/project_boards.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { SavedBookmark } from "./bookmark.ts";
+import { keyboardOf, usedKeyboardOf } from "./person/keyboard.ts";
 import type { Session } from "./session.ts";
 
 /** What a session's process keeps of one port, to go on with it when the host has ended. */
@@ -15,6 +16,8 @@ export interface SavedPort {
   prompt: string | undefined;
   /** The latest that was sent, since the gate judges a write together with it. */
   sent: Uint8Array;
+  /** A line that the person has begun. */
+  typed: string | undefined;
   /** `away` is a port that was wanted and not open, whose path may lead anywhere by now. */
   state: "open" | "closed" | "away" | "lent";
   /** The newest line, whose number must not be given again even if it never reached the disk. */
@@ -32,6 +35,7 @@ export function savePorts(session: Session): SavedPort[] {
     preferences: board.preferences,
     prompt: board.preferences.prompt ? undefined : board.dialogue.prompts.latest,
     sent: board.sentText.bytes,
+    typed: usedKeyboardOf(board)?.line.text,
     state: wanted ? stateOf(board) : "closed",
     last: board.log.last,
     bookmark: session.bookmark(board).save(),
@@ -74,6 +78,7 @@ export async function restorePorts(
       board.prefer(saved.preferences);
       if (saved.prompt) board.dialogue.prompts.learn(saved.prompt);
       board.sentText.record(saved.sent);
+      if (saved.typed) keyboardOf(board).line.addMarked(saved.typed);
       board.capture.noteTakeOver(since);
       board.log.numberAfter(saved.last);
       board.restoreConnection(connection, isAway(saved));

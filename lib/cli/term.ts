@@ -1,0 +1,88 @@
+import type { App } from "../app.ts";
+import { messageOf } from "../common/errors.ts";
+import { NO_CONTEXT } from "../common/rpc.ts";
+import { escapeControls } from "../common/text.ts";
+import { delay } from "../common/time.ts";
+import { settlesWithin } from "../common/waiting.ts";
+import type { CommandLine } from "../config/command_line.ts";
+import { parsePortSpec } from "../config/values.ts";
+
+const CTRL_T = "\x14";
+const HELP = "Ctrl-T q quits. Ctrl-T Ctrl-T sends Ctrl-T.";
+/** For the last keys to leave, and for the answer to input that was piped in. */
+const LAST_OUTPUT_MS = 500;
+/** Undoes what a full-screen program may have set: colours, a hidden cursor, mouse and paste modes. */
+const RESTORE = "\x1b[0m\x1b[?25h\x1b[?1l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?2004l\x1b[?1047l";
+
+export async function term(
+  { connection }: App,
+  { words: [, operand] }: CommandLine,
+  stopped: AbortSignal,
+): Promise<void> {
+  const port = operand ? parsePortSpec(operand).path : "";
+  const quit = new AbortController();
+  const over = AbortSignal.any([quit.signal, stopped]);
+  const stdout = Deno.stdout.writable.getWriter();
+  const print = (text: string): Promise<void> =>
+    stdout.write(new TextEncoder().encode(text)).catch(() => quit.abort());
+  connection.client.print = print;
+  let hostEnds = 0;
+  connection.onHostEnd(({ released }) => {
+    hostEnds++;
+    if (!released) return;
+    tell("The ports were released.");
+    quit.abort();
+  });
+
+  const { link } = await connection.join();
+  // The path, which still means this port when others have come.
+  const path = await link.terminalPort(port, NO_CONTEXT);
+  const isTerminal = Deno.stdin.isTerminal();
+  if (isTerminal) Deno.stdin.setRaw(true);
+  try {
+    tell(`${path}. ${HELP}`);
+    const press = async (text: string): Promise<void> => {
+      const { link } = await connection.join();
+      await link.press({ port: path, text }, { signal: over, emit: tell });
+    };
+    readKeys((text) => press(text).catch((error) => tell(messageOf(error))))
+      .finally(() => quit.abort());
+    while (!over.aborted) {
+      const endsBefore = hostEnds;
+      const { link } = await connection.join();
+      await link.terminal(path, { ...NO_CONTEXT, signal: over }).catch(async (error) => {
+        // A host that was killed fails its calls a moment before its end is known.
+        await delay(0);
+        if (!over.aborted && hostEnds === endsBefore) throw error;
+      });
+    }
+  } finally {
+    if (isTerminal) Deno.stdin.setRaw(false);
+    if (Deno.stdout.isTerminal()) await settlesWithin(LAST_OUTPUT_MS, print(`${RESTORE}\n`));
+  }
+}
+
+/** Resolves at Ctrl-T q, or at the end of the input. It reads on while keys wait for their turn. */
+async function readKeys(press: (text: string) => Promise<void>): Promise<void> {
+  let isCommand = false;
+  let pressing = Promise.resolve();
+  for await (const chunk of Deno.stdin.readable.pipeThrough(new TextDecoderStream())) {
+    let text = "";
+    let quits = false;
+    for (const key of chunk) {
+      if ((quits = isCommand && key.toLowerCase() === "q")) break;
+      if (isCommand === (key === CTRL_T)) text += key;
+      else if (isCommand) tell(HELP);
+      isCommand = !isCommand && key === CTRL_T;
+    }
+    if (text !== "") pressing = press(text);
+    if (quits) return void await settlesWithin(LAST_OUTPUT_MS, pressing);
+  }
+  await pressing;
+  await delay(LAST_OUTPUT_MS);
+}
+
+/** The terminal is raw, so a line needs its CR. */
+function tell(text: string): void {
+  console.error(`\r\n[uartlens: ${escapeControls(text)}]\r`);
+}
