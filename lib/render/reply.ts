@@ -12,6 +12,9 @@ const FACTS_BYTES = 150;
 /** The share of a reply that the news may take. */
 const NEWS_SHARE = 0.4;
 const MIN_CRASH_BYTES = 100;
+/** A crash that ends a call shows the most of these frames that leave its reply under 1,000 bytes. */
+const FRAME_COUNTS = [12, 10, 8, 6, 4];
+const USUAL_CRASH_BYTES = 700;
 
 export function factLine(facts: Fact[]): string {
   return facts.filter(Boolean).join("  ");
@@ -63,7 +66,10 @@ function newsLines(news: News, maxBytes: number): string[] {
     problem && escapeControls(problem),
   ].flatMap((line) => line ? fitLines([line], maxBytes * (crash || boot ? 0.5 : 1)) : []);
   if (!crash) return others;
-  const lines = describeCrash(crash.crash, { maxFrames: crash.ended ? 5 : 2 });
+  const counts = crash.ended ? FRAME_COUNTS : [2];
+  const forms = counts.map((maxFrames) => describeCrash(crash.crash, { maxFrames }));
+  const room = Math.min(USUAL_CRASH_BYTES, maxBytes - sizeOf(others));
+  const lines = forms.find((form) => sizeOf(form) <= room) ?? forms.at(-1)!;
   lines[0] += describeAge(earlierMs?.crash);
   return [...fitLines(lines, Math.max(MIN_CRASH_BYTES, maxBytes - sizeOf(others))), ...others];
 }

@@ -118,6 +118,13 @@ for (const level of ["-O0", "-Os"]) {
         "no stack pointer": rows(above),
         "words with no addresses": [`SP=${hex(start)}`, ...bare(0)],
         "nothing but the words": bare(above),
+        "words by their offsets": words.map((word, at) => `[sp+${4 * at}] = ${hex(word)}`),
+        "a call trace that is a scan of the stack": [
+          ...rows(above),
+          `Call stack: ${
+            words.filter((word) => word % 2 && word > 64 && word < 2000).map(hex).join(" ")
+          }`,
+        ],
       };
       for (const [form, lines] of Object.entries(forms)) {
         const text = ["HardFault", `LR=${hex(words[5])} PC=${hex(words[6])}`, ...lines].join("\n");

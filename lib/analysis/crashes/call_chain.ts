@@ -48,9 +48,8 @@ export function callChainOf(crash: Crash, firmware: Firmware): CallChain | undef
   if (at < 0) return undefined;
   const [top, ...outer] = crash.frames.slice(at);
   const link = outer.find(({ register }) => register);
-  // The firmware's own call trace needs no unwinding, but its link register may be stale too.
   const trace = outer.filter(({ register, kind }) => !register && kind !== "guess");
-  const hasStack = trace.length === 0 && !!(state?.memory.length || state?.bareStack);
+  const hasStack = !!(state?.memory.length || state?.bareStack);
   const chain = firmware.unwind({
     ...(hasStack ? state! : { memory: [] }),
     registers: {
@@ -65,10 +64,22 @@ export function callChainOf(crash: Crash, firmware: Firmware): CallChain | undef
   const inner = crash.frames.slice(0, at).filter(({ address }) =>
     !address || !chain.frames.some((frame) => Math.abs(frame.address - Number(address)) <= 4)
   );
-  const untraced = callers.filter(({ address }) => address !== trace[0]?.address);
+  if (trace.length > 0 && chain.end !== "complete") {
+    return { frames: [...inner, top, ...withTrace(callers, trace)] };
+  }
   const hasNoStack = chain.end === "no tables" && !hasStack;
   return {
-    frames: [...inner, top, ...untraced, ...trace],
-    note: trace.length > 0 ? undefined : END_NOTES[hasNoStack ? "no stack" : chain.end],
+    frames: [...inner, top, ...callers],
+    note: END_NOTES[hasNoStack ? "no stack" : chain.end],
   };
+}
+
+/** Goes on with the firmware's own call trace. Some are only a scan of the stack, which shows. */
+function withTrace(callers: ChainLink[], trace: Frame[]): ChainLink[] {
+  const certain = callers.filter(({ guess }) => !guess);
+  const isCertain = (frame: Frame): boolean =>
+    certain.some(({ address }) => Math.abs(Number(address) - Number(frame.address)) <= 1);
+  const next = trace.findLastIndex(isCertain) + 1;
+  const guess = !trace.slice(0, next).every(isCertain);
+  return [...certain, ...trace.slice(next).map((frame) => guess ? { ...frame, guess } : frame)];
 }

@@ -11,10 +11,14 @@ const ADDRESSED = new RegExp(
 );
 const STACK = "(?:[sS]tack|STACK)";
 const BARE = new RegExp(String.raw`^(?:${STACK}\b[^:]*:)?${WORDS}[ ,]*$`);
+/** `[sp+4] = …` and `stack[1]: …`, which need no heading. */
+const NUMBERED = new RegExp(
+  String.raw`^\W*(?:(?:[mp]?sp|[MP]?SP) ?\+ ?\w+\]?|${STACK} ?\[ ?\w+\])\s*[:=]?${WORDS}`,
+);
 const HEADING = new RegExp(String.raw`^[\W_]*(?:\w+ )?${STACK}(?: ?\w+)?\W*(?:$|[(:@]|at |from )`);
 
 /** A line of stack words or its heading, for a format's `body`. */
-export const STACK_LINE: RegExp = anyOf(ADDRESSED, BARE, HEADING);
+export const STACK_LINE: RegExp = anyOf(ADDRESSED, BARE, NUMBERED, HEADING);
 
 /** The registers that unwinding needs besides the frames' own, with their usual spellings. */
 const SPELLINGS = {
@@ -40,8 +44,9 @@ export function readMachineState(
   const bareStack: number[] = [];
   let isBelowHeading = false;
   for (const line of lines) {
-    const [, start, words = BARE.exec(line)?.[1]] = ADDRESSED.exec(line) ?? [];
-    isBelowHeading = HEADING.test(line) || (isBelowHeading && words !== undefined);
+    const numbered = NUMBERED.exec(line)?.[1];
+    const [, start, words = numbered ?? BARE.exec(line)?.[1]] = ADDRESSED.exec(line) ?? [];
+    isBelowHeading = !!numbered || HEADING.test(line) || (isBelowHeading && words !== undefined);
     if (start && words) {
       const [address, last] = [parseInt(start, 16), memory.at(-1)];
       if (last && endOf(last) === address) last.words.push(...wordsIn(words));
