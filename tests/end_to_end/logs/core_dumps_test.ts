@@ -4,6 +4,7 @@ import { findCrashes } from "../../../lib/analysis/crashes/find_crashes.ts";
 import { programImage } from "../../../lib/demo/program_image.ts";
 import { PUMP_PROGRAM } from "../../../lib/demo/pump_program.ts";
 import { crashText } from "../../support/crash_samples.ts";
+import { eventually } from "../../support/eventually.ts";
 import { framesIn } from "../../support/faults/agreement.ts";
 import { coreDumpLines, xtensaTask } from "../../support/faults/core_dump.ts";
 import { buildFaultingFirmware, programsFor } from "../../support/faults/faulting_firmware.ts";
@@ -86,6 +87,21 @@ testWith([], "a core dump on the wire joins its panic, and stays out of replies"
   assert.ok(report.length < 1000, report);
   assert.match((await server.ok("query_serial_logs", { pattern: "^f0VMRg" })).head, /matches: 1/);
 });
+
+testWith(
+  [],
+  "an old core dump that memory no longer holds is read again from the log",
+  async () => {
+    await using server = await serveWithElf(scriptedBoard({ prompt: "" }));
+    await server.board.write(`${xtensaDump().join("\n")}\n`.repeat(7));
+    await eventually(async () =>
+      assert.match((await server.ok("get_crash_report")).text, /^crash 7 /m)
+    );
+    const { text } = await server.ok("get_crash_report", { index: 1 });
+    assert.deepEqual(namesIn(text), NAMES);
+    assert.match(text, /\| pump$/m);
+  },
+);
 
 testWith(programsFor("RISC-V"), "a RISC-V core dump is unwound with the ELF's tables", async () => {
   using firmware = await buildFaultingFirmware("RISC-V", "-O0");

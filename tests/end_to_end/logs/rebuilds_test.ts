@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { programImage } from "../../../lib/demo/program_image.ts";
 import { PUMP_PROGRAM } from "../../../lib/demo/pump_program.ts";
 import { KeptDecodings } from "../../../lib/log/store/kept_decodings.ts";
+import { launchBrowser, openViewer } from "../../support/browser.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
@@ -71,6 +72,18 @@ testWith([], "a crash keeps its decoding through a rebuild and a restart, unaske
     assert.match(await server.report({ index: 1 }), /old_flow/);
     assert.match(await server.report({ index: 2 }), /new_flow/);
   }
+});
+
+testWith(["chromium"], "the viewer shows the kept decoding after a rebuild", async () => {
+  await using project = openProject();
+  await using browser = await launchBrowser();
+  project.build("old", 60_000);
+  await using tab = await openViewer(browser, { env: { SERIAL_ELF: project.elf } });
+  await tab.board.write(CRASH);
+  await eventually(async () => assert.match(await tab.call(REPORT), /old_flow/));
+  project.build("new");
+  await tab.page.reload();
+  await tab.says("#log .crash-card li:first-child .function", "old_flow_sensor_set_scale");
 });
 
 testWith([], "an ELF that is newer than a crash names nothing unless it is passed", async () => {
