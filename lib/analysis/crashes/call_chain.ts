@@ -43,7 +43,11 @@ export function taskChainOf({ memory }: CoreDump, task: Task, firmware: Firmware
 export function callChainOf(crash: Crash, firmware: Firmware): CallChain | undefined {
   const { coreDump, state } = crash;
   const fromCoreDump = coreDump && taskChainOf(coreDump, coreDump.tasks[0], firmware);
-  if (fromCoreDump?.frames.length) return fromCoreDump;
+  // ESP-IDF puts a dummy in the place of a stack that has overflowed, but still prints a backtrace.
+  const printed = crash.frames.filter(({ register, kind }) => !register && kind !== "guess");
+  if (fromCoreDump && fromCoreDump.frames.length >= Math.max(1, printed.length)) {
+    return fromCoreDump;
+  }
   const at = crash.frames.findIndex(({ register, kind }) => register && kind === "exact");
   if (at < 0) return undefined;
   const [top, ...outer] = crash.frames.slice(at);

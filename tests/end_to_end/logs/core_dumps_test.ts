@@ -52,6 +52,12 @@ testWith([], "a core dump in each form gives the cause, the chain and every task
   }
   const reportOf = async (changes) =>
     (await server.ok("get_crash_report", { text: xtensaDump(changes).join("\n") })).text;
+  const lostStack = xtensaDump({ tasks: [xtensaTask("console", [0], 0x20000000)] });
+  const backtrace = `Backtrace: ${
+    PUMP_PROGRAM.map(({ stoppedAt }) => `0x${stoppedAt.toString(16)}:0x3ffb2000`).join(" ")
+  }`;
+  const both = await server.ok("get_crash_report", { text: [backtrace, ...lostStack].join("\n") });
+  assert.deepEqual(namesIn(both.text), NAMES);
   assert.match(
     await reportOf({ reason: "pump table is empty" }),
     /aborted\n\| pump table is empty/,
