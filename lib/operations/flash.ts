@@ -58,18 +58,20 @@ export function flashIntent(
       const before = { line: log.last, gaps: capture.gaps.count };
       const takeBack = await lend(registry, board, "the flasher");
       if (board.path !== path) {
-        await takeBack();
+        await takeBack(false);
         throw new Error("Nothing was flashed: the board has moved to another path. Call again.");
       }
       const known = checkpointOf(log.timeline);
       const marker = log.mark("TX", `flash: ${command.join(" ")}`);
       const emit = (progress: string): void => void (operation.progress = progress);
       const run = { ...template, words: command };
+      let hasFlashed = false;
       const flasher = await programs.runFlasher(run, { signal, emit }).then((result) => {
         // Before the port is back, so that the boot begins before the board's first line.
-        if (result.status.success) log.mark("RST", FLASHED);
+        hasFlashed = result.status.success;
+        if (hasFlashed) log.mark("RST", FLASHED);
         return result;
-      }).finally(takeBack);
+      }).finally(() => takeBack(hasFlashed));
       const outcome = { ...flasher, cancelled: signal.aborted, before, marker };
       if (!flasher.status.success || board.state === "closed") return outcome;
       operation.progress = "waiting for the boot log";

@@ -108,7 +108,7 @@ testWith([], "an ELF that is newer than the last flash comes with a warning", as
   project.build("old", 60_000);
   await using server = await project.start({
     SERIAL_ELF: project.elf,
-    SERIAL_FLASH: "true {port}",
+    SERIAL_FLASH: `test -e ${project.elf}.flashes`,
     SERIAL_WRITE_CONFIRM: "off",
   });
   async function crash(number) {
@@ -118,11 +118,16 @@ testWith([], "an ELF that is newer than the last flash comes with a warning", as
     );
     return await server.report();
   }
+  const letFlash = () => Deno.writeTextFileSync(`${project.elf}.flashes`, "");
+  letFlash();
   await server.ok("flash_board", { wait_ms: 100 });
   assert.doesNotMatch(await crash(1), /newer/);
   project.build("new");
   await eventually(() => Deno.statSync(project.elf).mtime < Date.now() - 5);
+  Deno.removeSync(`${project.elf}.flashes`);
+  await server.error("flash_board", { wait_ms: 100 });
   assert.match(await crash(2), /newer than the last flash.*\n#0 \S+ new_flow/);
+  letFlash();
   await server.ok("flash_board", { wait_ms: 100 });
   assert.doesNotMatch(await crash(3), /newer/);
 });
