@@ -3,6 +3,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 // @ts-types="@modelcontextprotocol/sdk/types"
 import {
   CallToolRequestSchema,
+  InitializedNotificationSchema,
   ListToolsRequestSchema,
   type ListToolsResult,
 } from "@modelcontextprotocol/sdk/types.js";
@@ -13,6 +14,7 @@ import { escapeControls } from "../common/text.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import { limitMessages } from "./message_limit.ts";
 import { Peer } from "./peer.ts";
+import { warmUp } from "./warm_up.ts";
 import { followRoots } from "./roots.ts";
 
 /** A script that pipes its requests in closes stdin before they are answered. */
@@ -47,6 +49,7 @@ export function createPeer({ connection }: App): { peer: Peer; idle(): Promise<u
 /** Serves MCP on stdin and stdout. Resolves when the client has gone. */
 export async function serveMcp(app: App, _line: unknown, stopped: AbortSignal): Promise<void> {
   const { peer, idle } = createPeer(app);
+  peer.setNotificationHandler(InitializedNotificationSchema, () => warmUp(app));
   for (const name of app.settings.strayVariables) {
     console.error(`uartlens: ${escapeControls(name)} is not a setting, and is ignored.`);
   }

@@ -18,6 +18,8 @@ export interface SerialDriver {
   holderOf(path: string): Promise<string | undefined>;
   /** What on this machine may keep a port (or, with no path, any port) from working. */
   diagnose(path?: string): Promise<string[]>;
+  /** Loads what opening a local port needs, and opens none. */
+  prepare?(): Promise<unknown>;
   /** Frees what the ports shared, once they are all closed. */
   close(): Promise<void>;
 }

@@ -53,6 +53,7 @@ export function createSystemDriver(
       if (!hasFfi()) return ["Local ports need Deno's --allow-ffi."];
       return await local.diagnose?.(path) ?? [];
     },
+    prepare: local.prepare,
     close: () => Promise.resolve(local.close?.()),
   };
 }

@@ -9,12 +9,12 @@ import { repeat } from "./figures.ts";
 import { coreDump, decode, digest, elfMemory } from "./measures/analysis.ts";
 import { capture, captureMesh, captureWaiting } from "./measures/capture.ts";
 import { command, roundTrip } from "./measures/commands.ts";
-import { idle, startUp } from "./measures/footprint.ts";
+import { firstCall, idle, startUp } from "./measures/footprint.ts";
 import { growth } from "./measures/growth.ts";
 import { heavyCalls } from "./measures/heavy_calls.ts";
 import { manyPorts } from "./measures/many_ports.ts";
 import { replug } from "./measures/replug.ts";
-import { file, span } from "./measures/saved_logs.ts";
+import { file, largeSearch, span } from "./measures/saved_logs.ts";
 import { search } from "./measures/search.ts";
 import { tasks } from "./measures/tasks.ts";
 import { ymodem } from "./measures/ymodem.ts";
@@ -28,6 +28,7 @@ const MEASURES: Record<string, Measure> = {
   "capture-waiting": captureWaiting,
   capture,
   "start-up": startUp,
+  "first-call": firstCall,
   idle,
   search,
   mesh: captureMesh,
@@ -37,6 +38,7 @@ const MEASURES: Record<string, Measure> = {
   digest,
   file,
   span,
+  "large-search": largeSearch,
   replug,
   "many-ports": manyPorts,
   "heavy-calls": heavyCalls,

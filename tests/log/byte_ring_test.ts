@@ -21,3 +21,24 @@ Deno.test("the ring holds exactly the newest bytes, at their offsets", async () 
     { seed: 3, numRuns: 500 },
   );
 });
+
+Deno.test("the raw ring gives back its newest bytes, packed or not", () => {
+  let seed = 7;
+  const random = (below: number) => (seed = seed * 48_271 % 2_147_483_647) % below;
+  const all = Uint8Array.from({ length: 400_000 }, () => random(random(256) + 1));
+  for (const capacity of [1, 100, 16_384, 70_000]) {
+    let now = 0;
+    const ring = new ByteRing(capacity, () => now);
+    while (ring.end < all.length) {
+      now += random(3) * 1500;
+      ring.push(all.subarray(ring.end, ring.end + random(2 ** random(17) + 1)));
+      const from = ring.end - random(2 * capacity);
+      const to = from + random(2 * capacity);
+      const start = Math.max(0, from, ring.end - capacity);
+      assert.deepEqual(
+        ring.slice(from, to),
+        all.slice(start, Math.max(start, Math.min(to, ring.end))),
+      );
+    }
+  }
+});

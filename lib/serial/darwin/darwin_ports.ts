@@ -43,6 +43,7 @@ export function createDarwinPorts(
   const libc = lazily(loadLibc);
   const poller = lazily(() => new Poller(libc(), DARWIN));
   const reading = new Reading(() => new PosixReader(libc(), DARWIN), onThread);
+  const prepare = (): Promise<[Addon, PosixReader]> => Promise.all([loadAddon(), reading.reader()]);
   const listing = lazily(loadListing);
   const list = (): Promise<SerialPortInfo[]> => Promise.try(() => listing()());
   const holderFinder = lazily(loadHolderFinder);
@@ -66,7 +67,7 @@ export function createDarwinPorts(
     isTerminal: (path) => TERMINAL.test(nodeOf(path) ?? ""),
     holderOf: (path) => nameUsers(nodeOf(path)),
     connector: (path) => async (settings, inbox) => {
-      const [addon, reader] = await Promise.all([loadAddon(), reading.reader()]);
+      const [addon, reader] = await prepare();
       const node = nodeOf(path);
       if (!node) throw missingError(path);
       if (!TERMINAL.test(node)) throw notAPortError(path);
@@ -80,6 +81,7 @@ export function createDarwinPorts(
       const posix = { libc: libc(), dialect: DARWIN, poller: poller(), reader };
       return openTerminal(posix, addon, terminal, settings, inbox);
     },
+    prepare,
     close: () => reading.close(),
   };
 }

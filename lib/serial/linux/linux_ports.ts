@@ -1,6 +1,6 @@
 import { resolve } from "node:path/posix";
 import { lazily } from "../../common/lazily.ts";
-import { loadAddon } from "../addon.ts";
+import { type Addon, loadAddon } from "../addon.ts";
 import { expandGlob } from "../glob.ts";
 import type { LocalPorts } from "../local_ports.ts";
 import { hasFfi } from "../permissions.ts";
@@ -27,6 +27,7 @@ export function createLinuxPorts(): LocalPorts {
   const files = lazily(() => loadLinuxFiles(libc()));
   const posix = lazily(() => ({ libc: libc(), dialect: LINUX, poller: new Poller(libc(), LINUX) }));
   const reading = new Reading(() => new PosixReader(libc(), LINUX));
+  const prepare = (): Promise<[Addon, PosixReader]> => Promise.all([loadAddon(), reading.reader()]);
   return {
     list: () =>
       maySeeSysfs()
@@ -42,10 +43,11 @@ export function createLinuxPorts(): LocalPorts {
     holderOf: (path) => nameUsers(files(), path),
     diagnose: (path) => diagnoseLinux(files(), path),
     connector: (path) => async (settings, inbox) => {
-      const [addon, reader] = await Promise.all([loadAddon(), reading.reader()]);
+      const [addon, reader] = await prepare();
       const terminal = await inspectTerminal(libc(), files(), path);
       return openTerminal({ ...posix(), reader }, addon, terminal, settings, inbox);
     },
+    prepare,
     close: () => reading.close(),
   };
 }

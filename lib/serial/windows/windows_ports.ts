@@ -30,6 +30,7 @@ export function createWindowsPorts(
 ): LocalPorts {
   const kernel = lazily(loadKernel);
   const reading = new Reading<WindowsIo>(() => new WindowsReader(kernel()), onThread);
+  const prepare = (): Promise<[Addon, WindowsIo]> => Promise.all([loadAddon(), reading.reader()]);
   const list = windowsListing(kernel, loadAddon);
   const resolve = (path: string): string | undefined => {
     const name = normalize(path);
@@ -46,7 +47,7 @@ export function createWindowsPorts(
     isTerminal: (path) => resolve(path) !== undefined,
     connector: (path) => async (settings, inbox) => {
       if (!PORT_NAME.test(path)) throw notAPortError(path);
-      const [addon, io] = await Promise.all([loadAddon(), reading.reader()]);
+      const [addon, io] = await prepare();
       const windows = { kernel: kernel(), io };
       // On Windows `hupcl` means "open with DTR on".
       const options = { ...addonOptions(path, settings), hupcl: true };
@@ -55,6 +56,7 @@ export function createWindowsPorts(
       });
       return started(new WindowsConnection(windows, path, port, inbox), settings);
     },
+    prepare,
     close: () => reading.close(),
   };
 }

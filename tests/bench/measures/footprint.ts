@@ -1,13 +1,17 @@
 import { delay } from "../../../lib/common/time.ts";
 import { openPty } from "../../support/pty.ts";
 import type { Measure } from "../contenders.ts";
-import { repeat } from "../figures.ts";
+import { median, repeat } from "../figures.ts";
 import { under } from "../report.ts";
+import { startEchoBoard } from "../rig/boards.ts";
 import { cpuPercentDuring, megabytesOf } from "../rig/process_usage.ts";
-import { startSession } from "../rig/session.ts";
+import { startSession, UARTLENS } from "../rig/session.ts";
+import { timeCommands } from "./commands.ts";
 
 const LAUNCHES = 9;
 const SETTLE_MS = 2000;
+/** No model answers sooner. */
+const THINKING_MS = 500;
 const IDLE_MS = 2000;
 
 export const startUp: Measure = {
@@ -23,6 +27,29 @@ export const startUp: Measure = {
     const sizes = contenders.map(({ definitionBytes }) => [definitionBytes]);
     report.compare("Tool definitions and instructions", "bytes", sizes, under(17_000, "bytes"));
     report.compare("Tools", "", contenders.map(({ toolCount }) => [toolCount]));
+  },
+};
+
+export const firstCall: Measure = {
+  needs: ["socat"],
+  async run(report) {
+    const extra = await repeat(LAUNCHES, async () => {
+      await using board = await startEchoBoard();
+      await using session = await startSession(UARTLENS, board.path);
+      await session.listTools();
+      await delay(THINKING_MS);
+      const [first, ...later] = await timeCommands(
+        4,
+        (command) => session.call("send_serial_command", { command }),
+      );
+      return first - median(later);
+    });
+    report.alone(
+      "The first command after launch, beyond a later one",
+      "ms",
+      extra,
+      under(50, "ms"),
+    );
   },
 };
 

@@ -91,7 +91,7 @@ export const manyPorts: Measure = {
       `${name}: peak memory`,
       "MB",
       [megabytesOf(session.pid, "VmHWM")],
-      under(250, "MB"),
+      under(200, "MB"),
     );
   },
 };

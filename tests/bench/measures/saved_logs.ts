@@ -7,9 +7,9 @@ import { openPty } from "../../support/pty.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import type { Measure } from "../contenders.ts";
 import { repeat, timeEach } from "../figures.ts";
-import { under } from "../report.ts";
+import { type Target, under } from "../report.ts";
 import { BOOTS, eventfulLines } from "../rig/eventful_log.ts";
-import { routineLine, THE_ERROR } from "../rig/logs.ts";
+import { routineLine, summariesMade, THE_ERROR } from "../rig/logs.ts";
 import { megabytesOf } from "../rig/process_usage.ts";
 import { startSession, UARTLENS } from "../rig/session.ts";
 
@@ -101,5 +101,36 @@ export const span: Measure = {
         );
       }
     }
+  },
+};
+
+export const largeSearch: Measure = {
+  needs: [],
+  async run(report) {
+    using folder = scratchFolder();
+    await using pty = openPty({ link: join(folder.path, "board") });
+    storeHistory(join(folder.path, fileNameFor(pty.path)), 5e9);
+    const settings = { SERIAL_LOG_DIR: folder.path, SERIAL_LOG_MAX_MB: "0" };
+    const time = async (name: string, args: object, target: Target) => {
+      await using session = await startSession(UARTLENS, pty.path, settings);
+      const times = await timeEach(1, async () => {
+        const reply = await session.call("query_serial_logs", { history: true, ...args });
+        assert.match(reply, /matches: 0 {2}cursor/);
+      });
+      report.alone(`${name} in 5 GB of history, as a server's first call`, "ms", times, target);
+    };
+    await time(
+      "A plain search, with no summaries yet,",
+      { pattern: "bus stuck" },
+      under(3000, "ms"),
+    );
+    {
+      await using session = await startSession(UARTLENS, pty.path, settings);
+      await session.call("get_serial_status");
+      const times = await timeEach(1, () => summariesMade(folder.path));
+      report.alone("Summing up 5 GB of history in idle time", "ms", times);
+    }
+    await time("A plain search", { pattern: "bus stuck" }, under(3000, "ms"));
+    await time("A search by level", { level: "error" }, under(1000, "ms"));
   },
 };
