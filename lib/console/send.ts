@@ -21,6 +21,7 @@ const EARLIER_COMMAND_MS = 1000;
 const ERASE_MS = 300;
 const TAKE_BACK_MS = 5000;
 const PASTE_BANNER = "paste mode; Ctrl-C to cancel, Ctrl-D to finish";
+const LINUX_EDITOR = /[#$] \x1b\[6n$|\x1b\[\?2004h[^\n]*[#$] (?:\x1b\[[\d;]*m)?$/;
 const MAX_MARKER_BYTES = 4096;
 /** The keys after which a console shows its prompt: Ctrl-B, Ctrl-C, Ctrl-D and Ctrl-Z. */
 const ENDING_KEY = /[\x02-\x04\x1a\r\n]$/;
@@ -98,7 +99,10 @@ export function sendCommand(
     using typist = new Typist(board, signal);
     const entry = new CommandEntry(board, plan, typist);
     try {
-      await (plan.paste ? entry.paste() : entry.type(waitMs));
+      // Once all of it has gone out the command runs, and a cancel only ends the wait for it.
+      await (plan.paste ? entry.paste() : entry.type(waitMs)).catch((error) => {
+        if (!signal.aborted || !entry.isWhole) throw error;
+      });
       const { echoes, exchange, expectsEnd } = entry;
       const joinedTo = leftover?.isCut && plan.command !== "\x03" ? leftover.text : undefined;
       const time = typist.lastSentAt;
@@ -140,6 +144,10 @@ class CommandEntry {
       (dialogue.prompts.expected && endsInput);
   }
 
+  get isWhole(): boolean {
+    return !this.plan.paste && !this.#open && this.echoes.length === this.plan.lines.length;
+  }
+
   async type(waitMs: number): Promise<void> {
     const { board, board: { dialogue }, plan, typist } = this;
     let pausesBetween = waitMs > 0;
@@ -151,7 +159,10 @@ class CommandEntry {
       const echo = await this.#enter(text, end, index > 0);
       if (plan.feedAfterMs) await addFeedIfAwaited(board, typist, plan.feedAfterMs);
       const mayBeIgnored = plan.mayAddReturn && dialogue.lineFeed === "unknown";
-      if (mayBeIgnored && waitMs > IGNORED_LF_MS.usual) {
+      if (!mayBeIgnored) continue;
+      // Until the line end is echoed, the board may be one that ignores LF and holds the text.
+      if (echo.started && !echo.seen) dialogue.input.leftover = { text: echo.text, isCut: false };
+      if (waitMs > IGNORED_LF_MS.usual) {
         await addReturnIfIgnored(board, typist, { echo, lineAtEnd: this.#lineAtEnd, waitMs });
       }
     }
@@ -186,6 +197,7 @@ class CommandEntry {
     const text = [...this.#asEchoed(open?.text ?? "")].slice(0, keys.length).join("");
     const earlier = dialogue.input.leftover?.text ?? "";
     if (text !== "") dialogue.input.leftover = { text: earlier + text, isCut: true };
+    else if (open) dialogue.expectNoEcho(true);
     using typist = new Typist(board, AbortSignal.timeout(TAKE_BACK_MS));
     try {
       if (!mayWrite || this.exchange.awaitsData) throw new Error("Nothing can be erased.");
@@ -224,6 +236,13 @@ class CommandEntry {
     return await typist.until(isClear, ERASE_MS);
   }
 
+  /** Busybox's and readline's editors read from a terminal driver, which buffers 4 KiB. */
+  get #takesBursts(): boolean {
+    const { dialogue: { prompts, lineFeed }, log: { raw, unfinished } } = this.board;
+    const tail = new TextDecoder().decode(raw.slice(Math.max(raw.start, raw.end - 256)));
+    return lineFeed === "works" && unfinished === prompts.latest && LINUX_EDITOR.test(tail);
+  }
+
   #asEchoed(text: string): string {
     return escapeControls(masked(text, this.plan.secrets));
   }
@@ -234,7 +253,8 @@ class CommandEntry {
     this.echoes.push(echo);
     this.#open = { echo, text, from: typist.keysSent };
     const secretEcho = log.secrets.expectEcho(log.unfinished, text, plan.secrets);
-    await typist.type(text + eol, () => {
+    const write = this.#takesBursts && !secretEcho ? typist.typeInBursts : typist.type;
+    await write.call(typist, text + eol, () => {
       echo.sent = eol !== "";
       secretEcho?.sent();
       this.#lineAtEnd = log.last;

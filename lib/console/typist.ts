@@ -6,8 +6,12 @@ import type { ConsolePort } from "./console_port.ts";
 
 /** Slow firmware drops characters, so this is the gap unless the echo shows that it keeps up. */
 const CHARACTER_GAP_MS = 10;
+/** A burst fits the FIFO of a 16550, the smallest UART that Linux boards have. */
+const BURST = /[ -~]{1,16}|\r\n|[^]/gu;
+const KEY = /\r\n|[^]/gu;
+const ECHO_BYTES = 16;
 
-/** Types text on a board, one character at a time. */
+/** Types text on a board, and waits for each character's echo or for a gap. */
 export class Typist implements Disposable {
   bytesSent = 0;
   /** Characters, with one that may be on its way. */
@@ -20,8 +24,8 @@ export class Typist implements Disposable {
   constructor(private readonly board: ConsolePort, private readonly signal: AbortSignal) {
     this.#unsubscribe = board.log.subscribe(({ bytes }) => {
       if (!bytes) return;
-      if (this.#cameBack.length < 8) {
-        this.#cameBack = Buffer.concat([this.#cameBack, bytes.subarray(0, 8)]);
+      if (this.#cameBack.length < ECHO_BYTES) {
+        this.#cameBack = Buffer.concat([this.#cameBack, bytes.subarray(0, ECHO_BYTES)]);
       }
       this.#wake?.();
     });
@@ -33,8 +37,17 @@ export class Typist implements Disposable {
   }
 
   /** `beforeLast` runs just before the last character goes out. */
-  async type(text: string, beforeLast?: () => void): Promise<void> {
-    const keys = this.board.charDelayMs === 0 ? [text] : text.match(/\r\n|[^]/gu) ?? [];
+  type(text: string, beforeLast?: () => void): Promise<void> {
+    return this.#type(text, KEY, beforeLast);
+  }
+
+  /** For a board that buffers its input. Each burst waits for its echo as a character does. */
+  typeInBursts(text: string, beforeLast?: () => void): Promise<void> {
+    return this.#type(text, this.board.charDelayMs === undefined ? BURST : KEY, beforeLast);
+  }
+
+  async #type(text: string, piece: RegExp, beforeLast?: () => void): Promise<void> {
+    const keys = this.board.charDelayMs === 0 ? [text] : text.match(piece) ?? [];
     for (const [index, key] of keys.entries()) {
       await this.#pause();
       this.signal.throwIfAborted();

@@ -7,6 +7,7 @@ import type { Board } from "../ports/board.ts";
 import type { CommandPlan } from "../console/command_plan.ts";
 import { looksLikePrompt } from "../console/prompts.ts";
 import { sendCommand } from "../console/send.ts";
+import { answerQueries } from "../console/terminal_queries.ts";
 import { checkpointOf } from "../analysis/timeline.ts";
 import { waitOn, type WaitResult } from "../console/wait.ts";
 import { byteMsOf } from "../serial/wire_time.ts";
@@ -59,6 +60,7 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
       await waitOn(board, { from: { line }, known, signal, ...COMMAND_SETTLE });
       startMs = dialogue.promptIsBack ? START_MS.afterPrompt : START_MS.afterCommand;
     }
+    await answerQueries(board, signal);
     if (looksLikePrompt(log.unfinished)) dialogue.expectEcho("").sent = true;
     outcome.result = await job.move({ ...job, session, startMs });
   } catch (error) {
@@ -87,6 +89,7 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
     timeoutMs: job.blind || outcome.failure ? 0 : promptMs,
     atPrompt: true,
   });
+  if (after.ended === "prompt") dialogue.exchange.settle();
   return { ...outcome, marker, endMarker: line, ms, after };
 }
 

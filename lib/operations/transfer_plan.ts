@@ -2,7 +2,12 @@ import { basename } from "node:path";
 import { messageOf } from "../common/errors.ts";
 import { NO_CONTEXT } from "../common/rpc.ts";
 import { escapeControls, plural } from "../common/text.ts";
-import { type CommandPlan, describePlan, planCommand } from "../console/command_plan.ts";
+import {
+  type CommandPlan,
+  describeInput,
+  describePlan,
+  planCommand,
+} from "../console/command_plan.ts";
 import type { Ending } from "../console/wait.ts";
 import type { Board } from "../ports/board.ts";
 import type { Operation } from "../ports/turns.ts";
@@ -75,9 +80,9 @@ export function transferIntent(board: Board, plan: TransferPlan): Intent<Transfe
   const command = args.command ? planCommand(board, { command: args.command }) : undefined;
   const first = command ? `send ${describePlan(command)}, then ` : "";
   return {
-    question: `${first}${escapeControls(describeTransfer(plan))}?`,
+    question: `${first}${escapeControls(describeTransfer(plan))}?${describeInput(board)}`,
     risk: "a file transfer cannot be judged",
-    gist: String(command?.paste),
+    gist: JSON.stringify([command?.paste, board.dialogue.input.leftover]),
     commit: (operation) => carryOut(plan, command, board, operation),
   };
 }

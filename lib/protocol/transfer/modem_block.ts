@@ -17,6 +17,10 @@ const KILL_LINE = 0x15;
 export const SHORT_BLOCK = 128;
 export const LONG_BLOCK = 1024;
 export const MAX_TRIES = 10;
+const MAX_CANCELS = 4;
+/** lrzsz takes a second to ask again. */
+const RESTART_MS = 1300;
+const PROMPT_END = /[#$>] (?:\x1b\[[\d?]*\w)*$/;
 export const CANCELLED_BY_BOARD = "The board cancelled the transfer.";
 
 export const CRC: Checksum = CHECKSUMS["crc16-xmodem"];
@@ -58,6 +62,24 @@ export async function isCancelled(session: LinkSession): Promise<boolean> {
 export async function cancelModem(session: LinkSession): Promise<void> {
   // A sender in mid-block, or a receiver that is flushing its input, would miss the request.
   await session.settle("drop");
-  await session.write([...Array(10).fill(CAN), ...Array(10).fill(BACKSPACE), KILL_LINE, KILL_LINE]);
-  await session.settle("keep as aside");
+  const request = [...Array(10).fill(CAN), ...Array(10).fill(BACKSPACE), KILL_LINE, KILL_LINE];
+  for (let tries = 0; tries < MAX_CANCELS; tries++) {
+    await session.write(request);
+    if (!await asksAgain(session)) return;
+  }
+}
+
+/** A receiver that is starting up flushes its input, the cancel included, and then asks anew. */
+async function asksAgain(session: LinkSession): Promise<boolean> {
+  const deadline = performance.now() + RESTART_MS;
+  for (let row = "", byte; (byte = await session.byteBefore(deadline)) !== undefined;) {
+    const isLast = await session.isQuiet();
+    if (isLast && (byte === WANT_CRC || byte === NAK)) return true;
+    // lrzsz's own cancel ends in backspaces, which would put the prompt over its last words.
+    if (byte === BACKSPACE && row.endsWith(String.fromCharCode(CAN))) continue;
+    session.noteAside([byte]);
+    row = (row + String.fromCharCode(byte)).slice(-16);
+    if (isLast && PROMPT_END.test(row)) break;
+  }
+  return false;
 }

@@ -46,6 +46,7 @@ function script(marker: string, path: string, steps: readonly string[]): string 
 /**
  * Takes `#:BASE64` lines into a temporary file until any other line comes, reports its hash, and
  * renames it on `#keep`. Every line is a comment, so one that reaches the prompt does nothing.
+ * The data is packed if the board has `zcat`.
  * `cat` stops at a full disk, where busybox's `base64` would take the whole file first.
  */
 export function storeScript(marker: string, path: string, name: string): string {
@@ -57,8 +58,10 @@ export function storeScript(marker: string, path: string, name: string): string 
     `true >"$f.$m"||no write`,
     "t=$f.$m",
     `[ -f "$f" ]&&chmod $(stat -c %a "$f") "$t"`,
-    "echo $m ready",
-    `while read -r l&&[ "\${l%%:*}" = '#' ];do echo "\${l#??}"||exit;echo $m ok >&2;done|base64 -d|(cat >"$t"||no write)`,
+    "z=cat",
+    "type zcat>/dev/null&&z=zcat",
+    "echo $m ready $z",
+    `while read -r l&&[ "\${l%%:*}" = '#' ];do echo "\${l#??}"||exit;echo $m ok >&2;done|base64 -d|$z 2>&-|(cat >"$t"||no write)`,
     `echo $m hash $(sha256sum <"$t")`,
     "read -r l",
     `[ "$l" = '#keep' ]||exit`,
@@ -67,13 +70,19 @@ export function storeScript(marker: string, path: string, name: string): string 
   ]);
 }
 
-/** Reports size and hash, then answers each `#:N` line with chunk N, until any other line comes. */
-export function fetchScript(marker: string, path: string, chunkBytes: number): string {
+/**
+ * Reports size and hash, then answers each `#:N SIZE` line with chunk N of that size, until any
+ * other line comes. Each chunk is packed if the board has `gzip`.
+ */
+export function fetchScript(marker: string, path: string): string {
   return script(marker, path, [
     `[ -f "$f" ]&&[ -r "$f" ]||no read`,
     `echo $m size $(wc -c <"$f")`,
     `echo $m hash $(sha256sum <"$f")`,
-    `while read -r l&&[ "\${l%%:*}" = '#' ];do dd if="$f" bs=${chunkBytes} skip="\${l#??}" count=1 2>/dev/null|base64;echo $m ok;done`,
+    "z=cat",
+    "echo|gzip>/dev/null 2>&1&&z=gzip",
+    "echo $m ready $z",
+    `while read -r l b&&[ "\${l%%:*}" = '#' ];do dd if="$f" bs="$b" skip="\${l#??}" count=1 2>/dev/null|$z|base64;echo $m ok;done`,
   ]);
 }
 

@@ -154,3 +154,21 @@ testWith([...SHELL_NEEDS, ...LRZSZ], "lrzsz started from a shell", async (t) => 
     assert.deepEqual((await shell.ok("send_serial_command", { command: "echo ok" })).lines, ["ok"]);
   });
 });
+
+testWith(
+  [...SHELL_NEEDS, "rb"],
+  "a send that is stopped while rb starts frees the shell",
+  async () => {
+    using host = fileFolder();
+    host.random("a.bin", 300_000);
+    await Promise.all(["rb", "sleep 0.5; rb"].map(async (command) => {
+      await using shell = await serve(await startShell(), host.env);
+      await shell.ok("wait_for_output", { patterns: ["board# "] });
+      const args = { path: "a.bin", protocol: "ymodem", gap_ms: 50, max_duration_ms: 300 };
+      assert.match(await shell.error("transfer_file", { ...args, command }), /max_duration_ms/);
+      assert.deepEqual((await shell.ok("send_serial_command", { command: "echo hi" })).lines, [
+        "hi",
+      ]);
+    }));
+  },
+);

@@ -47,9 +47,16 @@ testWith(PROGRAMS, "a changed byte is caught by the hash, and the old file stays
   Deno.writeTextFileSync(`${folder.path}/data.bin`, "old");
   await using link = programLink(BUSYBOX, folder.path);
   const write = (bytes: Uint8Array) =>
-    link.write(Buffer.from(Buffer.from(bytes).toString().replace("#:AAAA", "#:AAAB")));
+    link.write(
+      Buffer.from(
+        Buffer.from(bytes).toString().replace(
+          /(#:.{20})(.)/,
+          (_, head, key) => head + (key === "A" ? "B" : "A"),
+        ),
+      ),
+    );
   const transfer = transferOver({ ...link, write }, { chunkBytes: 750 });
-  await assert.rejects(sendByShell(transfer, sourceOf(new Uint8Array(999))), /SHA-256.*differs/);
+  await assert.rejects(sendByShell(transfer, sourceOf(randomBytes(9999))), /SHA-256.*differs/);
   assert.deepEqual(filesIn(folder.path), ["data.bin"]);
   assert.equal(Deno.readTextFileSync(`${folder.path}/data.bin`), "old");
 });
@@ -61,7 +68,7 @@ testWith(PROGRAMS, "a chunk that a kernel message cut into is fetched again", as
   await using link = programLink(BUSYBOX, folder.path);
   let disturbed = false;
   function write(bytes: Uint8Array) {
-    if (!disturbed && Buffer.from(bytes).toString() === "#:1\n") {
+    if (!disturbed && Buffer.from(bytes).toString() === "#:1 570\n") {
       disturbed = true;
       link.feed("[ 12.5] eth0: link up");
     }
@@ -71,6 +78,51 @@ testWith(PROGRAMS, "a chunk that a kernel message cut into is fetched again", as
   const transfer = transferOver({ ...link, write }, { chunkBytes: 570, remotePath: "data.bin" });
   assert.equal((await receiveByShell(transfer, sink)).retries, 1);
   assert.deepEqual(sink.bytes(), concatBytes(data));
+});
+
+testWith(PROGRAMS, "a file arrives although kernel messages cut into every chunk", async () => {
+  using folder = scratchFolder();
+  const data = randomBytes(20_000);
+  Deno.writeFileSync(`${folder.path}/data.bin`, data);
+  for (
+    const [message, every] of [["[  12.345678] usb: reset", 97], ["usb: reset", 1500]] as const
+  ) {
+    await using link = programLink(BUSYBOX, folder.path);
+    let count = 0;
+    const read = async (...args: Parameters<typeof link.read>) =>
+      Uint8Array.from(
+        [...await link.read(...args)].flatMap((byte) =>
+          ++count % every === 0 && (every < 100 || byte > 0x40 && byte < 0x5b)
+            ? [byte, ...Buffer.from(`${message}\r\n`)]
+            : byte
+        ),
+      );
+    const sink = memorySink();
+    const transfer = transferOver({ ...link, read }, { chunkBytes: 6156, remotePath: "data.bin" });
+    await receiveByShell(transfer, sink);
+    assert(data.equals(sink.bytes()));
+  }
+});
+
+testWith(PROGRAMS, "text is packed both ways if the board can, and goes plain if not", async () => {
+  const data = Buffer.from(Array.from({ length: 12_000 }, (_, at) => `I (${at}) ok\n`).join(""));
+  for (const packs of [true, false]) {
+    using folder = scratchFolder();
+    await using link = programLink(packs ? BUSYBOX : BUSYBOX.replace("busybox ", ""), folder.path);
+    const tools = "mkdir b;for t in stty base64 sha256sum cat dd wc mv rm;do ln -s /bin/$t b;done";
+    if (!packs) await link.write(Buffer.from(`${tools};PATH=$PWD/b\n`));
+    let wire = 0;
+    const counted = {
+      write: (bytes: Uint8Array) => (wire += bytes.length, link.write(bytes)),
+      read: (...args: Parameters<typeof link.read>) =>
+        link.read(...args).then((bytes) => (wire += bytes.length, bytes)),
+    };
+    await sendByShell(transferOver(counted, { chunkBytes: 750 }), sourceOf(data));
+    const sink = memorySink();
+    await receiveByShell(transferOver(counted, { chunkBytes: 6156, remotePath: "data.bin" }), sink);
+    assert(data.equals(sink.bytes()));
+    assert.equal(wire < data.length, packs, `${wire} bytes`);
+  }
 });
 
 testWith(PROGRAMS, "a cancel works on a console without job control", async () => {
