@@ -25,6 +25,7 @@ export type TimelineEvent = BootEvent | { type: "crash"; crash: Crash };
 export interface BootSigns {
   /** It prints a known banner or its uptime. */
   areKnown: boolean;
+  hasBanner?: boolean;
   learned?: LearnedBanner;
 }
 
@@ -68,6 +69,8 @@ export class Timeline implements Events {
   #project = new ProjectLines(NO_PATTERNS);
   #ownBanners: Banner[] = [];
   #events: TimelineEvent[] = [];
+  /** Earlier lines had a known banner or an uptime. */
+  #wereKnown = false;
   #nextLine = 1;
   #lastTime = 0;
   #tail = "";
@@ -86,6 +89,8 @@ export class Timeline implements Events {
   }
 
   set patterns(patterns: LinePatterns) {
+    // The banner that was seen may have been one of the old patterns'.
+    if (this.#ownBanners.length > 0) this.#boots.hasKnownBanner = this.#wereKnown = false;
     this.#project = new ProjectLines(patterns);
     this.#ownBanners = patterns.boot.map((_, place) => ownBanner(place + 1));
   }
@@ -96,7 +101,8 @@ export class Timeline implements Events {
 
   get bootSigns(): BootSigns {
     const { hasKnownBanner, learner } = this.#boots;
-    return { areKnown: hasKnownBanner || this.#uptime.hasFollowed, learned: learner.banner };
+    const areKnown = hasKnownBanner || this.#wereKnown || this.#uptime.hasFollowed;
+    return { areKnown, hasBanner: hasKnownBanner, learned: learner.banner };
   }
 
   /** Whether a restart that the host did not cause would be noticed. */
@@ -142,8 +148,9 @@ export class Timeline implements Events {
   }
 
   /** Takes over what earlier lines have shown, unless later ones have shown more. */
-  inherit({ areKnown, learned }: BootSigns): void {
-    this.#boots.hasKnownBanner ||= areKnown;
+  inherit({ areKnown, hasBanner = false, learned }: BootSigns): void {
+    this.#wereKnown ||= areKnown;
+    this.#boots.hasKnownBanner ||= hasBanner;
     this.#boots.learner.banner ??= learned;
   }
 

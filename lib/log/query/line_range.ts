@@ -52,7 +52,9 @@ export function bootRange(
   if (start === undefined && !unseen) {
     const seen = latest > 0
       ? `Boots ${boots[0].number} to ${latest} were seen`
-      : "No boot was seen";
+      : log.timeline.recognisesBoots
+      ? "No boot was seen"
+      : "No boot was seen, but this firmware's cannot be recognised (see summarize_logs)";
     throw new Error(
       `There is no boot ${boot}. ${seen}; 0 is the current one and -1 the one before.`,
     );

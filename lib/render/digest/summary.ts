@@ -37,13 +37,13 @@ export function summaryResult(summary: LogSummary): Result {
   };
 }
 
-function earlierNote({ earlier }: LogSummary): string[] {
+function earlierNote({ earlier, recognisesBoots }: LogSummary): string[] {
   if (!earlier) return [];
   const { lines, boots, crashes } = earlier;
   const latest = crashes.at(-1);
   const counts = [
     plural(lines, "line"),
-    plural(boots.length, "boot"),
+    boots.length > 0 || recognisesBoots ? plural(boots.length, "boot") : "boots unknown",
     plural(crashes.length, "crash", "crashes"),
   ];
   const last = latest ? `; the last crash, ${latest.number}: ${latest.cause}` : "";
