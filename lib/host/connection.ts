@@ -48,6 +48,8 @@ export class Connection {
   readonly project: ProjectFile;
   readonly #ends = new Listeners<{ released: boolean }>();
   readonly #closed = new AbortController();
+  /** Tells the ports that were there from those plugged in later, perhaps hours before a call. */
+  readonly #portsAtStart: Promise<Hello["portsAtStart"]> | undefined;
   #server: HostServer | undefined;
   #joined: Joined | undefined;
   /** Joins follow one another, so that calls which come together make one link. */
@@ -66,6 +68,8 @@ export class Connection {
     private readonly loadViewer: HostOptions["loadViewer"],
   ) {
     this.project = new ProjectFile(settings);
+    if (settings.ports.length > 0) return;
+    this.#portsAtStart = environment.driver.list().catch(() => undefined);
   }
 
   /** Defined if this process is the host. */
@@ -176,14 +180,15 @@ export class Connection {
         import("./run_tool.ts"),
       ]);
       const { name, settings, client, environment } = this;
-      const identity = { name, settings, project: await this.project.read() };
+      const [project, portsAtStart] = await Promise.all([this.project.read(), this.#portsAtStart]);
+      const identity = { name, settings, project, portsAtStart };
       return await runTool(new Session(identity, client, environment), request, context);
     },
   };
 
   /** One try. It leaves no link if the host ended meanwhile. */
   async #link(passive: Passive): Promise<void> {
-    const project = await this.project.read();
+    const [project, portsAtStart] = await Promise.all([this.project.read(), this.#portsAtStart]);
     await this.#server?.close(this.#released);
     this.#server = undefined;
     const holder = this.#released
@@ -216,6 +221,7 @@ export class Connection {
       startsNow: this.startsNow,
       settings: this.settings,
       project,
+      portsAtStart,
       watches: this.watches,
       passive: this.#released || passive === "always" || (passive && other !== undefined),
       secrets: this.#secrets.all,

@@ -166,6 +166,10 @@ async function lendPort(host: Host, query: URLSearchParams): Promise<Response> {
   const { registry } = host;
   const port = query.get("port") ?? "";
   await registry.scanner.scan();
+  // Its boot after the flash is to be captured, also if no call has named it yet.
+  for (const user of host.find(port) ? [] : registry.users) {
+    await registry.scanner.openNamed(user, port);
+  }
   const board = host.find(port);
   try {
     if (board) {

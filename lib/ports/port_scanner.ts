@@ -49,17 +49,26 @@ export class PortScanner {
 
   /** Opens the port that a name means, if it was only waiting to be named. */
   async openNamed(user: PortUser, name: string): Promise<void> {
-    if (user.passive) return;
+    const found = user.passive ? undefined : await this.findUnopened(user, name);
+    if (!found) return;
+    user.unasked.noteNamed(found.info, found.listing);
+    await this.scan(user);
+  }
+
+  /** The port that a name means, if it waits for a call to name it. */
+  async findUnopened(
+    user: PortUser,
+    name: string,
+  ): Promise<{ info: SerialPortInfo; listing: SerialPortInfo[] } | undefined> {
     const listing = await this.list();
     const info = await user.policy.lookUp(name, listing) ??
       listing.find(({ path }) => !/[*?]/.test(name) && user.policy.names(name.trim(), path));
-    if (!info || !user.waitsForItsName(info, listing)) return;
-    user.unasked.noteNamed(info, listing);
-    await this.scan(user);
+    return info && user.waitsForItsName(info, listing) ? { info, listing } : undefined;
   }
 
   /** Says which ports wait for a user to name them, if any do. */
   async describeUnnamed(user: PortUser): Promise<string | undefined> {
+    if (user.passive || user.settings.ports.length > 0) return undefined;
     const listing = await this.list();
     const labels = listing.filter((info) =>
       user.waitsForItsName(info, listing) && !this.registry.locator.boardAt(info, listing)

@@ -20,6 +20,7 @@ import type { PortRegistry } from "../ports/port_registry.ts";
 import { PortUser } from "../ports/port_user.ts";
 import type { Operation } from "../ports/turns.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
+import type { SerialPortInfo } from "../serial/serial_like.ts";
 import { Bookmark, type SavedBookmark } from "./bookmark.ts";
 import type { Client, ElfSource } from "./client.ts";
 import { asKept, asOfFile } from "./decoding.ts";
@@ -42,6 +43,8 @@ export interface Identity {
   watches?: boolean;
   /** It opens nothing, and sees what other sessions have open. */
   passive?: boolean;
+  /** What was plugged in when its process started. */
+  portsAtStart?: SerialPortInfo[];
 }
 
 /** What the host gives a session. */
@@ -69,12 +72,12 @@ export class Session extends PortUser {
 
   /** Without `hosting` it can run only the calls that need no port. */
   constructor(
-    { name, settings, project = NO_PROJECT, watches = false, passive }: Identity,
+    { name, settings, project = NO_PROJECT, watches = false, passive, portsAtStart }: Identity,
     readonly client: Client,
     readonly environment: Environment,
     readonly hosting?: Hosting,
   ) {
-    super(name, settings, environment.driver, passive);
+    super(name, settings, environment.driver, passive, portsAtStart);
     this.project = project;
     this.policy.project = project.boards;
     this.watches = watches;

@@ -65,12 +65,14 @@ export function loadListing(frameworks: typeof FRAMEWORKS = FRAMEWORKS): () => S
       const value = property(entry, name);
       return typeof value === "number" ? value : undefined;
     };
+    // CoreFoundation's numbers are all signed.
+    const id = (name: string): number => (number(name) ?? 0) & 0xffff;
     const text = (name: string): string | undefined =>
       escapeControls(String(property(entry, name) ?? "")) || undefined;
     if (USB_DEVICE_CLASSES.some((name) => io.IOObjectConformsTo(entry, name))) {
       return {
-        usbVendorId: number("idVendor"),
-        usbProductId: number("idProduct"),
+        usbVendorId: id("idVendor"),
+        usbProductId: id("idProduct"),
         serialNumber: text("USB Serial Number"),
         manufacturer: text("USB Vendor Name"),
         product: text("USB Product Name"),

@@ -10,6 +10,10 @@ export const closeSerialPort: Tool = defineTool({
   annotations: MANAGES,
   schema: z.strictObject({ port: portArgument }),
   async run({ port }, call) {
+    // Naming a port would otherwise open it, and may reset what the caller wants left alone.
+    const unopened = port && !call.findBoard(port) &&
+      await call.registry.scanner.findUnopened(call.session, port);
+    if (unopened) return plainResult({ lines: [`${unopened.info.path} has not been opened.`] });
     const board = await call.board(port);
     const gaps = board.capture.gaps.count;
     call.session.wants.set(board, false);

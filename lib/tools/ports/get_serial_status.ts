@@ -23,6 +23,8 @@ export const getSerialStatus: Tool = defineTool({
     const viewer = `viewer_url: ${call.session.hosting?.viewerUrl ?? "none (SERIAL_WEB is off)"}`;
     const general = [viewer, await describeApproval(call.session)];
     const unmet = port ? [] : describeUnmetEntries(call.session);
+    const unopened = !port && await scanner.describeUnnamed(call.session);
+    if (unopened) unmet.push(escapeControls(unopened));
     general.push(...fitLines(unmet, call.settings.replyBytes / 5));
     const isDetailed = boards.length <= MAX_DETAILED_PORTS;
     const statuses = await Promise.all(boards.map(async (board) => ({

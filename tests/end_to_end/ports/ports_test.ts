@@ -99,7 +99,7 @@ testWith([], "a closed port stays closed through a replug, and keeps its log", a
 testWith([], "closed twins that nothing tells apart stay closed too", async () => {
   await using usb = fakeUsb();
   const twins = [usb.plug("ttyUSB0", CP2102), usb.plug("ttyUSB1", CP2102)];
-  await using server = await usb.start();
+  await using server = await usb.start({ SERIAL_PORT: "*" });
   for (const { path } of twins) await server.ok("close_serial_port", { port: path });
   await delay(500);
   assert.equal(usb.tries().length, 2);
