@@ -3,6 +3,7 @@ import { isSuccess, levelOf, tagOf } from "../analysis/levels.ts";
 import type { LineBatch } from "../analysis/line.ts";
 import { templateOf } from "../analysis/similar_lines.ts";
 import type { Boot, Crash } from "../analysis/timeline.ts";
+import { ShownFile } from "../log/file/shown_file.ts";
 import type { Board } from "../ports/board.ts";
 import { marksOf, notesOn, sourceOf } from "../render/crash.ts";
 import { frameOf } from "../serial/wire_time.ts";
@@ -34,7 +35,9 @@ export function wireBatch(port: string, batch: LineBatch): WireBatch {
   return { port, first, time, marker, lines };
 }
 
-export function wirePort({ id, path, alias, label, state, problem, options }: Board): WirePort {
+export function wirePort(board: Board): WirePort {
+  const { id, path, alias, label, state, problem, options, log } = board;
+  if (log instanceof ShownFile) return { id, path, label, state: "file", settings: "saved log" };
   const settings = `${options.baudRate} ${frameOf(options)}`;
   return { id, path, alias, label, state, problem: problem?.message, settings };
 }

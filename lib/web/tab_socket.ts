@@ -63,7 +63,7 @@ export class TabSocket {
 
   /** Sends the last lines, which closing the ports has just added, and says why it ends. */
   close(released: boolean): Promise<void> {
-    const last = this.#stream.take(FULL_WORK_MS);
+    const last = this.#stream.take(FULL_WORK_MS, true);
     return this.#finish({ ...last, end: released ? "released" : "offline" });
   }
 

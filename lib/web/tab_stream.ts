@@ -5,6 +5,7 @@ import { PortFeed } from "./port_feed.ts";
 import type { StreamMessage, WireBatch } from "./wire.ts";
 
 const PIECE_CHARACTERS = 8000;
+const LAST_CHARACTERS = 50_000;
 
 /** The news of every port for one tab. A message is only made when one is asked for. */
 export class TabStream implements Disposable {
@@ -29,9 +30,16 @@ export class TabStream implements Disposable {
     return this.#feeds.values().some(({ queue }) => queue.head);
   }
 
-  /** Spends about `workMs` on lines. */
-  take(workMs: number): StreamMessage {
+  /** Spends about `workMs` on lines. The last message skips what it must to end in the newest. */
+  take(workMs: number, isLast: boolean = false): StreamMessage {
     const feeds = [...this.#feeds.values()];
+    const batches = takeBatches(feeds, performance.now() + workMs);
+    if (isLast) {
+      for (const { queue } of feeds) {
+        while (queue.size > LAST_CHARACTERS) queue.take(PIECE_CHARACTERS);
+      }
+      batches.push(...takeBatches(feeds, Infinity));
+    }
     const byPort = <Value>(
       take: (feed: PortFeed) => Value | undefined,
     ): Record<string, Value> | undefined => {
@@ -43,7 +51,7 @@ export class TabStream implements Disposable {
     const message = {
       owner: this.#owner,
       ports: portsText === this.#ports ? undefined : ports,
-      batches: unlessEmpty(takeBatches(feeds, performance.now() + workMs)),
+      batches: unlessEmpty(batches),
       extents: byPort((feed) => feed.takeExtent()),
       unfinished: byPort((feed) => feed.takeUnfinished()),
       boots: unlessEmpty(feeds.flatMap((feed) => feed.takeBoots())),

@@ -5,7 +5,7 @@ import { element, setText } from "../dom.ts";
 import { hueOf } from "../format.ts";
 import { firstIndex } from "../sorted.ts";
 import type { TimeRange } from "./plot_data.ts";
-import type { Point, Series } from "./series.ts";
+import { isLineNumber, type Point, type Series } from "./series.ts";
 import type { GoToLines } from "./side_panel.ts";
 
 /** Loaded by a script tag. */
@@ -17,8 +17,6 @@ const DIGIT_PIXELS = 6.6;
 /** How far to the side of a spike a click may land, and how far a spike stands out. */
 const REACH_PIXELS = 6;
 const SPIKE_PIXELS = 12;
-/** A time before this is a line number. */
-const YEAR_2000 = 946_684_800;
 
 /** Every digit that a double holds, without the noise of binary fractions. */
 function formatValue(value: number): string {
@@ -28,7 +26,7 @@ function formatValue(value: number): string {
 function formatTimes(times: number[], step: number): string[] {
   const length = step < 0.1 ? 12 : step < 1 ? 10 : 8;
   return times.map((time) =>
-    time < YEAR_2000 ? formatValue(time) : formatTimeOfDay(time * 1000).slice(0, length)
+    isLineNumber(time) ? formatValue(time) : formatTimeOfDay(time * 1000).slice(0, length)
   );
 }
 

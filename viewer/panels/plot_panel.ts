@@ -6,7 +6,7 @@ import type { LineReader } from "../lines/line_reader.ts";
 import { type Port, progressOf } from "../lines/line_store.ts";
 import { Chart } from "./chart.ts";
 import { PlotData, readRange, type TimeRange } from "./plot_data.ts";
-import { type Series, SeriesTable } from "./series.ts";
+import { isLineNumber, type Series, SeriesTable } from "./series.ts";
 import type { GoToLines, Panel } from "./side_panel.ts";
 
 const TICK_MS = 100;
@@ -112,7 +112,9 @@ export class PlotPanel implements Panel {
 
     const newest = Math.max(...chosen.map(({ points }) => points.at(-1)!.time));
     const oldest = Math.min(...chosen.map(({ points }) => points[0].time));
-    const from = Math.max(oldest, newest - Number(byId<HTMLSelectElement>("plot-span").value));
+    const span = byId<HTMLSelectElement>("plot-span");
+    span.hidden = chosen.length > 0 && isLineNumber(newest);
+    const from = span.hidden ? oldest : Math.max(oldest, newest - Number(span.value));
     const range = this.#zoom?.range ?? [Math.min(from, newest - 1), newest];
     for (const series of chosen) {
       const detailed = this.#zoom?.table?.get(series.key);

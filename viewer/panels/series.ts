@@ -29,6 +29,11 @@ export function timeOf({ time, position }: LogLine): number {
   return time === 0 ? position : time / 1000;
 }
 
+/** Whether a `Point.time` stands for a line, as any before the year 2000 does. */
+export function isLineNumber(time: number): boolean {
+  return time < 946_684_800;
+}
+
 /** The numbers that a log has named, in bounded memory. */
 export class SeriesTable {
   readonly #series = new Map<string, Series>();

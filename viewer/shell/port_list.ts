@@ -3,7 +3,7 @@ import { button, byId, element, setPressed, setText } from "../dom.ts";
 import { counted, formatCount } from "../format.ts";
 import type { Port } from "../lines/line_store.ts";
 
-const PATH_LENGTH = 22;
+const PATH_LENGTH = 19;
 
 interface Item {
   node: HTMLElement;

@@ -46,6 +46,6 @@ export function showRate(ports: Map<string, Port>, portsInView: () => Port[]): v
       if (!portsInView().includes(port)) continue;
       rate += (port.received - recent[0]) / Math.max(1, recent.length - 1);
     }
-    setText(byId("rate"), rate > 0 ? `${formatCount(Number(rate.toPrecision(2)))} lines/s` : "");
+    setText(byId("rate"), rate > 0 ? `${counted(Number(rate.toPrecision(2)), "line")}/s` : "");
   }, 1000);
 }

@@ -248,6 +248,7 @@ export class Workspace {
     if (!this.#connection.isLive) return "";
     if (ports.length === 0) return "No ports yet. A board appears here once its port is opened.";
     if (this.#paused) return "Paused.";
+    if (ports[0].state === "file") return "The file has nothing to show here.";
     if (ports.some(({ state }) => state === "open")) return "Waiting for output.";
     return ports.length > 1
       ? "No port is open."

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { numberedLines, viewerTests } from "../../support/browser.ts";
+import { numberedLines, viewerTests, viewerUrlOf } from "../../support/browser.ts";
 import { eventually } from "../../support/eventually.ts";
 import { startServer } from "../../support/server.ts";
 import { captured, copies, linesInView, openLate, savedLines, sees } from "./support.ts";
@@ -110,6 +110,33 @@ test("Release keeps the last lines, tells every tab, and is taken back by name",
     await tab.says(".divider.restart", "The ports were taken back");
     assert.doesNotMatch(await page.innerText("#log"), /silence/);
   }
+});
+
+test("Release in a flood still ends in the last line, and counts what it skipped", async (tab) => {
+  const { page, board } = tab;
+  const devtools = await page.context().newCDPSession(page);
+  const { origin, hash } = new URL(await viewerUrlOf(tab.server));
+  await devtools.send("Debugger.enable");
+  await devtools.send("Debugger.pause");
+  await board.write("same\n".repeat(200_000) + "last\n");
+  await captured(tab, 200_001);
+  const headers = { authorization: `Bearer ${hash.slice("#token=".length)}` };
+  await (await fetch(`${origin}/api/release`, { method: "POST", headers })).text();
+  await devtools.send("Debugger.disable");
+  await sees(page, "last");
+  await eventually(async () => {
+    const counts = (await page.innerText("#held")).replaceAll(",", "").match(/\d+/g)!;
+    assert.equal(counts.reduce((sum, count) => sum + Number(count), 0), 200_002);
+  });
+});
+
+test("a fold counts every repeat, also those that only the server has", async (tab) => {
+  const text = `first\n${"same\n".repeat(50_000)}last\n`;
+  await openLate(tab, text, async () => void await captured(tab, 50_002));
+  await tab.shows(["first", "same×50,000", "last"]);
+  await tab.page.click(".repeats");
+  await tab.page.keyboard.press("Home");
+  await sees(tab.page, "samefold");
 });
 
 test("with no log files, lines missed across a restart are counted, also by Save", async (tab) => {
