@@ -26,8 +26,8 @@ export interface McpClient {
 }
 
 const START_SECONDS = 30;
-const IN_ENTRY = "The entry turns the client's own question off";
-const UNKNOWN = "Its start-up limit is not documented";
+const IN_ENTRY = "the entry turns the client's own question off";
+const UNKNOWN = "Its start-up limit is not known";
 
 function json(value: unknown): string {
   return JSON.stringify(value, null, 2);
@@ -46,7 +46,7 @@ function tomlTable(name: string, values: Record<string, unknown>): string {
 }
 
 /** What a browser needs of the desktop. The values change at each login. */
-export const DESKTOP_VARIABLES = [
+const DESKTOP_VARIABLES = [
   "BROWSER",
   "DISPLAY",
   "WAYLAND_DISPLAY",
@@ -60,7 +60,7 @@ export const CLIENTS: Record<string, McpClient> = {
     file: ".mcp.json in your project",
     entry: (launch) => usual(launch),
     startUp: "It waits 30 s for the server to start, or MCP_TIMEOUT milliseconds",
-    askOnce: "Start it with --allowedTools mcp__uartlens, or put mcp__uartlens under " +
+    askOnce: "start it with --allowedTools mcp__uartlens, or put mcp__uartlens under " +
       "permissions.allow in .claude/settings.json",
   },
   "claude-desktop": {
@@ -68,7 +68,7 @@ export const CLIENTS: Record<string, McpClient> = {
     entry: (launch) => usual(launch),
     startUp: UNKNOWN,
     cannotAsk: true,
-    askOnce: "Choose Always allow for its tools",
+    askOnce: "choose Always allow for its tools",
     startsElsewhere: true,
   },
   cline: {
@@ -101,13 +101,13 @@ export const CLIENTS: Record<string, McpClient> = {
     file: "~/.copilot/mcp-config.json",
     entry: (launch) => usual(launch, { type: "local", tools: ["*"] }),
     startUp: UNKNOWN,
-    askOnce: "Start it with --allow-tool uartlens",
+    askOnce: "start it with --allow-tool uartlens",
   },
   cursor: {
     file: ".cursor/mcp.json in your project",
     entry: (launch) => usual(launch),
     startUp: UNKNOWN,
-    askOnce: "Add its tools to the MCP allowlist in the agent's settings",
+    askOnce: "add its tools to the MCP allowlist in the agent's settings",
     startsElsewhere: true,
   },
   gemini: {
@@ -134,6 +134,6 @@ export const CLIENTS: Record<string, McpClient> = {
     file: ".vscode/mcp.json in your project",
     entry: (launch) => usual(launch, { type: "stdio" }, "servers"),
     startUp: UNKNOWN,
-    askOnce: "At its first question, choose to allow all tools of this server",
+    askOnce: "allow all tools of this server at its first question",
   },
 };

@@ -34,11 +34,11 @@ export async function setup(
     client.cannotAsk && asksItself &&
     "It cannot show the server's question, so you approve writes in the browser.",
     asksItself
-      ? `The server asks before each write. Not to be asked twice: ${client.askOnce}.`
+      ? `The server asks before each write. So that you are not asked twice, ${client.askOnce}.`
       : `With SERIAL_WRITE_CONFIRM=${settings.writeConfirm}, keep the client's own question on.`,
-    import.meta.url.includes("/_npx/") &&
-    "This copy is in npx's cache, which npm may clear. Install it with npm install -g, and run " +
-      "this again.",
+    [Deno.execPath(), ...args].some((path) => /[\\/]_npx[\\/]/.test(path)) &&
+    "The entry has a path in npx's cache, which npm may clear. For one that lasts, install " +
+      "Deno or uartlens, and run this again.",
   ];
   // Deno downloads a package when it is first imported.
   await Promise.all([

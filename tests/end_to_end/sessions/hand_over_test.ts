@@ -90,7 +90,7 @@ for (const signal of ["SIGKILL", "SIGTERM"] as const) {
   });
 }
 
-test("a wait that is carried over still ends at its own time", async () => {
+test("a wait that is carried over ends as a timeout, and not as a disconnect", async () => {
   await using desk = openDesk();
   const host = await desk.server("host", HERE);
   await using guest = await desk.server("guest", HERE);

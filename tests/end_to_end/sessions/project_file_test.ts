@@ -10,6 +10,7 @@ import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { scriptedBoard } from "../../support/scripted_board.ts";
 import { APPROVE, baseEnv, MAIN, type ServerOptions } from "../../support/server.ts";
+import { CP2102, fakeUsb, statusShows } from "../../support/usb/fake_usb.ts";
 
 const test = (name: string, fn: () => Promise<void>) => testWith(["stty"], name, fn);
 const DECLINE = { action: "decline" };
@@ -250,4 +251,22 @@ test("a server that starts in / takes its file roots and project file from the c
   } finally {
     await client.close();
   }
+});
+
+test("a USB board of the file opens unasked, and keeps its entry under another path", async () => {
+  await using usb = fakeUsb();
+  const device = { ...CP2102, serialNumber: "0042E1" };
+  const board = usb.plug("ttyUSB0", device);
+  usb.plug("ttyUSB1", { ...CP2102, serialNumber: "PRINTER" });
+  const file = usb.pathOf("uartlens.yaml");
+  const write = (baud: number) =>
+    Deno.writeTextFileSync(file, `boards:\n  pump:\n    port: 0042E1\n    baud: ${baud}\n`);
+  write(57600);
+  await using server = await usb.start({ SERIAL_PROJECT: file });
+  await statusShows(server, /^pump .*ttyUSB0.*open .*57600/);
+  await board.unplug();
+  usb.plug("ttyUSB2", device);
+  write(9600);
+  await statusShows(server, /^pump .*ttyUSB2.*open .*9600/);
+  assert.ok(!usb.tries().includes("ttyUSB1"));
 });
