@@ -18,7 +18,7 @@ export async function term(
   { connection }: App,
   { words: [, operand] }: CommandLine,
   stopped: AbortSignal,
-): Promise<void> {
+): Promise<number> {
   const port = operand ? parsePortSpec(operand).path : "";
   const quit = new AbortController();
   const over = AbortSignal.any([quit.signal, stopped]);
@@ -26,17 +26,16 @@ export async function term(
   const print = (text: string): Promise<void> =>
     stdout.write(new TextEncoder().encode(text)).catch(() => quit.abort());
   connection.client.print = print;
-  let hostEnds = 0;
+  connection.watches = true;
   connection.onHostEnd(({ released }) => {
-    hostEnds++;
     if (!released) return;
     tell("The ports were released.");
     quit.abort();
   });
 
-  const { link } = await connection.join();
+  const joined = await connection.join();
   // The path, which still means this port when others have come.
-  const path = await link.terminalPort(port, NO_CONTEXT);
+  const path = await joined.link.terminalPort(port, NO_CONTEXT);
   const isTerminal = Deno.stdin.isTerminal();
   if (isTerminal) Deno.stdin.setRaw(true);
   try {
@@ -45,17 +44,22 @@ export async function term(
       const { link } = await connection.join();
       await link.press({ port: path, text }, { signal: over, emit: tell });
     };
-    readKeys((text) => press(text).catch((error) => tell(messageOf(error))))
-      .finally(() => quit.abort());
-    while (!over.aborted) {
-      const endsBefore = hostEnds;
-      const { link } = await connection.join();
-      await link.terminal(path, { ...NO_CONTEXT, signal: over }).catch(async (error) => {
-        // A host that was killed fails its calls a moment before its end is known.
-        await delay(0);
-        if (!over.aborted && hostEnds === endsBefore) throw error;
-      });
+    let wasRefused = false;
+    const refused = (error: unknown): void => {
+      wasRefused = true;
+      tell(messageOf(error));
+    };
+    readKeys((text) => press(text).catch(refused)).finally(() => quit.abort());
+    for (let at: typeof joined | undefined = joined; at && !over.aborted;) {
+      const failure = await at.link.terminal(path, { ...NO_CONTEXT, signal: over })
+        .catch((error) => error);
+      if (over.aborted) break;
+      const next = await connection.rejoined();
+      if (next === at && failure) throw failure;
+      at = next;
     }
+    // A person has read each refusal, and a script has only the exit code.
+    return wasRefused && !isTerminal ? 1 : 0;
   } finally {
     if (isTerminal) Deno.stdin.setRaw(false);
     if (Deno.stdout.isTerminal()) await settlesWithin(LAST_OUTPUT_MS, print(`${RESTORE}\n`));
