@@ -87,6 +87,7 @@ export class HostedSession implements Link {
     return this.#tracked(async () => {
       const session = this.session!;
       const { registry, portsClosed } = this.host;
+      if (port) await registry.scanner.openNamed(session, port);
       const only = port ? this.#boardCalled(port) : undefined;
       const boards = (): Board[] => only ? [only] : session.boards;
       if (boards().length === 0) context.emit("Waiting for a port to be plugged in.");

@@ -95,6 +95,14 @@ testWith([], "a port of the project file opens, and so does one that is lent by 
   assert.ok(!usb.tries().includes("ttyUSB0"));
 });
 
+testWith([], "tail opens the port that it is given by alias, and no other", async () => {
+  await using usb = fakeUsb();
+  usb.plug("ttyUSB0", CH340);
+  usb.plug("ttyUSB1", { ...CP2102, serialNumber: "P77" });
+  await using _tail = usb.spawn(["tail", "pump"], { SERIAL_NAMES: "P77=pump" });
+  await eventually(() => assert.deepEqual(usb.tries(), ["ttyUSB1"]));
+});
+
 testWith([], "SERIAL_PORT=* opens every USB port but those that are left alone", async () => {
   await using usb = fakeUsb();
   usb.plug("ttyUSB0", CH340);
