@@ -123,13 +123,7 @@ export class BannerLearner {
     if (!isLegible || isAtLeast(levelOf(text), "warning")) return undefined;
     const hasVersion = NAMES_VERSION.test(text);
     const isRoutine = ROUTINE.test(text);
-    if (
-      hasVersion
-        ? /\b(?:start|boot)/i.test(text)
-        : SAYS_START.test(text) && !/^\W*(?:scan|measur|sampl|advert|connect)/i.test(text)
-    ) {
-      return "start";
-    }
+    if (saysStart(text)) return "start";
     if (chatter.has(templateOf(text))) return undefined;
     if (hasVersion && !isRoutine && !/\w=.*\w=/.test(text)) return "sure";
     if (seen > 0 || isRoutine || READING.test(text) || occasion === "command" || this.#banner) {
@@ -140,6 +134,12 @@ export class BannerLearner {
     this.#firstAfterFlash = detached(text);
     return cameTwice || SAYS_READY.test(text) ? "first" : undefined;
   }
+}
+
+/** Whether a line says that firmware is starting, and not one of its jobs. */
+export function saysStart(text: string): boolean {
+  if (NAMES_VERSION.test(text)) return /\b(?:start|boot)/i.test(text);
+  return SAYS_START.test(text) && !/^\W*(?:scan|measur|sampl|advert|connect)/i.test(text);
 }
 
 function repeatedKinds(lines: readonly string[]): Set<string> {

@@ -1,5 +1,6 @@
 import type { Line } from "../line.ts";
 import { templateOf } from "../similar_lines.ts";
+import { saysStart } from "./banner_learner.ts";
 
 /** How long after a reset a boot may show: by any text, or by a known banner. */
 const SHOWS_MS = { text: 3000, banner: 10_000 };
@@ -45,7 +46,8 @@ export class PendingReset {
     const age = time - this.time;
     if (!this.#explainsText || !this.isOpen(time) || age > SHOWS_MS.text) return false;
     const earlier = this.#chatter.get(templateOf(text));
-    if (earlier === undefined || startsAgain(earlier, text)) return true;
+    // A board in a boot loop has kept printing its banner.
+    if (earlier === undefined || saysStart(text) || startsAgain(earlier, text)) return true;
     if (age > IN_FLIGHT_MS) this.#explainsText = false;
     return false;
   }

@@ -68,6 +68,11 @@ Deno.test("The banner that follows a reset, a flash or a reboot command is learn
   ]);
 });
 
+Deno.test("A banner is learned from a reset even if it has often been printed before", () => {
+  const boots = `${BANNER}\n${TICKS}\n`.repeat(3);
+  assert.equal(new FedTimeline().print(boots).mark(RESET).wait(200).print(boots).boots.length, 3);
+});
+
 Deno.test("A first line with no telling word is the banner once the board has gone on", () => {
   const timeline = new FedTimeline().mark(RESET).print(`zx9 pumpctl\n${TICKS}\n`.repeat(3));
   assert.equal(timeline.boots.length, 3);
