@@ -94,7 +94,10 @@ export class Session extends PortUser {
   }
 
   get isOnlyAuthor(): boolean {
-    return !this.hosting?.registry.users.some((user) => user !== this && !user.passive);
+    // What a person's `view` or `term` sends is always marked as theirs.
+    const isAuthor = (user: PortUser): boolean =>
+      !user.passive && !(user instanceof Session && user.watches);
+    return !this.hosting?.registry.users.some((user) => user !== this && isAuthor(user));
   }
 
   bookmark(board: Board): Bookmark {
