@@ -153,6 +153,7 @@ export class LogReader {
     const events = await this.#eventsByLine();
     const counts = { lines: 0, error: 0, warning: 0 };
     for (let number = since + 1; number <= to; number++) {
+      if (number % MAX_STEP_LINES === 0) await slicer.yieldIfDue();
       if (!levels.has(number)) continue;
       const level = events.get(number)?.crash ? "error" : levels.get(number);
       counts.lines++;

@@ -112,6 +112,8 @@ export class Workspace {
     const { signal } = new AbortController();
     const found = await Promise.all(places.map(async ({ port: id, line: position }) => {
       const port = this.#store.ports.get(id);
+      // A board that halts may leave its last words in the unfinished line.
+      if (port?.unfinished?.position === position) return [port.unfinished];
       const now = port && { ...port, paused: undefined };
       const line = now && await lineAt(this.#reader, now, position, signal).catch(() => undefined);
       return line && !line.missed ? [{ ...line, port }] : [];

@@ -56,6 +56,14 @@ test("every crash is listed, repeats together, and each leads to its own line", 
   await tab.says("#log .crash-card li:first-child", /0x400d5555/);
   await board.write(TRACEBACK);
   await tab.says("#log .crash-card.survived strong", "Fault 27, not fatal");
+
+  const lastWords = panic("IllegalInstruction").trim();
+  await board.write(`${BOOT}${lastWords}`);
+  await tab.says("#crash-count", "28");
+  await page.keyboard.press("Home");
+  await sees(page, panic("IntegerDivideByZero").trim());
+  await page.getByText("Show in log").first().click();
+  await sees(page, lastWords);
 });
 
 test("plots keep digits, names and units, and new names follow any number of old", async (tab) => {
