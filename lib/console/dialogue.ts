@@ -35,7 +35,10 @@ export class Dialogue {
     this.#log = log;
     this.#echoes = new EchoFilter(log, this.prompts, {
       isAnswering: () => this.phase === "answering",
-      onEcho: (line) => this.#step({ type: "echoed", line }),
+      onEcho: (line) => {
+        this.exchange.echoedAt = Math.min(this.exchange.echoedAt, line);
+        this.#step({ type: "echoed", line });
+      },
     });
     this.exchange = new Exchange(log, this.prompts);
     log.subscribe((update) => this.#follow(update));
@@ -60,6 +63,11 @@ export class Dialogue {
   /** A command has yet to end, and the board does not ask for input. */
   get isBusy(): boolean {
     return this.exchange.owed > 0 && !this.promptIsBack && !this.exchange.asking;
+  }
+
+  /** Whether the board has been seen to echo. */
+  get echoes(): boolean {
+    return this.#echoes.isOn;
   }
 
   /** The number of the newest line whose start is old text or echo. */

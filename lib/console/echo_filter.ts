@@ -38,6 +38,8 @@ export class EchoFilter {
   #echoes = false;
   /** The unfinished line as it stood at the last write. */
   #stale = "";
+  /** The row before the latest command, if an earlier answer with no line end begins it. */
+  #answered: { row: string; answer: string } | undefined;
   /** The row that readline may add after the latest echo. */
   #reprint: string | undefined;
   #patience = { until: 0, line: 0 };
@@ -46,6 +48,11 @@ export class EchoFilter {
     this.#log = log;
     this.#prompts = prompts;
     this.#listener = listener;
+  }
+
+  /** Whether the board has been seen to echo. */
+  get isOn(): boolean {
+    return this.#echoes;
   }
 
   /** The part of the unfinished line that came after the last write. */
@@ -93,7 +100,9 @@ export class EchoFilter {
     ).slice(-MAX_OVERLAPS);
     const echo = new Echo(text, unfinished);
     echo.anyPrompt = this.#echoes || followsLine;
-    if (followsLine) echo.answer = this.#prompts.endOf(unfinished)?.answer;
+    const answer = this.#prompts.endOf(unfinished)?.answer;
+    if (followsLine) echo.answer = answer;
+    this.#answered = answer && !followsLine ? { row: unfinished, answer } : undefined;
     this.#pending.push(echo);
     return echo;
   }
@@ -146,7 +155,8 @@ export class EchoFilter {
   }
 
   get #expectsOverlap(): boolean {
-    return this.#stale !== "" || this.#pending.length > 0 || this.#reprint !== undefined;
+    return this.#stale !== "" || this.#answered !== undefined || this.#pending.length > 0 ||
+      this.#reprint !== undefined;
   }
 
   #read(line: Line): void {
@@ -159,6 +169,12 @@ export class EchoFilter {
     const prompt = unmatched > 0 &&
       prompts.find((prompt) => text.startsWith(prompt) && looksLikePrompt(prompt));
     const overlap = { unmatched, unshown: prompt ? prompt.length : 0 };
+    // A redraw may erase the prompt, and leave that answer at the start of a log line.
+    const { row = "", answer = "" } = this.#answered ?? {};
+    const old = text.startsWith(row) ? row : text.startsWith(answer) ? answer : "";
+    overlap.unshown = Math.max(overlap.unshown, old.length);
+    overlap.unmatched = Math.max(unmatched, old.length);
+    this.#answered = undefined;
     this.#stale = "";
     if (this.#isCutByMessage(line, overlap)) return;
     for (const [index, echo] of this.#pending.entries()) {

@@ -31,6 +31,8 @@ export interface Expectation {
   command: string;
   /** Its lines as they will be echoed. */
   lines: string[];
+  /** It has no line end. */
+  isKeys?: boolean;
   resultCode?: RegExp;
   exitTag?: string;
 }
@@ -68,7 +70,11 @@ export class Exchange {
   /** The tags of the exit codes that no reply has carried, and the latest of those that came. */
   exitTags: string[] = [];
   lateExit: LateExit | undefined;
+  /** The line of its first echo. */
+  echoedAt: number = Infinity;
   #earlier = 0;
+  /** The earlier command's own echo has yet to end, so the next prompt is the one before it. */
+  #echoIsLate = false;
 
   /** Without `expected`, nothing has been sent since the board started. */
   constructor(
@@ -92,13 +98,15 @@ export class Exchange {
     next.provenCode = this.provenCode;
     next.lateExit = this.lateExit;
     if (!expected) return next;
-    const { command, resultCode, exitTag } = expected;
+    const { command, isKeys, resultCode, exitTag } = expected;
     next.exitTags = [...this.exitTags, ...exitTag ? [exitTag] : []].slice(-MAX_EXIT_TAGS);
     if (!AT_COMMAND.test(command)) next.awaitsData = this.awaitsData;
-    // A lone key is for the program that is running, and ends with it.
-    const isQueued = isBusy && !/^\p{Cc}$/u.test(command) &&
+    // Keys are for the program that is running, and end with it.
+    const isQueued = isBusy && !isKeys &&
       !resultCode === !this.expected?.resultCode;
     if (isQueued) next.owed = next.behind = next.#earlier = this.owed;
+    const prompt = this.prompts.latest;
+    next.#echoIsLate = isQueued && prompt !== undefined && this.log.unfinished.startsWith(prompt);
     return next;
   }
 
@@ -183,8 +191,13 @@ export class Exchange {
   #readEarlierPrompt({ number, text }: Line, prompt: string): EndMark[] {
     const start = isTelling(prompt) || text.startsWith(prompt) ? text.indexOf(prompt) : -1;
     if (start < 0 || this.#earlier + this.owed < 2) return [];
+    if (this.#echoIsLate) {
+      this.#echoIsLate = false;
+      return [];
+    }
     const rest = text.slice(start + prompt.length);
-    if (rest !== "" && beforeMessage(rest) === "") return [];
+    // After its own echo, a prompt that only a log message follows is its own.
+    if (rest !== "" && beforeMessage(rest) === "" && number > this.echoedAt) return [];
     const echoOf = this.expected?.lines.indexOf(rest) ?? -1;
     const isOthers = this.#earlier > 0;
     // A later one of its own lines is echoed after a prompt that was already counted.

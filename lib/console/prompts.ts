@@ -82,8 +82,8 @@ export class Prompts {
 
   /** The one that is most likely to come next. */
   get latest(): string | undefined {
-    return this.given ?? this.#learned[0] ??
-      (looksLikePrompt(this.#candidate ?? "") ? this.#candidate : undefined);
+    const candidate = looksLikePrompt(this.#candidate ?? "") ? this.#candidate : undefined;
+    return this.given ?? (this.#doubtful ? undefined : candidate) ?? this.#learned[0] ?? candidate;
   }
 
   /** Whether a command can count on a prompt to end it. */
@@ -126,6 +126,7 @@ export class Prompts {
 
   learn(text: string): void {
     if (this.#doubtful && text === this.#candidate) return;
+    this.#candidate = undefined;
     const others = this.#learned.filter((other) =>
       other !== text && !(isTelling(text) && other.endsWith(text))
     );

@@ -43,7 +43,7 @@ export interface Response extends WaitResult {
   joinedTo?: string;
 }
 
-export type Caveat = "unawaited" | "empty" | "ahead" | "lineFeed" | "tab";
+export type Caveat = "unawaited" | "empty" | "ahead" | "dropped" | "lineFeed" | "tab";
 
 /** Waits for the end of a command that has been sent. */
 export async function awaitResponse(
@@ -68,6 +68,12 @@ export async function awaitResponse(
     result.unfinished = row?.answer ?? "";
   }
   if (atPrompt) exchange.settle();
+  const isUnheard = sent.expectsEcho && !sent.echoes.some(({ seen, differs }) => seen || differs);
+  if (result.ended === "prompt" && exchange.behind > 0 && !exchange.answerAfter && isUnheard) {
+    // The prompt was the earlier command's, and so is all that came.
+    const { line } = result;
+    return { ended: "timeout", after: line, line, unfinished: "", caveats: ["dropped"], joinedTo };
+  }
   if (result.quoted) result.line = log.mark("PORT", savedTextNote(marker));
 
   const { exitTag } = plan;

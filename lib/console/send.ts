@@ -42,6 +42,8 @@ export interface SentCommand extends Sent {
   exchange: Exchange;
   /** A prompt, a result code or an exit code is to follow. */
   expectsEnd: boolean;
+  /** The board had been seen to echo. */
+  expectsEcho: boolean;
   /** What the board's line may have held from a write that was cut short. */
   joinedTo?: string;
 }
@@ -96,6 +98,7 @@ export function sendCommand(
     const marker = log.mark("TX", shorten(text, MAX_MARKER_BYTES));
     const { leftover } = dialogue.input;
     const offset = log.raw.end;
+    const expectsEcho = dialogue.echoes;
     using typist = new Typist(board, signal);
     const entry = new CommandEntry(board, plan, typist);
     try {
@@ -106,12 +109,12 @@ export function sendCommand(
       const { echoes, exchange, expectsEnd } = entry;
       const joinedTo = leftover?.isCut && plan.command !== "\x03" ? leftover.text : undefined;
       const time = typist.lastSentAt;
-      return { marker, known, echoes, exchange, expectsEnd, joinedTo, offset, time };
+      return { marker, known, echoes, exchange, expectsEnd, expectsEcho, joinedTo, offset, time };
     } catch (error) {
       const short = error instanceof ShortWriteError ? error : undefined;
       const sent = typist.bytesSent + (short?.sent ?? 0);
       const stopped = describeShortWrite(sent, byteLength(textOf(plan)), short?.cause ?? error);
-      const message = stopped + await entry.takeBack(signal.aborted);
+      const message = stopped + await entry.takeBack(!short);
       log.mark("TX", message);
       throw new Error(message);
     }
@@ -136,10 +139,11 @@ class CommandEntry {
   ) {
     const { dialogue, log } = board;
     const { command, resultCode, exitTag } = plan;
+    const isKeys = plan.lines[0].eol === "";
     const endsInput = ENDING_KEY.test(textOf(plan)) || dialogue.exchange.asking !== undefined;
     const lines = plan.lines.map(({ text }) => this.#asEchoed(text));
     this.#firstRow = log.unfinished;
-    this.exchange = dialogue.begin({ command, lines, resultCode, exitTag });
+    this.exchange = dialogue.begin({ command, lines, isKeys, resultCode, exitTag });
     this.expectsEnd = (resultCode ?? exitTag) !== undefined ||
       (dialogue.prompts.expected && endsInput);
   }
@@ -227,13 +231,22 @@ class CommandEntry {
     const { log, dialogue } = this.board;
     const isShown = (): boolean => log.unfinished.trimEnd().endsWith(text.trimEnd().slice(-8));
     const echoes = await typist.until(isShown, echo.started ? SLOW_ECHO_MS : ERASE_MS);
-    const isClear = (): boolean => log.unfinished.trimEnd() === echo.prompt.trimEnd();
+    const isClear = (): boolean =>
+      log.unfinished.trimEnd() === echo.prompt.trimEnd() || dialogue.prompts.has(log.unfinished);
     dialogue.expectNoEcho(true);
     await typist.type("\b".repeat(count));
     if (!echoes) return false;
     await typist.until(() => isClear() || log.unfinished.endsWith("^H"), SLOW_ECHO_MS);
     if (log.unfinished.endsWith("^H")) await typist.type("\x7f".repeat(2 * count));
     return await typist.until(isClear, ERASE_MS);
+  }
+
+  /** U-Boot drops input while it is busy, so only the tail of the line would run. */
+  #refuseIfStartIsLost(text: string): void {
+    const { dialogue: { prompts: { latest } }, log: { unfinished } } = this.board;
+    const rest = latest && unfinished.startsWith(latest) ? unfinished.slice(latest.length) : "";
+    if (text.startsWith(rest) || !text.includes(rest)) return;
+    throw new Error("The board was still busy and dropped the line's start. Send it again.");
   }
 
   /** Busybox's and readline's editors read from a terminal driver, which buffers 4 KiB. */
@@ -255,6 +268,7 @@ class CommandEntry {
     const secretEcho = log.secrets.expectEcho(log.unfinished, text, plan.secrets);
     const write = this.#takesBursts && !secretEcho ? typist.typeInBursts : typist.type;
     await write.call(typist, text + eol, () => {
+      if (exchange.behind > 0) this.#refuseIfStartIsLost(echo.text);
       echo.sent = eol !== "";
       secretEcho?.sent();
       this.#lineAtEnd = log.last;

@@ -51,8 +51,8 @@ export class Typist implements Disposable {
     for (const [index, key] of keys.entries()) {
       await this.#pause();
       this.signal.throwIfAborted();
-      this.keysSent += [...key].length;
       if (index === keys.length - 1) beforeLast?.();
+      this.keysSent += [...key].length;
       const bytes = encodeText(key, this.board.log.encoding);
       this.#cameBack = new Uint8Array(0);
       await this.board.write(bytes, this.signal);

@@ -166,6 +166,8 @@ const CAVEATS: Record<Caveat, string> = {
   unawaited: "sent; the answer was not waited for",
   empty: "the answer is empty",
   ahead: "an earlier command had not ended, so its output may be in this reply",
+  dropped:
+    "the board was busy and never echoed this, so it has probably not run; its prompt is back",
   lineFeed: 'if it ends lines only at CR, send "" with eol=cr, and set eol in open_serial_port',
   tab: "the board took a TAB for completion or dropped it, so the line did not arrive as written",
 };

@@ -40,6 +40,11 @@ testWith(
       /exit: 1/,
     );
     assert.equal((await uBoot.ok("send_serial_command", { command: "version" })).ended, "prompt");
+    // U-Boot drops what is typed while it sleeps.
+    await uBoot.ok("send_serial_command", { command: "sleep 2; echo one", wait_ms: 100 });
+    const behind = await uBoot.call("send_serial_command", { command: "echo two" });
+    assert.match(behind.text, /never echoed this|Send it again|\n\| two$/);
+    assert.ok(!behind.lines.includes("one"), behind.text);
     assert.equal((await uBoot.ok("send_serial_command", { command: "reset" })).ended, "reboot");
   },
 );
