@@ -42,11 +42,13 @@ export class PortUser {
 
   /** Where several boards have had one path, that means the one that has it now. */
   find(name: string, among: readonly Board[]): Board | undefined {
-    // Following links takes system calls, so the names that are known come first.
-    let named = among.filter((board) => isAny([this.aliases.get(board)], name));
+    // An alias stays with the first board that got it, also when another device takes its path.
+    const own = among.filter((board) => isAny([this.aliases.get(board)], name));
+    if (own.length > 0) return own.find(({ alias }) => isAny([alias], name)) ?? own[0];
     // While its own board of that name is away, the name must not lead to another project's.
     const isTaken = this.policy.project.some(({ alias, port }) => port && isAny([alias], name));
-    if (named.length === 0 && !isTaken) named = among.filter((board) => isKnownAs(board, name));
+    // Following links takes system calls, so the names that are known come first.
+    let named = isTaken ? [] : among.filter((board) => isKnownAs(board, name));
     if (named.length === 0) {
       named = among.filter((board) =>
         isTaken ? isAny([this.policy.entryFor(board.info)?.alias], name) : this.calls(board, name)

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { delay } from "../../../lib/common/time.ts";
+import { PROOF_HEADER, proofOf, RUN_HEADER } from "../../../lib/host/handshake.ts";
 import { isPortFree, openDesk } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
@@ -146,4 +147,30 @@ test("a rules file is read by its own session, so the host needs no access to it
   assert.doesNotMatch((await guest.ok("get_topology")).text, /Cannot read/);
   Deno.writeTextFileSync(rules, "rules: 7");
   assert.match((await guest.ok("get_topology")).text, /rules\.yaml line 1/);
+});
+
+test("a host of another version is named, and the session opens nothing beside it", async () => {
+  await using desk = openDesk();
+  Deno.mkdirSync(`${desk.env.XDG_STATE_HOME}/uartlens`, { recursive: true });
+  Deno.writeTextFileSync(`${desk.env.XDG_STATE_HOME}/uartlens/token`, "lasting");
+  await using _host = Deno.serve(
+    { hostname: "127.0.0.1", port: desk.port, onListen() {} },
+    ({ url }) => {
+      const proof = proofOf(
+        "lasting",
+        desk.port,
+        "1",
+        new URL(url).searchParams.get("nonce") ?? "",
+      );
+      const headers = { [RUN_HEADER]: "1", [PROOF_HEADER]: proof };
+      return Response.json({ client: "older", pid: 7, run: "1", version: "0.0.1 link 1" }, {
+        headers,
+      });
+    },
+  );
+  await using server = await desk.server("alpha", HERE);
+  const told = /older \(PID 7\), which is another version.*uartlens release/;
+  assert.match(await server.error("get_recent_logs"), told);
+  assert.match((await desk.run(["tail"])).stderr, told);
+  assert.ok(await isPortFree(desk.board));
 });
