@@ -6,6 +6,8 @@ import type { StreamMessage, WireBatch } from "./wire.ts";
 
 const PIECE_CHARACTERS = 8000;
 const LAST_CHARACTERS = 50_000;
+/** What a fast port brings between two of the Hex view's requests. */
+const LAST_BYTES = 100_000;
 
 /** The news of every port for one tab. A message is only made when one is asked for. */
 export class TabStream implements Disposable {
@@ -54,6 +56,7 @@ export class TabStream implements Disposable {
       batches: unlessEmpty(batches),
       extents: byPort((feed) => feed.takeExtent()),
       unfinished: byPort((feed) => feed.takeUnfinished()),
+      lastBytes: isLast ? byPort(({ board }) => lastBytesOf(board)) : undefined,
       boots: unlessEmpty(feeds.flatMap((feed) => feed.takeBoots())),
       crashes: unlessEmpty(feeds.flatMap((feed) => feed.takeCrashes())),
     };
@@ -79,6 +82,11 @@ export class TabStream implements Disposable {
     }
     this.#onNews();
   }
+}
+
+function lastBytesOf({ log: { raw } }: Board): { start: number; bytes: string } {
+  const start = Math.max(raw.start, raw.end - LAST_BYTES);
+  return { start, bytes: raw.slice(start).toBase64() };
 }
 
 /** The oldest lines of all ports, until the deadline. */

@@ -107,6 +107,8 @@ export interface StreamMessage {
   /** Those of every run. One comes again when more is known of it. */
   boots?: WireBoot[];
   crashes?: WireCrash[];
+  /** In the last message: each port's newest raw bytes, in base64, which Hex can no longer fetch. */
+  lastBytes?: Record<string, { start: number; bytes: string }>;
   /** In the last message. */
   end?: "released" | "offline" | "unauthorized";
 }

@@ -70,14 +70,19 @@ export class HexView {
   }
 
   async load(connection: Connection, port: string, stopped: AbortSignal): Promise<void> {
-    const from = this.#end;
-    const query = new URLSearchParams({ port, from: String(from) });
+    const query = new URLSearchParams({ port, from: String(this.#end) });
     const response = await connection.request(`raw?${query}`);
     const bytes = new Uint8Array(await response.arrayBuffer());
-    if (stopped.aborted || bytes.length === 0 || from !== this.#end) return;
-    const start = Number(response.headers.get("x-offset"));
+    if (!stopped.aborted) this.add(Number(response.headers.get("x-offset")), bytes);
+  }
+
+  /** Takes those of the bytes from `offset` on that it does not have yet. */
+  add(offset: number, all: Uint8Array): void {
+    const start = Math.max(offset, this.#end);
+    const bytes = all.slice(start - offset);
+    if (bytes.length === 0) return;
     const last = this.#runs.at(-1);
-    if (last && start === from) {
+    if (last && start === this.#end) {
       const joined = new Uint8Array(last.bytes.length + bytes.length);
       joined.set(last.bytes);
       joined.set(bytes, last.bytes.length);

@@ -89,6 +89,13 @@ export class Workspace {
   receive(message: StreamMessage): void {
     this.#store.apply(message);
     if (message.owner) this.#hex.clear("oldest");
+    const last = this.#mode === "hex" && message.lastBytes?.[this.#port!.id];
+    if (last) {
+      this.#hex.add(
+        last.start,
+        Uint8Array.from(atob(last.bytes), (byte) => byte.charCodeAt(0)),
+      );
+    }
     if (message.ports) {
       const ports = [...this.#store.ports.values()];
       this.#portList.setPorts(ports);

@@ -207,4 +207,10 @@ test("Hex has all the bytes that are kept, marks those that are not, and saves t
   await tab.says("#held", "1,048,578 bytes");
   await page.keyboard.press("Home");
   await tab.says("#hex .divider", "751,424 bytes no longer kept");
+
+  await page.keyboard.press("Space");
+  await board.write("end\n");
+  await captured(tab, 27_002);
+  await page.click("#release");
+  await tab.says("#held", "1,048,582 bytes");
 });
