@@ -27,7 +27,16 @@ const STORY: [why: string, tool: string, args: Record<string, unknown>][] = [
     patterns: ["pump: ready"],
   }],
   ["What happened, in short?", "summarize_logs", { port }],
-  ["And on the mesh next to it?", "get_topology", { chains: 2 }],
+  ["Does it come up every time, and how fast?", "run_serial_script", {
+    port,
+    steps: [{ reset: "auto", expect: "pump: ready" }],
+    repeat: 5,
+  }],
+  ["Wait until the mesh next to it has delivered a packet.", "wait_for_output", {
+    port: "MESH-C",
+    patterns: ["Received"],
+  }],
+  ["Which way did it go?", "get_topology", { chains: 2 }],
 ];
 
 await using server = await startServer({
