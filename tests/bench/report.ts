@@ -30,8 +30,7 @@ export function verdict(isMet: boolean | undefined) {
 
 /** Collects rows, and writes them as the tables of docs/benchmark.md. */
 export class Report {
-  /** The comparison leads, whichever measure ends first. */
-  readonly #tables = new Map<string, string[][] | undefined>([[COMPARISON, undefined]]);
+  readonly #tables = new Map<string, string[][]>();
 
   /** uartlens comes first among the `servers`. */
   constructor(readonly servers: string[]) {}
@@ -54,8 +53,9 @@ export class Report {
   }
 
   toString() {
-    return [...this.#tables]
-      .flatMap(([title, rows]) => rows ? [`### ${title}`, markdown(rows)] : []).join("\n\n");
+    return [...this.#tables].flatMap(([title, rows]) => [`### ${title}`, markdown(rows)]).join(
+      "\n\n",
+    );
   }
 }
 

@@ -6,7 +6,7 @@ const BITS_PER_BYTE = 10;
 const SPIN_MS = 2;
 
 /** No byte is passed on before an 8N1 line would have finished it. */
-function paced(baud: number): Stage {
+export function paced(baud: number): Stage {
   const byteMs = BITS_PER_BYTE * 1000 / baud;
   return (deliver) => {
     const queue: { bytes: Uint8Array; start: number }[] = [];

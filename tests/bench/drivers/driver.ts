@@ -28,6 +28,14 @@ export interface Driver {
   readUBootEnvironment(session: Session): Promise<string>;
   runShellCommands(session: Session, commands: string[]): Promise<ShellResult[]>;
   explainCrash(session: Session, command: string): Promise<string>;
+  /** The board crashes once the server listens. */
+  awaitCrash(session: Session, lastWords: string): Promise<string>;
+  /** Resolves with the number of failed runs that the replies show. */
+  countFailures(session: Session, test: BootTest): Promise<number>;
+  /** As `findError`, but the question is where the number behind `label` is heading. */
+  followValue(session: Session, label: string, soak: () => Promise<void>): Promise<string>;
+  /** What went wrong between two times, before this server was launched. */
+  reviewSpan(session: Session, span: { from: string; to: string }): Promise<string>;
   /** Resolves with whether the replies show that the file arrived whole. */
   loadFile(session: Session, file: FileToLoad): Promise<boolean>;
   /** `replugged` is the person saying that the cable is back in. */
@@ -37,6 +45,13 @@ export interface Driver {
 interface ShellResult {
   output: string;
   exitCode: number;
+}
+
+interface BootTest {
+  command: string;
+  good: string;
+  bad: string;
+  runs: number;
 }
 
 interface FileToLoad {

@@ -1,5 +1,7 @@
 /** The `uart_*` tools of ser2mcp. Its port listing opens the machine's ports, and is never called. */
 import assert from "node:assert/strict";
+import { repeat } from "../figures.ts";
+import { LAST_WORDS } from "../rig/logs.ts";
 import type { Session } from "../rig/session.ts";
 import type { Driver } from "./driver.ts";
 
@@ -21,6 +23,10 @@ async function call(session: Session, tool: string, args: object = {}): Promise<
   return JSON.parse(await session.call(`uart_${tool}`, { port: session.port, ...args }));
 }
 
+function open(session: Session, args: object) {
+  return call(session, "open", { baudrate: Number(session.env.SERIAL_BAUD ?? 115_200), ...args });
+}
+
 async function expect(session: Session, pattern: string, args: object = {}) {
   const { matched, data } = await call(session, "expect", { ...FOR_TEXT, pattern, ...args });
   assert.ok(matched, `uart_expect did not see ${JSON.stringify(pattern)}`);
@@ -36,7 +42,7 @@ export const UART_TOOLS_DRIVER: Driver = {
   knownBy: "uart_expect",
   keepsHistory: false,
 
-  open: (session, ring) => call(session, "open", { buffer_size: ring && RING_BYTES[ring] }),
+  open: (session, ring) => open(session, { buffer_size: ring && RING_BYTES[ring] }),
   command: async (session, data) =>
     (await call(session, "exchange", { ...AS_LINE, ...READ_MODE, data })).data,
   commandUntil: (session, data, ending) => expect(session, ending, { ...AS_LINE, data }),
@@ -78,6 +84,25 @@ export const UART_TOOLS_DRIVER: Driver = {
     await this.open(session);
     return await this.command(session, command);
   },
+  async awaitCrash(session, lastWords) {
+    await this.open(session);
+    return await expect(session, lastWords);
+  },
+  async countFailures(session, { command, bad, runs }) {
+    await this.open(session);
+    const boots = await repeat(runs, () => this.commandUntil(session, command, "fw> "));
+    return boots.filter((boot) => boot.includes(bad)).length;
+  },
+  async followValue(session, _label, soak) {
+    await this.open(session, "largest");
+    await soak();
+    return await expect(session, LAST_WORDS);
+  },
+  async reviewSpan(session) {
+    // It stores nothing, so all that it can do is to read what the port still holds.
+    await open(session, { discard_on_open: false });
+    return (await call(session, "read", { ...READ_MODE, timeout_ms: 100 })).data;
+  },
   async loadFile(session, { path, remotePath, bytes, sha256 }) {
     await this.open(session);
     const data = `stty raw -echo; echo GO$?; head -c ${bytes} >${remotePath}; stty sane; ` +
@@ -91,7 +116,7 @@ export const UART_TOOLS_DRIVER: Driver = {
     // Best case: it wastes no call on the dead handle, and none on a port that is not back yet.
     await replugged;
     await call(session, "close");
-    await call(session, "open", { discard_on_open: false });
+    await open(session, { discard_on_open: false });
     return await expect(session, lastWords);
   },
 };

@@ -53,6 +53,22 @@ export const UARTLENS_DRIVER: Driver = {
     }));
   },
   explainCrash: (session, command) => UARTLENS_DRIVER.command(session, command),
+  async awaitCrash(session, lastWords) {
+    await wait(session, lastWords);
+    return await session.call("get_crash_report");
+  },
+  async countFailures(session, { command, good, bad, runs }) {
+    const steps = [{ send: command, expect: good, fail: bad }];
+    const { text } = await session.attempt("run_serial_script", { steps, repeat: runs });
+    assert.match(text, new RegExp(bad));
+    return Number(/failed: (\d+)/.exec(text)?.[1]);
+  },
+  async followValue(session, label, soak) {
+    await this.open(session);
+    await soak();
+    return await session.call("query_serial_logs", { value: `${label}(\\d+)` });
+  },
+  reviewSpan: (session, span) => session.call("summarize_logs", span),
   async loadFile(session, { path, remotePath }) {
     const args = { path, protocol: "shell", remote_path: remotePath };
     return /(?<!not )verified(?!: no)/.test(await session.call("transfer_file", args));

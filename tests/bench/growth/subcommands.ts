@@ -7,7 +7,7 @@ import { type Session, startSession, UARTLENS } from "../rig/session.ts";
 import type { Workload } from "./job.ts";
 import { crowdedSession } from "./port_tools.ts";
 
-const LAUNCHES = 3;
+export const LAUNCHES = 3;
 const USUAL_TAIL_LINES = 10_000;
 
 /** The subcommand, with the settings of a running server. */
@@ -16,7 +16,7 @@ function beside({ env }: Session, words: string[]) {
   return new Deno.Command(program, { args, env, clearEnv: true, stdout: "piped", stderr: "piped" });
 }
 
-async function runBeside(session: Session, words: string[], expected: RegExp) {
+export async function runBeside(session: Session, words: string[], expected: RegExp) {
   const { success, stdout, stderr } = await beside(session, words).output();
   assert.ok(success, `uartlens ${words[0]}: ${new TextDecoder().decode(stderr)}`);
   assert.match(new TextDecoder().decode(stdout), expected);

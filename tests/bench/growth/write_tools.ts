@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { formatHex } from "../../../lib/protocol/hex.ts";
-import { startShell } from "../../support/real_boards.ts";
+import { startMicroPython, startShell } from "../../support/real_boards.ts";
 import { formatQuantity, millisecondsOf, repeat } from "../figures.ts";
 import { startEchoBoard } from "../rig/boards.ts";
 import { randomFile } from "../rig/random_file.ts";
@@ -42,23 +42,39 @@ export const writeTools: Workload = async function* (scale) {
   }
 };
 
-export const transfers: Workload = async function* (scale) {
-  await using shell = await startShell();
-  await using session = await startSession(UARTLENS, shell.path);
+async function* timeTransfers(
+  start: typeof startShell,
+  kilobytes: number,
+  ways: { protocol: string; command?: string }[],
+) {
+  await using board = await start();
+  await using session = await startSession(UARTLENS, board.path);
   await session.call("send_serial_command", { command: "true" });
-  const kilobytes = 100 * scale;
-  for (const args of [{ protocol: "shell" }, { protocol: "ymodem", command: "rb" }]) {
-    const samples = await repeat(3, async () => {
+  const size = formatQuantity(kilobytes, "KB");
+  for (const args of ways) {
+    const rounds = await repeat(3, async () => {
       const { name, path, content } = randomFile(session.folder, kilobytes * 1000);
-      const ms = await millisecondsOf(() => session.call("transfer_file", { path, ...args }));
-      assert.ok(content.equals(Deno.readFileSync(join(shell.folder, name))), "the file differs");
-      return ms;
+      const time = async (more: object, copy: string) => {
+        const ms = await millisecondsOf(() => session.call("transfer_file", { ...args, ...more }));
+        assert.ok(content.equals(Deno.readFileSync(copy)), "the file differs");
+        return ms;
+      };
+      const back = { direction: "receive", remote_path: name, path: `${path}.back` };
+      const sent = await time({ path }, join(board.folder, name));
+      return args.command ? [sent] : [sent, await time(back, back.path)];
     });
-    yield {
-      name: `\`transfer_file\`, ${args.protocol}`,
-      size: formatQuantity(kilobytes, "KB"),
-      grows: true,
-      samples,
-    };
+    for (const at of rounds[0].keys()) {
+      const name = `\`transfer_file\`, ${args.protocol}${at > 0 ? ", receiving" : ""}`;
+      yield { name, size, grows: true, samples: rounds.map((round) => round[at]) };
+    }
   }
-};
+}
+
+export const transfers: Workload = (scale) =>
+  timeTransfers(startShell, 100 * scale, [{ protocol: "shell" }, {
+    protocol: "ymodem",
+    command: "rb",
+  }]);
+
+export const microPython: Workload = (scale) =>
+  timeTransfers(startMicroPython, 20 * scale, [{ protocol: "micropython" }]);

@@ -1,13 +1,16 @@
 import assert from "node:assert/strict";
 import { type Contender, eachDriven, type Measure } from "../contenders.ts";
 import type { Driver } from "../drivers/driver.ts";
-import { timeEach } from "../figures.ts";
+import { UARTLENS_DRIVER } from "../drivers/uartlens.ts";
+import { median, repeat, timeEach } from "../figures.ts";
 import { besidePeers, under } from "../report.ts";
 import { startEchoBoard } from "../rig/boards.ts";
-import { type Session, startSession } from "../rig/session.ts";
+import { type Session, startSession, UARTLENS } from "../rig/session.ts";
 
 const DEFAULT_COMMANDS = 15;
 const ROUND_TRIPS = 1000;
+const TURN = 50;
+const UNPACED = { SERIAL_CHAR_DELAY: "0" };
 
 /** Each command differs, so that no earlier answer can pass for its own. */
 export function timeCommands(count: number, send: (command: string) => Promise<string>) {
@@ -52,9 +55,23 @@ export const roundTrip: Measure = {
       contenders,
       ROUND_TRIPS,
       (driver, session, text) => driver.commandUntil(session, text, "OK"),
-      { SERIAL_CHAR_DELAY: "0" },
+      UNPACED,
     );
     const target = besidePeers("within 2 times", (ours, peer) => ours <= 2 * peer);
     report.compare("Round trip of a command with a pattern, unpaced", "ms", times, target);
+    const extra = await timeGuest();
+    report.alone("The same from a session in another process: more", "ms", extra, under(1, "ms"));
   },
 };
+
+/** The two sessions take turns, so that each pair of commands meets the same load. */
+async function timeGuest() {
+  await using board = await startEchoBoard();
+  await using host = await startSession(UARTLENS, board.path, UNPACED);
+  await UARTLENS_DRIVER.open(host);
+  await using guest = await startSession(UARTLENS, board.path, host.env);
+  await UARTLENS_DRIVER.open(guest);
+  const medianOf = async (session: Session) =>
+    median(await timeCommands(TURN, (text) => UARTLENS_DRIVER.commandUntil(session, text, "OK")));
+  return await repeat(ROUND_TRIPS / TURN, async () => await medianOf(guest) - await medianOf(host));
+}

@@ -5,13 +5,11 @@ import { median, repeat } from "../figures.ts";
 import { under } from "../report.ts";
 import { startEchoBoard } from "../rig/boards.ts";
 import { cpuPercentDuring, megabytesOf } from "../rig/process_usage.ts";
-import { startSession, UARTLENS } from "../rig/session.ts";
+import { startSession, THINKING_MS, UARTLENS } from "../rig/session.ts";
 import { timeCommands } from "./commands.ts";
 
 const LAUNCHES = 9;
 const SETTLE_MS = 2000;
-/** No model answers sooner. */
-const THINKING_MS = 500;
 const IDLE_MS = 2000;
 
 export const startUp: Measure = {

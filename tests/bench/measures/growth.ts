@@ -3,8 +3,9 @@ import type { Measure } from "../contenders.ts";
 import { formatNumber, formatSamples, median } from "../figures.ts";
 import { logTools } from "../growth/log_tools.ts";
 import { portTools } from "../growth/port_tools.ts";
+import { onFile, onHistory, onManyPorts, repeats, screen } from "../growth/questions.ts";
 import { subcommands, tail } from "../growth/subcommands.ts";
-import { transfers, writeTools } from "../growth/write_tools.ts";
+import { microPython, transfers, writeTools } from "../growth/write_tools.ts";
 import { verdict } from "../report.ts";
 
 const SCALE = 10;
@@ -12,10 +13,25 @@ const SCALE = 10;
 const SLACK = { factor: 1.5, ms: 3 };
 const HEADING = ["Job", "Usual size", "Time", "At ten times", "Ratio", "Job grows", "Result"];
 
+const WORKLOADS = [
+  logTools,
+  onFile,
+  onHistory,
+  onManyPorts,
+  screen,
+  writeTools,
+  repeats,
+  transfers,
+  microPython,
+  portTools,
+  subcommands,
+  tail,
+];
+
 export const growth: Measure = {
-  needs: [...SHELL_NEEDS, "rb", "gcc"],
+  needs: [...SHELL_NEEDS, "micropython", "rb", "gcc"],
   async run(report) {
-    for (const workload of [logTools, writeTools, transfers, portTools, subcommands, tail]) {
+    for (const workload of WORKLOADS) {
       const usual = await Array.fromAsync(workload(1));
       const large = await Array.fromAsync(workload(SCALE));
       usual.forEach(({ name, size, grows, samples }, index) => {

@@ -42,11 +42,16 @@ function coloured(line: string) {
   return line[1] === " " ? `\x1b[0;${COLOURS[line[0]]}m${line}\x1b[0m` : line;
 }
 
-/** A file of the lines as a board sends them, with CRLF. For `using`. */
+/** The lines as a board sends them, with CRLF. */
+export function asSent(lines: string[], colour = true) {
+  return `${(colour ? lines.map(coloured) : lines).join("\r\n")}\r\n`;
+}
+
+/** A file of what a board sends. For `using`. */
 export function writeLog(lines: string[], { colour = true } = {}) {
   const folder = scratchFolder();
   const path = join(folder.path, "log");
-  const text = `${(colour ? lines.map(coloured) : lines).join("\r\n")}\r\n`;
+  const text = asSent(lines, colour);
   Deno.writeTextFileSync(path, text);
   return {
     path,

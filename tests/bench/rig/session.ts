@@ -9,6 +9,8 @@ import { RpcClient } from "./rpc_client.ts";
 
 export const UARTLENS = [Deno.execPath(), "run", "-A", MAIN];
 
+/** No model makes its first call sooner. */
+export const THINKING_MS = 500;
 /** Opening a port flushes it, some time after the descriptor appears. */
 const SETTLE_MS = 100;
 
