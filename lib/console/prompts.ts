@@ -18,11 +18,14 @@ export const SHELL_PROMPT_END = /[#$>] $/;
 
 /** It takes single keys, with no line end. */
 export const PAGER =
-  /^\W*more\b[^a-z]*(?:of \d+ bytes\W*)?$|--\s?more\s?--|\(END\)|^lines \d+-\d+|\b(?:press|hit) (?:any key|<?space)\D*$/i;
+  /^:$|^\W*more\b[^a-z]*(?:of \d+ bytes\W*)?$|--\s?more\s?--|\(END\)|^lines \d+-\d+|\b(?:press|hit) (?:any key|<?space)\D*$/i;
 const QUESTION =
   /[[(]y(?:es)?\/no?\b[^ ]*\W*$|\b(?:pass(?:word|phrase)|login|username)\b[^:]*: *$|\b(?:press|hit) \W?(?:enter|return)\b/i;
 /** A row that a slow job will go on with: `Erasing flash: `, `####`. */
 const PROGRESS = /^\s*[a-z]{3,}ing\b[^?]*: *$|##$/i;
+
+/** `ready ` or `%` may be a prompt. A row that ends in a word or in dots is output. */
+const ODD_PROMPT = /^(?=.*[^\s\d.#]).*[^\p{L}\d.#]$/u;
 
 export function isTelling(prompt: string): boolean {
   return prompt.trim().length >= MIN_TELLING_PROMPT;
@@ -142,7 +145,7 @@ export class Prompts {
     if (row.length > MAX_PROMPT_LENGTH || isQuestion(row) || beforeMessage(row) !== row) {
       return false;
     }
-    if (!looksLikePrompt(row)) return origin === "unasked" && /[^\s\d.#].*(?<![.#])$/.test(row);
+    if (!looksLikePrompt(row)) return origin === "unasked" && ODD_PROMPT.test(row);
     return isShellPrompt(row) || !isShellPrompt(this.latest ?? "");
   }
 
