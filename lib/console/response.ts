@@ -89,7 +89,8 @@ export async function awaitResponse(
     : undefined;
   if (silence === "nothing") noteUnheeded(log);
   const triedFeed = plan.mayAddReturn && dialogue.lineFeed === "unknown";
-  if (triedFeed && atPrompt && sent.echoes.at(-1)?.seen) dialogue.lineFeed = "works";
+  const hasRun = atPrompt || result.match || (result.ended === "idle" && silence !== "echoed");
+  if (triedFeed && hasRun && sent.echoes.at(-1)?.seen) dialogue.lineFeed = "works";
   const caveats: (Caveat | false)[] = [
     result.ended === "idle" && (silence === "echoed" || silence === "nothing") && "empty",
     exchange.behind > 0 && (result.after ?? exchange.answerAfter) === undefined && "ahead",

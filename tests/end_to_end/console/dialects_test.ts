@@ -129,3 +129,20 @@ testWith([], "a terminal query is answered only by an approved write", async () 
   }
   assert.deepEqual(answers.slice(0, 2), ["\x1b[24;1R", "\x1b[24;80R"]);
 });
+
+testWith([], "a status query that swallows input is answered before the command", async () => {
+  const board = scriptedBoard({ prompt: "", echo: "none" });
+  await board.write("\x1b[5n");
+  await using server = await serve(board);
+  assert.match((await server.ok("get_serial_status")).text, /ESC\[5n/);
+  await server.ok(SEND, { command: "help", wait_ms: 0 });
+  await eventually(() => assert.equal(board.receivedText(), "\x1b[0nhelp\n"));
+});
+
+testWith([], "a console that ends the row at LF and runs nothing gets a hint", async () => {
+  const board = keyedBoard((key, say) => say(key === "\n" ? "\r\n" : key));
+  await board.write("fw> ");
+  await using server = await serve(board);
+  const { text } = await server.ok(SEND, { command: "go", wait_ms: 1000 });
+  assert.match(text, /ended: timeout[^]*eol=cr/);
+});
