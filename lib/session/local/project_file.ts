@@ -68,9 +68,9 @@ export class ProjectFile {
     if (!path) return;
     const isKnown = ({ text, problem }: Content): boolean =>
       text === this.#content.text && problem === this.#content.problem;
-    if (isKnown(await this.#contentOf(path))) return;
+    if (isKnown(this.#contentOf(path))) return;
     if (this.#project.path) await delay(SAVE_MS);
-    const { text, problem } = this.#content = await this.#contentOf(path);
+    const { text, problem } = this.#content = this.#contentOf(path);
     try {
       if (problem) throw new Error(problem);
       this.#project = text === undefined
@@ -84,15 +84,16 @@ export class ProjectFile {
     }
   }
 
-  async #contentOf(path: string): Promise<Content> {
+  /** Every call waits for this, and a trip through the thread pool costs more than the read. */
+  #contentOf(path: string): Content {
     const isNamed = this.settings.given.includes("project");
     if (!isNamed && !isGranted({ name: "read", path })) return {};
     try {
       requireFileAccess("The project file", path, "read");
-      const { isFile, size } = await Deno.stat(path);
+      const { isFile, size } = Deno.statSync(path);
       if (!isFile) return { problem: `${basename(path)} is not a regular file` };
       if (size > MAX_BYTES) return { problem: `${basename(path)} is over the limit of 1 MiB` };
-      return { text: await Deno.readTextFile(path) };
+      return { text: Deno.readTextFileSync(path) };
     } catch (error) {
       if (!(error instanceof Deno.errors.NotFound)) return { problem: messageOf(error) };
       return isNamed ? { problem: `${path}, from SERIAL_PROJECT, does not exist` } : {};
