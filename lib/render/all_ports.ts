@@ -76,7 +76,9 @@ export async function showAllPorts(
       .map((text) => `${view.style.port} ${text}`)
   );
   const wanted = isPage ? all.slice(0, maxLines) : all.slice(-maxLines);
-  const budget = new Budget(maxBytes - NOTE_BYTES - sizeOf(last));
+  const cursors = (of: (view: PortView) => number): string =>
+    `cursors: ${views.map((view) => `${view.style.port}=${of(view)}`).join(" ")}`;
+  const budget = new Budget(maxBytes - NOTE_BYTES - sizeOf([...last, cursors(({ to }) => to)]));
   const texts = wanted.map((entry) =>
     shorten(formatFolded(entry, entry.view.style), Math.min(MAX_LINE_BYTES, budget.left - 1))
   );
@@ -96,7 +98,7 @@ export async function showAllPorts(
       more && `more: ${more}`,
       hiddenFact(views.reduce((sum, { filter }) => sum + filter.hidden, 0)),
       end && `span: ${formatMoment(start)} to ${formatMoment(end, end - start > 43_200_000)}`,
-      `cursors: ${views.map((view) => `${view.style.port}=${cursorOf(view)}`).join(" ")}`,
+      cursors(cursorOf),
     ],
     lines: [
       ...!isPage && cut > 0 ? [`(${plural(cut, "earlier line")} did not fit; from pages)`] : [],
