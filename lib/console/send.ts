@@ -251,9 +251,9 @@ class CommandEntry {
 
   /** Busybox's and readline's editors read from a terminal driver, which buffers 4 KiB. */
   get #takesBursts(): boolean {
-    const { dialogue: { prompts, lineFeed }, log: { raw, unfinished } } = this.board;
+    const { dialogue: { prompts }, log: { raw, unfinished } } = this.board;
     const tail = new TextDecoder().decode(raw.slice(Math.max(raw.start, raw.end - 256)));
-    return lineFeed === "works" && unfinished === prompts.latest && LINUX_EDITOR.test(tail);
+    return unfinished === prompts.latest && LINUX_EDITOR.test(tail);
   }
 
   #asEchoed(text: string): string {

@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { encodeText } from "../common/encoding.ts";
 import { delay } from "../common/time.ts";
 import { nextEvent } from "../common/waiting.ts";
@@ -7,9 +6,8 @@ import type { ConsolePort } from "./console_port.ts";
 /** Slow firmware drops characters, so this is the gap unless the echo shows that it keeps up. */
 const CHARACTER_GAP_MS = 10;
 /** A burst fits the FIFO of a 16550, the smallest UART that Linux boards have. */
-const BURST = /[ -~]{1,16}|\r\n|[^]/gu;
-const KEY = /\r\n|[^]/gu;
-const ECHO_BYTES = 16;
+const BURST = /[ -~]{1,16}|\r\n|[^]/uy;
+const KEY = /\r\n|[^]/uy;
 
 /** Types text on a board, and waits for each character's echo or for a gap. */
 export class Typist implements Disposable {
@@ -17,16 +15,16 @@ export class Typist implements Disposable {
   /** Characters, with one that may be on its way. */
   keysSent = 0;
   readonly #unsubscribe: () => void;
-  #lastKey: { bytes: Uint8Array; time: number } | undefined;
-  #cameBack: Uint8Array = new Uint8Array(0);
+  #lastKey: { time: number; gapMs: number } | undefined;
+  #isBurst = false;
+  /** What has yet to come back of the latest piece. Undefined once other bytes hide its echo. */
+  #unechoed: Uint8Array | undefined;
   #wake: (() => void) | undefined;
 
   constructor(private readonly board: ConsolePort, private readonly signal: AbortSignal) {
     this.#unsubscribe = board.log.subscribe(({ bytes }) => {
       if (!bytes) return;
-      if (this.#cameBack.length < ECHO_BYTES) {
-        this.#cameBack = Buffer.concat([this.#cameBack, bytes.subarray(0, ECHO_BYTES)]);
-      }
+      this.#follow(bytes);
       this.#wake?.();
     });
   }
@@ -41,23 +39,39 @@ export class Typist implements Disposable {
     return this.#type(text, KEY, beforeLast);
   }
 
-  /** For a board that buffers its input. Each burst waits for its echo as a character does. */
+  /** For a board that buffers its input. Bursts begin once a character has been echoed. */
   typeInBursts(text: string, beforeLast?: () => void): Promise<void> {
     return this.#type(text, this.board.charDelayMs === undefined ? BURST : KEY, beforeLast);
   }
 
-  async #type(text: string, piece: RegExp, beforeLast?: () => void): Promise<void> {
-    const keys = this.board.charDelayMs === 0 ? [text] : text.match(piece) ?? [];
-    for (const [index, key] of keys.entries()) {
+  async #type(text: string, afterEcho: RegExp, beforeLast?: () => void): Promise<void> {
+    for (let at = 0; at < text.length;) {
       await this.#pause();
       this.signal.throwIfAborted();
-      if (index === keys.length - 1) beforeLast?.();
-      this.keysSent += [...key].length;
-      const bytes = encodeText(key, this.board.log.encoding);
-      this.#cameBack = new Uint8Array(0);
+      const piece = at > 0 && this.#unechoed?.length === 0 ? afterEcho : KEY;
+      piece.lastIndex = at;
+      const key = this.board.charDelayMs === 0 ? text : piece.exec(text)![0];
+      at += key.length;
+      if (at === text.length) beforeLast?.();
+      const { length } = [...key];
+      this.keysSent += length;
+      const bytes = this.#unechoed = encodeText(key, this.board.log.encoding);
+      this.#isBurst = piece === BURST && /^[ -~]{2}/.test(key);
       await this.board.write(bytes, this.signal);
       this.bytesSent += bytes.length;
-      this.#lastKey = { bytes, time: performance.now() };
+      this.#lastKey = {
+        time: performance.now(),
+        gapMs: CHARACTER_GAP_MS * (this.#isBurst ? length : 1),
+      };
+    }
+  }
+
+  /** A key's echo must come alone. Within a burst's, a line editor may wrap the row. */
+  #follow(bytes: Uint8Array): void {
+    for (const byte of bytes) {
+      if (!this.#unechoed) return;
+      if (byte === this.#unechoed[0]) this.#unechoed = this.#unechoed.subarray(1);
+      else if (!this.#isBurst) this.#unechoed = undefined;
     }
   }
 
@@ -83,10 +97,7 @@ export class Typist implements Disposable {
     if (!key || setGap === 0) return;
     const remaining = (gap: number): number => key.time + gap - performance.now();
     if (setGap === undefined) {
-      await this.until(
-        () => Buffer.compare(this.#cameBack, key.bytes) === 0,
-        remaining(CHARACTER_GAP_MS),
-      );
+      await this.until(() => this.#unechoed?.length === 0, remaining(key.gapMs));
     } else {
       // Timers may fire a little early, and a gap that the user set is a minimum.
       while (remaining(setGap) > 0) await delay(Math.ceil(remaining(setGap)), this.signal);

@@ -111,3 +111,53 @@ testWith(
     assert.equal(server.board.receivedText(), "FOR\nMAT\n");
   },
 );
+
+/** It drops what does not fit its FIFO, and looks there every `loopMs`. It wraps at 40 columns. */
+function fifoBoard(prompt: string, depth: number, loopMs: number) {
+  const pty = openPty();
+  const [commands, pieces]: [string[], number[]] = [[], []];
+  let [fifo, typed] = ["", ""];
+  function serveFifo() {
+    let output = "";
+    for (const key of fifo) {
+      if (key === "\n") commands.push(typed);
+      typed = key === "\n" ? "" : typed + key;
+      output += key === "\n" ? `\r\n${prompt}` : typed.length % 40 === 0 ? `${key}\r\n` : key;
+    }
+    fifo = "";
+    pty.write(output);
+  }
+  pty.onData((bytes) => {
+    pieces.push(bytes.length);
+    if (fifo === "") loopMs > 0 ? setTimeout(serveFifo, loopMs) : queueMicrotask(serveFifo);
+    fifo = (fifo + new TextDecoder().decode(bytes)).slice(0, depth);
+  });
+  pty.write(prompt);
+  return { ...pty, commands, pieces };
+}
+
+const LINUX_PROMPT = "board# \x1b[6n";
+const LONG_LINE = `echo ${Array.from({ length: 30 }, (_, n) => n * 37).join(" ")}`;
+
+testWith([], "a Linux shell gets its very first line in bursts", async () => {
+  await using server = await serve(fifoBoard(LINUX_PROMPT, 16, 0));
+  await eventually(async () => assert.match((await server.ok("get_recent_logs")).text, /board#/));
+  await server.ok(SEND, { command: LONG_LINE });
+  assert.deepEqual(server.board.commands, [LONG_LINE]);
+  assert.ok(server.board.pieces.length < LONG_LINE.length / 4, String(server.board.pieces));
+});
+
+for (
+  const [name, prompt, depth, loopMs] of [
+    ["Linux with a 16-byte FIFO and a slow loop", LINUX_PROMPT, 16, 25],
+    ["Linux with a 16-byte FIFO and a loop that just keeps up", LINUX_PROMPT, 16, 6],
+    ["firmware that echoes at once from a 4-byte FIFO", "fw> ", 4, 0],
+  ] as const
+) {
+  testWith([], `no character is lost on ${name}`, async () => {
+    await using server = await serve(fifoBoard(prompt, depth, loopMs));
+    const commands = ["true", LONG_LINE.slice(0, 60)];
+    for (const command of commands) await server.ok(SEND, { command });
+    assert.deepEqual(server.board.commands, commands);
+  });
+}
