@@ -56,6 +56,11 @@ export class FileLog extends Log {
     const saved = formatDay((mtime ?? new Date()).getTime());
     const log = new FileLog(file, stamps, patterns);
     const lastDay = await log.#scan(saved, signal);
+    if (lastDay === undefined) {
+      const unstamped = new FileLog(file, undefined, patterns);
+      await unstamped.#scan(saved, signal);
+      return unstamped;
+    }
     if (log.hasDays || lastDay === saved) return log;
     // Stamps without a date have passed midnight, and it is the last of them that was saved then.
     const again = new FileLog(file, stamps, patterns);
@@ -102,8 +107,8 @@ export class FileLog extends Log {
     }
   }
 
-  /** Returns the day that it has come to. */
-  async #scan(day: string, signal: AbortSignal): Promise<string> {
+  /** Returns the day that it has come to, or undefined if the stamps prove to be the board's uptime. */
+  async #scan(day: string, signal: AbortSignal): Promise<string | undefined> {
     const calendar: Calendar = { day, zone: "", time: undefined };
     const slicer = new TimeSlicer(signal);
     let offset = this.#file.start;
@@ -119,6 +124,7 @@ export class FileLog extends Log {
       const { text, count } = this.#linesIn(saved);
       const before = { ...calendar };
       const times = this.#timesIn(saved, count, calendar);
+      if (calendar.hasCountedFromZero && this.#stamps?.mayBeUptime) return undefined;
       const markers = toolLinesIn(text, saved, this.#stamps).map((line) => first + line)
         .filter((number) => number < first + count);
       this.#parts.push({

@@ -1,4 +1,5 @@
 /** The times that terminals and CI servers put before each line of a log that they save. */
+import { uptimeIn } from "../../analysis/uptime.ts";
 import { formatDay } from "../../common/time.ts";
 
 const DAY = String.raw`(\d{4}-\d\d-\d\d)`;
@@ -41,6 +42,8 @@ export interface Calendar {
   zone: string;
   /** The time of the latest stamp, which the lines without one share. */
   time: number | undefined;
+  /** Stamps with no date have begun at 00:00, or gone there from well before midnight. */
+  hasCountedFromZero?: boolean;
 }
 
 export function daysAfter(day: string, count: number): string {
@@ -50,6 +53,8 @@ export function daysAfter(day: string, count: number): string {
 export class Timestamps {
   readonly #everywhere: RegExp;
   readonly #atLine: RegExp;
+  /** Firmware prints its uptime in this form too, and these lines show no other clock. */
+  mayBeUptime = false;
 
   constructor(readonly format: keyof typeof FORMATS) {
     this.#everywhere = new RegExp(`^${COLOURS}${FORMATS[format]}`, "gm");
@@ -60,7 +65,10 @@ export class Timestamps {
   static of(samples: readonly string[]): Timestamps | undefined {
     const all = Object.keys(FORMATS).map((name) => new Timestamps(name as keyof typeof FORMATS));
     const texts = samples.map((text) => text.split(/[\r\n]+/).filter((line) => line !== ""));
-    return all.find((stamps) =>
+    const isOnEveryLine = (stamps: Timestamps): boolean =>
+      texts[0]?.every((line) => stamps.#stampAt(line, 0));
+    // minicom writes a tee file's stamps, but none on its first line.
+    const found = all.filter((one) => one.format !== "tee" || isOnEveryLine(one)).find((stamps) =>
       texts.some((lines) => {
         const hits = lines.map((line) => stamps.#stampAt(line, 0) !== null);
         const count = hits.filter(Boolean).length;
@@ -69,6 +77,12 @@ export class Timestamps {
           count >= MIN_SHARE.ofStretch * stretch;
       })
     );
+    if (found?.format === "brackets" || found?.format === "clock") {
+      found.mayBeUptime = !texts.flat().some((line) =>
+        found.#stampAt(line, 0) && uptimeIn(found.removeFrom(line))
+      );
+    }
+    return found;
   }
 
   /** Whether the first stamp in the text names its day. */
@@ -118,6 +132,11 @@ function startOfMinute(day: string, minute: string, zone: string, calendar: Cale
   const on = (day: string): number =>
     Date.parse(`${day}T${minute.padStart(5, "0")}:00${zone || calendar.zone}`);
   if (day) return on(day);
+  if (/^0?0:00$/.test(minute)) {
+    const untilMidnight = on(daysAfter(calendar.day, 1)) - (calendar.time ?? 0);
+    const isSameMinute = Math.floor((calendar.time ?? 0) / 60_000) * 60_000 === on(calendar.day);
+    calendar.hasCountedFromZero ||= untilMidnight > MAX_STEP_BACK_MS && !isSameMinute;
+  }
   if (on(calendar.day) < (calendar.time ?? 0) - MAX_STEP_BACK_MS) {
     calendar.day = daysAfter(calendar.day, 1);
   }

@@ -15,6 +15,7 @@ const TOOL_LINES = [
   // idf.py monitor and PlatformIO.
   "--- (?:esp-idf-monitor |idf_monitor |Quit: Ctrl|Terminal on |Miniterm on |Available filters |" +
   "More details at |Logging an output |forcing [DR]T[RS] |Stack dump detected|exit ---|" +
+  "Logging is (?:en|dis)abled |Waiting for the device to reconnect|" +
   "Warning: (?:GDB cannot|Checksum mismatch)|WARNING: GDB cannot|Using \\S+ instead)",
   // tio.
   String.raw`\[tio \d\d:\d\d:\d\d\] |tio v?\d+\.\d+\S*$|Press ctrl-t q to quit$`,

@@ -14,9 +14,8 @@ const NOISIEST_KINDS = 5;
 const MAX_TRENDS = 5;
 const MAX_TREND_BYTES = 180;
 const FRAMES_PER_CRASH = 2;
-/** Only findings may take a digest past this size, and the noisiest lines never do. */
-const USUAL_BYTES = 1650;
-const MIN_NOISE_BYTES = 400;
+/** What the findings leave of the room for the noisiest lines, at the least. */
+const NOISE_SHARE = 0.15;
 
 const UNRECOGNISED_BOOTS = "This firmware's boots cannot be recognised, so restarts may go " +
   `unnoticed. Name its banner as boot in ${PROJECT_FILE}, or let reset_board show it.`;
@@ -146,10 +145,8 @@ export function describeDigest(digest: Digest, options: DigestOptions): string[]
     ...patternProblem ? [patternProblem] : [],
   ];
   const findings = [crashSection(options), ...problems, trendSection(digest)];
-  const needed = sizeOf(fitSections(head, findings, options.maxBytes)) + MIN_NOISE_BYTES;
-  return fitSections(
-    head,
-    [...findings, noiseSection(digest.ordinary)],
-    needed > USUAL_BYTES ? options.maxBytes : Math.min(options.maxBytes, USUAL_BYTES),
-  );
+  const noise = noiseSection(digest.ordinary);
+  const kept = Math.min(sizeOf(fitSections([], [noise], Infinity)), options.maxBytes * NOISE_SHARE);
+  const found = fitSections(head, findings, options.maxBytes - kept);
+  return fitSections(found, [noise], options.maxBytes);
 }

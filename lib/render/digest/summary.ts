@@ -7,9 +7,9 @@ import { timeUpNote } from "../recent.ts";
 import { compareBoots } from "./compare_boots.ts";
 import { describeDigest } from "./describe_digest.ts";
 
-/** A digest is meant to be read whole, however much room a reply has. */
-const DIGEST_BYTES = 2700;
-const MIN_PORT_BYTES = 900;
+/** A digest is meant to be read whole. With its log's name and span it stays under 2,000 bytes. */
+const DIGEST_BYTES = 1720;
+const MIN_PORT_BYTES = 800;
 const MAX_EVENTS = 6;
 
 export function summaryResult(summary: LogSummary): Result {

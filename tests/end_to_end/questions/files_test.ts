@@ -186,3 +186,40 @@ testWith([], "frames that a monitor has named are shown where there is no ELF", 
     /as decoded in the file:\n\| --- 0x400d2a10: on_error at \/app\/main\/error.c:12/,
   );
 });
+
+testWith([], "a board's own clock stays in its lines, and a terminal's is taken off", async () => {
+  await using server = await withFiles();
+  const stamp = (seconds: number) => `[${new Date(seconds * 1000).toJSON().slice(11, 23)}]`;
+  const digest = async (seconds: number[], text = "heap is low") => {
+    const file = server.save(
+      `${seconds}${text}`,
+      seconds.map((s) => `${stamp(s)} ${text}\n`).join(""),
+    );
+    return (await server.ok("summarize_logs", { file })).text;
+  };
+  for (const uptimes of [[1, 70, 140, 210, 1, 70, 140], [9000, 9070, 9140, 9210, 1, 70, 140]]) {
+    assert.match(await digest(uptimes), /boots: 1 [^]*\| \[\{00:00:01\.000\.\./);
+  }
+  assert.match(await digest([86_300, 86_390, 86_401, 86_470]), /span: 23:58:20 to 00:01:10/);
+  // tio can count from its own start.
+  assert.match(await digest([1, 70, 140], "I (5) app: up"), /×3 \| I \(5\) app: up/);
+});
+
+testWith([], "a board's line in minicom's capture is no marker", async () => {
+  await using server = await withFiles();
+  const stamped = ["[TX] radio failed", "idle"].map((text) => `[2027-01-02 15:32:12.105] ${text}`);
+  const file = server.save("minicom.cap", ["start", ...stamped].join("\n"));
+  assert.match((await server.ok("summarize_logs", { file })).text, /1 kind\n2 \| \[TX\] radio/);
+});
+
+testWith([], "the digest of a log with many kinds of trouble stays under 2,000 bytes", async () => {
+  await using server = await withFiles();
+  const troubles = Array.from({ length: 400 }, (_, n) => ({
+    time: NIGHT.at(-1)!.time,
+    text: `${"EWI"[n % 3]} (${n}) ${"abcdefghijklm"[n % 13]}_drv: ${"no answer to it, ".repeat(8)}`,
+  }));
+  const file = server.save("long.log", TIMED.GitHub([...NIGHT, ...troubles]));
+  const { text } = await server.ok("summarize_logs", { file, from: "23:30" });
+  assert.match(text, /crash 2 [^]*errors: 140 in 14 kinds[^]*warnings:[^]*noisiest/);
+  assert.ok(new TextEncoder().encode(text).length < 2000, text);
+});
