@@ -12,7 +12,7 @@ const LIMIT_MS = 20 * 86_400_000;
 const CLEAR_LINE = "\r\x1b[K";
 
 export interface Outcome extends Reply {
-  /** It is an error, or what it waited for did not come, or one of its runs failed. */
+  /** It is an error, or the board crashed, or what it waited for did not come, or a run failed. */
   failed: boolean;
 }
 
@@ -39,15 +39,19 @@ export async function callFromShell(
   const reply = await connection.call(name, args, { signal, emit }, LIMIT_MS);
   show("");
   if (signal.aborted) return { text: "Stopped.", isError: true, failed: true };
-  return { ...reply, failed: reply.isError === true || fellShort(reply.text, args) };
+  return { ...reply, failed: reply.isError === true || fellShort(name, reply.text, args) };
 }
 
 /** By the facts of the first line, which the contract fixes. */
-function fellShort(text: string, { patterns, until }: Record<string, unknown>): boolean {
+function fellShort(tool: string, text: string, args: Record<string, unknown>): boolean {
+  const { patterns, until } = args;
   const [facts] = text.split("\n");
   const [, ended] = /(?:^| {2})ended: (\w+)/.exec(facts) ?? [];
   const awaitsMatch = Boolean(until) || (Array.isArray(patterns) && patterns.length > 0);
-  return (awaitsMatch && ended !== "match") || / {2}failed: [1-9]/.test(facts);
+  // A wait without patterns is a delay, and a board may go on printing after its reset.
+  const isLate = ended === "timeout" && tool === "send_serial_command";
+  return (awaitsMatch ? ended !== "match" : isLate || ended === "crash") ||
+    / {2}failed: [1-9]/.test(facts);
 }
 
 async function askOnTerminal(question: string, { signal }: RpcContext): Promise<Approval> {

@@ -4,6 +4,7 @@ import { argumentsIn } from "../../../lib/cli/typed_arguments.ts";
 import { toolNamed } from "../../../lib/tools/all_tools.ts";
 import { inputSchemaOf } from "../../../lib/tools/arguments.ts";
 import { openDesk, runCli, startCli } from "../../support/cli.ts";
+import { crashText } from "../../support/crash_samples.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { scratchFolder } from "../../support/scratch.ts";
@@ -52,6 +53,11 @@ testWith([], "call waits hours for new output under a host, and exits by the res
   const panics = setInterval(() => desk.board.write("new panic\r\n"), 100);
   const { code, stdout } = await cli.ended.finally(() => clearInterval(panics));
   assert.deepEqual([code, /ended: match[^]*\| new panic/.test(stdout)], [0, true], stdout);
+  const crashes = setInterval(() => desk.board.write(crashText("ESP32 abort")), 100);
+  const crashed = await desk.run(["call", "send_serial_command", "command=go", "idle_ms=9000"], {
+    env: { SERIAL_WRITE_CONFIRM: "off" },
+  }).finally(() => clearInterval(crashes));
+  assert.deepEqual([crashed.code, /ended: crash/.test(crashed.stdout)], [1, true], crashed.stdout);
   const read = await desk.run(["call", "query_serial_logs", "pattern=old"]);
   assert.match(read.stdout, /matches: 1/);
   const wrong = await desk.run(["call", "get_recent_logs", "lines=many"]);
