@@ -23,6 +23,7 @@ export function spreadOf(values: ArrayLike<number>): Spread {
  * that starts again at every boot thus shows how it moves within a boot.
  */
 export class Slope {
+  #points = 0;
   #count = 0;
   #meanX = 0;
   #meanY = 0;
@@ -32,6 +33,7 @@ export class Slope {
 
   add(x: number, y: number): void {
     const [dx, dy] = [x - this.#meanX, y - this.#meanY];
+    this.#points++;
     this.#count++;
     this.#meanX += dx / this.#count;
     this.#meanY += dy / this.#count;
@@ -47,6 +49,11 @@ export class Slope {
   /** Undefined while no stretch has two points at different x. */
   get value(): number | undefined {
     return this.#xx > 0 ? this.#xy / this.#xx : undefined;
+  }
+
+  /** The standard deviation of x within the stretches. */
+  get spread(): number {
+    return Math.sqrt(this.#xx / this.#points) || 0;
   }
 
   /** From -1 to 1: how closely the points keep to the line. */

@@ -8,8 +8,10 @@ import { hiddenFact, timeUpNote } from "./recent.ts";
 const MAX_BOOTS = 5;
 /** Below this the readings scatter so widely that their slope says little. */
 const MIN_CORRELATION = 0.5;
-/** Lines that came in a burst, or a board's clock that is off, make the two slopes differ. */
+/** A board's clock that is off makes the two slopes differ. */
 const MAX_SLOPE_DIFFERENCE = 0.1;
+/** Lines came in a burst if they took this share of the board's time, or this long in seconds. */
+const BURST = { shareOfUptime: 0.5, spread: 0.02 };
 
 function rounded(value: number, digits: number): number {
   return Number(value.toPrecision(Math.max(digits, Math.abs(value).toFixed(0).length)));
@@ -51,15 +53,16 @@ function describeSlopes({ slopes, stretches }: Measurement): { slope: string; de
     return { slope: "unknown, since no boot has two readings", details: [] };
   }
   const perSample = `${rounded(bySample.value, 4)}/sample`;
-  const perSecond = byTime.value ?? byUptime.value;
+  const isBurst = byTime.spread < Math.max(BURST.spread, BURST.shareOfUptime * byUptime.spread);
+  const perSecond = isBurst ? byUptime.value : byTime.value;
   const differs = perSecond !== undefined && byUptime.value !== undefined &&
     Math.abs(perSecond - byUptime.value) > MAX_SLOPE_DIFFERENCE * Math.abs(byUptime.value);
   const { correlation } = bySample;
   const details = [
     perSecond === undefined
-      ? "the lines have no different times"
+      ? "the lines came at once, or have no times"
       : `that is ${rounded(perSecond * 3600, 4)}/h, or ${perSample}`,
-    byTime.value === undefined && perSecond !== undefined && "by the board's own clock",
+    isBurst && perSecond !== undefined && "by the board's own clock",
     differs && `${rounded(byUptime.value!, 4)}/s by the board's own clock`,
     stretches.length > 1 && `fitted within each of ${stretches.length} boots`,
     bySample.value !== 0 &&

@@ -147,3 +147,19 @@ testWith([], "a kernel message is one kind, whatever echo or prompt it splits", 
   Deno.writeTextFileSync(file, lines.join("\n"));
   assert.match((await server.ok("summarize_logs", { file })).text, /errors: 12 in 1 kind/);
 });
+
+testWith([], "a slope of lines that came in a burst goes by the board's clock", async () => {
+  using desk = lastNight();
+  const lines = Array.from({ length: 60 }, (_, n) => [
+    { time: at("2026-03-11T10:00") + n, text: `I (${n * 10_000}) mem: left ${9000 - n * 20}` },
+    { time: at("2026-03-11T10:00") + n, text: `stack ${500 - n}` },
+  ]).flat();
+  const [file] = store(join(desk.path, "burst"), lines);
+  await using server = await startServer({ inProcess: true, env: desk.env });
+  const slope = async (value: string) =>
+    /slope: (\S+)/.exec((await server.ok("query_serial_logs", { file, value })).head)![1];
+  assert.deepEqual([await slope("left (\\d+)"), await slope("stack (\\d+)")], [
+    "-2/s",
+    "-1/sample",
+  ]);
+});
