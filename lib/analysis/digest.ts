@@ -2,7 +2,7 @@ import { detached } from "../common/detached.ts";
 import { type Level, levelDependsOnNumbers, levelOf, messageIn } from "./levels.ts";
 import type { LineRun } from "./line.ts";
 import { SimilarLines, splitValues } from "./similar_lines.ts";
-import { type Sample, TrendSamples } from "./trend.ts";
+import { type End, type Sample, TrendSamples } from "./trend.ts";
 
 /** Lines are told apart by their start only, which bounds the size of a kind. */
 const LINE_START = 400;
@@ -36,7 +36,7 @@ export interface DigestSnapshot
     text: string;
     count: number;
     extremes: string[][];
-    samples: readonly Sample[];
+    course?: { samples: readonly Sample[]; end: End };
   })[];
 }
 
@@ -118,18 +118,18 @@ export class Digest {
         .map((
           { similar: { first: text, count, extremes }, course, firstLine, lastLine, firstTime },
         ) => (
-          { text, count, extremes, samples: course?.latest ?? [], firstLine, lastLine, firstTime }
+          { text, count, extremes, course: course?.latest, firstLine, lastLine, firstTime }
         )),
     };
   }
 
-  /** Takes in the lines that follow those it has. */
+  /** Takes in the lines that follow those it has. No boot may begin after the first of them. */
   merge({ firstLine, lastLine, firstTime, gaps, blankLines, kinds }: DigestSnapshot): void {
     if (firstLine < this.firstLine) [this.firstLine, this.firstTime] = [firstLine, firstTime];
     this.lastLine = lastLine;
     this.gaps += gaps;
     this.ordinary.lines += blankLines;
-    for (const { text, count, extremes, samples, ...lines } of kinds) {
+    for (const { text, count, extremes, course: added, ...lines } of kinds) {
       const kind = this.#addLine(text, lines.firstLine, { time: lines.firstTime });
       const table = kind?.table ?? this.#tableOf(levelOf(text));
       table.lines += count - 1;
@@ -140,13 +140,15 @@ export class Digest {
       for (const values of extremes) kind.similar.add(text, kind.mixed ? [] : values);
       kind.similar.count += count - 1 - extremes.length;
       kind.lastLine = Math.max(kind.lastLine, lines.lastLine);
-      if (kind.mixed || samples.length < 2) continue;
+      if (kind.mixed || !added) continue;
+      const { samples, end } = added;
       const course = this.#courseOf(kind);
       course.skip(samples[1].place - 1);
       samples.slice(1).forEach(({ text, number, place }, index) => {
-        course.add(text, number, this.#bootAt(number));
+        course.add(text, number, this.#boot);
         course.skip((samples[index + 2]?.place ?? count) - place - 1);
       });
+      course.endWith(end);
     }
   }
 
@@ -204,7 +206,11 @@ export class Digest {
       }
     }
     kind.similar.add(start, kind.mixed ? [] : split.values);
-    if (!kind.mixed && split.values.length > 0) this.#courseOf(kind).add(start, number, this.#boot);
+    if (!kind.mixed && split.values.length > 0) {
+      const course = this.#courseOf(kind);
+      course.add(start, number, this.#boot);
+      course.endWith({ number, values: split.values });
+    }
     kind.lastLine = number;
     return kind;
   }

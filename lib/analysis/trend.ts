@@ -31,17 +31,34 @@ export interface Sample {
   text: string;
 }
 
+/** The last line of a kind, which is rarely among its samples. */
+export interface End {
+  number: number;
+  values: readonly string[];
+}
+
+interface Course {
+  samples: Sample[];
+  count: number;
+  end: End;
+}
+
 /** Evenly spaced lines of one kind, from the boot in which it came most often. */
 export class TrendSamples {
   #samples: Sample[] = [];
   #count = 0;
   #stride = 1;
   #boot = 0;
-  #longest: { samples: Sample[]; count: number } | undefined;
+  #end: End = { number: 0, values: [] };
+  #longest: Course | undefined;
 
-  /** The samples of the latest boot. */
-  get latest(): readonly Sample[] {
-    return this.#samples;
+  /** That of the latest boot. */
+  get latest(): Course {
+    return { samples: this.#samples, count: this.#count, end: this.#end };
+  }
+
+  endWith(end: End): void {
+    this.#end = end;
   }
 
   /** Counts lines of which it is given no text. */
@@ -64,7 +81,7 @@ export class TrendSamples {
 
   /** Clocks and counters are left out, since rising is all that they do. */
   trends(): Trend[] {
-    const { samples } = this.#best();
+    const { samples, end } = this.#best();
     if (samples.length < MIN_SAMPLES) return [];
     const rows = samples.map(({ text }) => valuesIn(text));
     const { text } = samples[0];
@@ -85,19 +102,15 @@ export class TrendSamples {
       if (rises && (isClock || isCounter)) return [];
       const shown = rows[0].reduceRight((shown, other, at) => {
         const varies = rows.some((row) => row[at]?.value !== other.value);
-        const part = at === column
-          ? `{${value}→${rows.at(-1)![at].value}}`
-          : varies
-          ? "…"
-          : other.value;
+        const part = at === column ? `{${value}→${end.values[at]}}` : varies ? "…" : other.value;
         return shown.slice(0, other.index) + part + shown.slice(other.index + other.value.length);
       }, text);
-      return [{ text: shown, rises, lines: [samples[0].number, samples.at(-1)!.number] }];
+      return [{ text: shown, rises, lines: [samples[0].number, end.number] }];
     });
   }
 
-  #best(): { samples: Sample[]; count: number } {
-    const current = { samples: this.#samples, count: this.#count };
+  #best(): Course {
+    const current = this.latest;
     return this.#longest && this.#longest.count > current.count ? this.#longest : current;
   }
 }

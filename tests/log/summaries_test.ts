@@ -83,17 +83,11 @@ const QUESTIONS: [string, object][] = [
   ].map((args): [string, object] => ["query_serial_logs", args]),
 ];
 
-/** Which two readings stand for a trend depends on the samples, so only its line is compared. */
 async function answers(server: TestServer) {
   const all = [];
   for (const [tool, args] of QUESTIONS) {
     const { text } = await server.ok(tool, { history: true, ...args });
-    all.push(
-      text.replace(/^\d+-\d+ (falls.*)\{\d+→\d+\}/m, "$1").replace(
-        /^.*? {2}(not connected {2})?/,
-        "",
-      ),
-    );
+    all.push(text.replace(/^.*? {2}(not connected {2})?/, ""));
   }
   return all;
 }
@@ -105,6 +99,8 @@ testWith(
     using folder = scratchFolder();
     const logs = join(folder.path, "board");
     const files = store(logs, soak());
+    const first = Deno.readTextFileSync(files[0]);
+    Deno.writeTextFileSync(files[0], first.replace(/\| I .*/, "* [GAP] The read failed."));
     const summaries = files.map((file) => file.replace(/log$/, "summary"));
     const env = { SERIAL_LOG_DIR: folder.path };
     const ask = async (before = (_server: TestServer) => Promise.resolve()) => {

@@ -7,8 +7,6 @@ import { blankCoreDumps, touchesCoreDump } from "./dump_lines.ts";
 import type { LineRange } from "./line_range.ts";
 import { stretchesOf } from "./stretches.ts";
 
-const MAX_BOOTS = 2;
-
 export interface Summary {
   digest: Digest;
   /** How many lines of the range are neither in memory nor on disk. */
@@ -29,12 +27,11 @@ export async function summarize(
   let read = 0;
   for (const { known, ...stretch } of await stretchesOf(log, { since, to }, time.signal)) {
     const boots = bootLines?.filter((line) => line > stretch.since && line <= stretch.to) ?? [];
-    // A snapshot has too few samples of a value to show its course in each of many boots.
-    const isPlain = boots.length <= MAX_BOOTS &&
-      !touchesCoreDump(crashes, stretch.since + 1, stretch.to);
-    const snapshot = known?.isWhole && isPlain && detailsOf(known.segment).digest;
-    if (snapshot) {
-      digest.merge(snapshot);
+    const isPlain = known?.isWhole && !touchesCoreDump(crashes, stretch.since + 1, stretch.to);
+    const snapshots = isPlain && detailsOf(known.segment).digests;
+    // A summary knows nothing of the project's banners, or of boots that only earlier files explain.
+    if (snapshots && boots.every((line) => snapshots.some((one) => one.firstLine === line))) {
+      for (const snapshot of snapshots) digest.merge(snapshot);
       read += stretch.to - stretch.since;
       await slicer.yieldIfDue();
       continue;

@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { Digest, type DigestSnapshot, type Problem } from "../../analysis/digest.ts";
 import { levelOf } from "../../analysis/levels.ts";
+import { Timeline } from "../../analysis/timeline.ts";
 import { byteLength } from "../../common/text.ts";
 import { addTrigrams, TRIGRAM_BYTES } from "../../common/trigrams.ts";
 import { VERSION } from "../../common/version.ts";
@@ -15,7 +16,7 @@ import { SegmentReader } from "./segment_reader.ts";
 
 /** With more errors or warnings than this, it is no slower to search the file. */
 const MAX_PLACES = 3000;
-const MAX_DIGEST_LENGTH = 150_000;
+const MAX_DIGEST_LENGTH = 300_000;
 
 /** A line's number, and where its bytes begin and end. */
 export type Place = [number: number, start: number, end: number];
@@ -26,7 +27,7 @@ export interface SegmentSummary {
   bytes: number;
   midnight: number;
   trigrams: Uint8Array;
-  /** How many of the board's lines have each level. */
+  /** How many lines have each level, of the board's and the gaps, which a search by level shows too. */
   problems: Record<Problem, number>;
   /** Unless the summary is saved, where these stay until they are wanted. */
   details?: string;
@@ -35,7 +36,8 @@ export interface SegmentSummary {
 export interface SummaryDetails {
   /** The lines of each level, markers too, unless there are too many. */
   places: Partial<Record<Problem, Place[]>>;
-  digest?: DigestSnapshot;
+  /** One for each boot, since a value's course begins anew there. */
+  digests?: DigestSnapshot[];
 }
 
 /** Another release may judge lines differently, and another file may have had this name. */
@@ -53,13 +55,13 @@ export async function summarizeSegment(
   const trigrams = new Uint8Array(TRIGRAM_BYTES);
   const places: Record<Problem, Place[]> = { error: [], warning: [] };
   const problems = { error: 0, warning: 0 };
-  const digest = new Digest();
+  const timeline = new Timeline();
   let [count, bytes] = [0, 0];
   for await (const block of new SegmentReader().blocks(segment, segment.first, Infinity)) {
     const { text, margin, first } = block;
     bytes ||= segment.index!.marks[0].offset;
     addTrigrams(trigrams, text);
-    for (const run of block.runs()) digest.add(run);
+    for (const run of block.runs()) timeline.feed(run);
     const isAscii = byteLength(text) === text.length;
     for (let at = 0, end, number = first; at < text.length; at = end, number++) {
       end = text.indexOf("\n", at) + 1;
@@ -67,7 +69,7 @@ export async function summarizeSegment(
       bytes += isAscii ? end - at : byteLength(text.slice(at, end));
       const level = levelOf(text.slice(at + margin, end - 1));
       if (level !== "error" && level !== "warning") continue;
-      if (!block.markerAt(at)) problems[level]++;
+      if ([false, "GAP"].includes(block.markerAt(at))) problems[level]++;
       if (places[level].length <= MAX_PLACES) places[level].push([number, start, bytes]);
     }
     count += block.count;
@@ -75,13 +77,15 @@ export async function summarizeSegment(
   }
   // Bytes that are no UTF-8 have moved the places, so such a file is always read.
   if (bytes !== segment.index?.marks.at(-1)?.offset) throw new Error("It is damaged.");
-  const snapshot = digest.snapshot();
+  timeline.settle();
+  const starts = new Set([segment.first, ...timeline.boots.map(({ line }) => line)]);
+  const digests = await digestsOf(segment, [...starts, segment.first + count], pause);
   const details = JSON.stringify(
     {
       places: Object.fromEntries(
         Object.entries(places).filter(([, all]) => all.length <= MAX_PLACES),
       ),
-      digest: JSON.stringify(snapshot ?? "").length <= MAX_DIGEST_LENGTH ? snapshot : undefined,
+      digests,
     } satisfies SummaryDetails,
   );
   const head = { count, bytes, midnight: segment.index.midnight, problems };
@@ -93,6 +97,27 @@ export async function summarizeSegment(
   await Deno.writeFile(path, file, { mode: 0o600 });
   segment.summary.details = undefined;
   return file.length;
+}
+
+/** Those of the lines from each of `cuts` up to the next, unless one is lossy or they are too large. */
+async function digestsOf(
+  segment: Segment,
+  cuts: number[],
+  pause: () => Promise<void>,
+): Promise<DigestSnapshot[] | undefined> {
+  const snapshots: DigestSnapshot[] = [];
+  const reader = new SegmentReader();
+  for (let at = 1, length = 0; at < cuts.length; at++) {
+    const digest = new Digest();
+    for await (const block of reader.blocks(segment, cuts[at - 1], cuts[at] - 1)) {
+      for (const run of block.runs()) digest.add(run);
+      await pause();
+    }
+    const snapshot = digest.snapshot();
+    if (!snapshot || (length += JSON.stringify(snapshot).length) > MAX_DIGEST_LENGTH) return;
+    snapshots.push(snapshot);
+  }
+  return snapshots;
 }
 
 function readSaved(segment: Segment): string[] {
