@@ -12,6 +12,7 @@ import { savedTextAfter } from "./saved_text.ts";
 import { literalFinder } from "../common/literal_finder.ts";
 import type { LinePatterns } from "../config/project.ts";
 import type { Events } from "./events.ts";
+import { LastCommand } from "./last_command.ts";
 import { type Line, type LineRun, linesOf, noteOf } from "./line.ts";
 import { NO_PATTERNS, type ProjectLine, ProjectLines } from "./project_lines.ts";
 
@@ -31,7 +32,7 @@ export interface BootSigns {
 
 /** What the quick searches have found in a line. */
 interface LineSigns {
-  hinted: boolean;
+  hinted?: boolean;
   own?: ProjectLine;
   uptime: UptimeStep;
 }
@@ -76,8 +77,7 @@ export class Timeline implements Events {
   #tail = "";
   /** What the running firmware said of itself when it started. */
   #elfHash: string | undefined;
-  /** A command that itself looks like a banner or a crash, until its echo has passed. */
-  #misleadingEcho: string | undefined;
+  #command: LastCommand | undefined;
 
   constructor(patterns: LinePatterns = NO_PATTERNS) {
     this.patterns = patterns;
@@ -186,7 +186,7 @@ export class Timeline implements Events {
   settle(unfinished: string = "", time: number = this.#lastTime): TimelineEvent[] {
     this.#noteBoot(this.#boots.settle());
     const text = withoutTimestamp(unfinished);
-    if (text !== "" && !this.#isEcho(text)) {
+    if (text !== "" && !this.#command?.isEcho(text)) {
       const line = { number: this.#nextLine, time, text, marker: false } as const;
       const [own] = this.#project.find(`${unfinished}\n`);
       this.#crashes.readUnfinished(
@@ -215,11 +215,9 @@ export class Timeline implements Events {
       const sent = noteOf(line);
       this.#crashes.closeIfSettled();
       this.#boots.noteSent(sent, time, before);
-      const command = sent.replace(/(?:\\[rn])+$/, "");
-      this.#misleadingEcho =
-        findHint(`${command}\n`, 0) >= 0 || this.#project.find(`${command}\n`).length > 0
-          ? command
-          : undefined;
+      const misleads = (text: string): boolean =>
+        findHint(text, 0) >= 0 || this.#project.find(text).length > 0;
+      this.#command = new LastCommand(sent, time, misleads);
     } else if (marker === "RST") {
       this.#crashes.close();
       if (noteOf(line).startsWith(RESET_FAILED)) return this.#boots.noteFailedReset();
@@ -273,17 +271,12 @@ export class Timeline implements Events {
       if (end < 0) break;
       if (timeOf) this.#passTime(time = timeOf(number));
       const hinted = hintAt >= 0 && hintAt < end;
-      const line = {
-        number,
-        time,
-        text: withoutTimestamp(text.slice(from, end)),
-        marker: false,
-      } as const;
-      const signs = {
-        hinted,
-        own: own.at(-1)?.at === from ? own.pop() : undefined,
-        uptime: uptime.read([from, end], number, timeAt),
-      };
+      const printed = text.slice(from, end);
+      const line = { number, time, text: withoutTimestamp(printed), marker: false } as const;
+      const ownLine = own.at(-1)?.at === from ? own.pop() : undefined;
+      const counts = (hinted || ownLine) && !this.#command?.explains(printed, time);
+      const step = uptime.read([from, end], number, timeAt);
+      const signs = counts ? { hinted, own: ownLine, uptime: step } : { uptime: step };
       const boots = this.#boots.count;
       this.#readLine(line, signs, () => this.#textBefore(text, from));
       if (this.#boots.count > boots && !signs.uptime) uptime.clear();
@@ -299,11 +292,8 @@ export class Timeline implements Events {
     return (this.#tail + text.slice(0, end)).slice(-LOOK_BACK);
   }
 
-  #readLine(line: Line, { hinted, own, uptime }: LineSigns, textBefore: () => string): void {
-    if ((hinted || own) && this.#isEcho(line.text)) {
-      this.#misleadingEcho = undefined;
-      [hinted, own] = [false, undefined];
-    }
+  #readLine(line: Line, signs: LineSigns, textBefore: () => string): void {
+    const { hinted = false, own, uptime } = signs;
     const [banner, match] = (hinted ? bannerIn(line.text) : undefined) ??
       [own && this.#ownBanners[own.boot]];
     if (!banner) {
@@ -330,9 +320,5 @@ export class Timeline implements Events {
     if (!event) return;
     if (event.type === "boot") this.#elfHash = undefined;
     this.#events.push(event);
-  }
-
-  #isEcho(text: string): boolean {
-    return this.#misleadingEcho !== undefined && text.endsWith(this.#misleadingEcho);
   }
 }

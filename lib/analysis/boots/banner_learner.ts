@@ -28,6 +28,9 @@ const SAYS_READY =
 /** What a main loop says. */
 const ROUTINE =
   /\b(?:tick|heartbeat|alive|ping|loop|reading|(?:scan|wait|send|connect|measur|sampl|poll|retry|sleep|advertis)\w*|hello,? world)\b/i;
+/** A part of the firmware, which may well start again while the rest runs on. */
+const JOB_STARTS =
+  /^\W*(?:scan|measur|sampl|advert|connect)|\b(?:wi-?fi|ble|bluetooth|modem|mqtt|dhcp|ota|ap|server|client|service|task|thread|timer|cycle|scan|test)\W+start/i;
 const READING = /\w ?[=:] ?-?\d/;
 
 export type Occasion = "reset" | "flash" | "command";
@@ -64,6 +67,12 @@ export class BannerLearner {
   /** Text that is in every line that may be the banner. */
   get hint(): string | undefined {
     return this.#hint;
+  }
+
+  /** Whether the banner neither says that firmware starts nor names a version. */
+  get isVague(): boolean {
+    const banner = this.#banner;
+    return banner !== undefined && banner.kind !== "start" && !NAMES_VERSION.test(banner.text);
   }
 
   /** Whether it needs every line. */
@@ -108,6 +117,9 @@ export class BannerLearner {
       if (varies) this.banner = undefined;
       return false;
     }
+    // What has been stopped and is started again is a job.
+    const stopped = text.replace(/\b(s)tarted\W*$/i, "$1topped");
+    if (stopped !== text && linesBefore().some((line) => line.startsWith(stopped))) return false;
     if (banner?.kind !== "first" || this.#lesson?.seen === 0) return true;
     const before = linesBefore().filter((line) => line !== "");
     const last = before.lastIndexOf(text);
@@ -122,7 +134,7 @@ export class BannerLearner {
     const isLegible = text.length <= MAX_LENGTH && !/\\x[0-9a-f]{2}|\ufffd/.test(text);
     if (!isLegible || isAtLeast(levelOf(text), "warning")) return undefined;
     const hasVersion = NAMES_VERSION.test(text);
-    const isRoutine = ROUTINE.test(text);
+    const isRoutine = ROUTINE.test(text) || JOB_STARTS.test(text);
     if (saysStart(text)) return "start";
     if (chatter.has(templateOf(text))) return undefined;
     if (hasVersion && !isRoutine && !/\w=.*\w=/.test(text)) return "sure";
@@ -139,7 +151,7 @@ export class BannerLearner {
 /** Whether a line says that firmware is starting, and not one of its jobs. */
 export function saysStart(text: string): boolean {
   if (NAMES_VERSION.test(text)) return /\b(?:start|boot)/i.test(text);
-  return SAYS_START.test(text) && !/^\W*(?:scan|measur|sampl|advert|connect)/i.test(text);
+  return SAYS_START.test(text) && !JOB_STARTS.test(text);
 }
 
 function repeatedKinds(lines: readonly string[]): Set<string> {

@@ -31,7 +31,8 @@ export const READS_KERNEL_LOG =
 
 /** The banner of a user's firmware, which the project file names or a reset has shown. */
 export function ownBanner(place: number): Banner {
-  const reprintedBy = /\b(?:ver|version|info|about|banner|help|menu|status|ati|log|dmesg)\b/i;
+  const reprintedBy =
+    /\b(?:ver|version|\w*info|about|banner|help|menu|status|ati|log|dmesg|id|idn|fw|[cg]*mr|uname|show|m115)\b|^(?:[vih?]|\$i)(?:\\[rn])*$/i;
   return { hints: [], pattern: /^/, stage: 10 + place, own: true, reprintedBy };
 }
 

@@ -1,4 +1,5 @@
 import { plainLines } from "../crashes/timestamps.ts";
+import { ANSWER_MS } from "../last_command.ts";
 import type { Line } from "../line.ts";
 import { BannerLearner } from "./banner_learner.ts";
 import { type Banner, ownBanner, READS_KERNEL_LOG } from "./banners.ts";
@@ -16,8 +17,7 @@ const FIRST_BANNER_MS = 10_000;
 const NEXT_STAGE_MS = 120_000;
 /** How much of the text before a banner can give the reason of the boot. */
 const REASON_LENGTH = 160;
-/** How long a command explains a banner that it prints, and a reboot that it asks for. */
-const REPRINT_MS = 3000;
+/** How long a command explains a reboot that it asks for. */
 const SHUTDOWN_MS = 120_000;
 
 /** Two of the firmware's own banners this close are a loader's and its program's. */
@@ -34,6 +34,10 @@ const FLASHED = "flashed";
 const ONLY_ASKS_FOR_REBOOT = /^(?:(?:sys|system|kernel) )?(?:reboot|reset|restart)(?:\\[rn])*$/i;
 const REPLAYS_LOG = new RegExp(`${READS_KERNEL_LOG.source}|\\b(?:logs?|history|dump)\\b`);
 const ASKS_FOR_REBOOT = /\b(?:reboot|reset|restart|AT\+RST)\b|\\x04/i;
+/** A command behind a prompt, in the line just before. Its keys may have been sent one by one. */
+const ECHOED = /(?:^|\n)(?<prompt>(?:[\w@:~/.=-]*|[~/]\S* |\[.*\])[#$>]) (?<command>\S.*)\n+$/;
+/** Zephyr's prompt only looks like one. */
+const UNIX_PROMPT = /(?<!(?:uart|rtt):~)[#$]$/;
 const LEAVES_PROGRAM = /\\x0[23]|^hex (?:0d )?0[23]\b/;
 const ANNOUNCES_SLEEP =
   /\b(?:enter|going|go to|start)[^\n]{0,20}(?:deep.?sleep|system off)|going to sleep/i;
@@ -137,7 +141,7 @@ export class BootTracker {
     const reset = this.#reset;
     const isLearned = this.awaitsReset(line.time)
       ? learner.resembles(line.text)
-      : learner.isBanner(line.text, () => plainLines(before()));
+      : !this.#mayBeAnswer(line) && learner.isBanner(line.text, () => plainLines(before()));
     if (isLearned) return this.read(LEARNED, undefined, line, before());
     this.#noteText(line.time);
     let event: BootEvent | undefined;
@@ -163,7 +167,7 @@ export class BootTracker {
     this.#noteText(line.time);
     this.#fall = undefined;
     const byHost = this.awaitsReset(line.time);
-    if (!byHost && this.#isReprint(banner, line.time)) return undefined;
+    if (!byHost && this.#isReprint(banner, line.time, before)) return undefined;
     const current = byHost ? undefined : this.current;
     const goesOn = current && this.#isNextStage(banner, line.time);
     const isGreeting = banner.greetsPrompt &&
@@ -210,9 +214,11 @@ export class BootTracker {
 
   /** Whether an uptime that fell is news: not a log that a command replays, nor this boot's start. */
   #isRestart(time: number, before: string): boolean {
-    const sent = this.#sent;
-    if (sent && time - sent.time <= REPRINT_MS && REPLAYS_LOG.test(sent.text)) return false;
-    if (/[#$>] (?:sudo )?(?:dmesg|logread)\b.*\n$/.test(before.slice(-REASON_LENGTH))) return false;
+    if (REPLAYS_LOG.test(this.#commandAt(time))) return false;
+    const { prompt = "", command = "" } = ECHOED.exec(before.slice(-REASON_LENGTH))?.groups ?? {};
+    if (/\b(?:dmesg|logread)\b/.test(command)) return false;
+    // A Unix system prints much else between a command and its next start.
+    if (UNIX_PROMPT.test(prompt) && !ASKS_FOR_REBOOT.test(command) && !this.#hadGap) return false;
     const boot = this.current;
     return !(boot?.cause === BY_HOST && this.#stage === NO_BANNER_YET && time - boot.time < 500);
   }
@@ -227,9 +233,25 @@ export class BootTracker {
     return banner.within ? !this.#seen.has(banner) : banner.stage > this.#stage;
   }
 
-  #isReprint(banner: Banner, time: number): boolean {
+  /** The command that a line at this time may answer, or "". */
+  #commandAt(time: number): string {
+    return this.#sent && time - this.#sent.time <= ANSWER_MS ? this.#sent.text : "";
+  }
+
+  /** A learned line such as `Ready`, or a menu's title, also comes back after commands. */
+  #mayBeAnswer({ time }: Line): boolean {
+    const command = this.#commandAt(time);
+    return command !== "" && this.learner.isVague && !this.#crashed &&
+      !ASKS_FOR_REBOOT.test(command);
+  }
+
+  #isReprint(banner: Banner, time: number, before: string): boolean {
+    const echoed = ECHOED.exec(before.slice(-REASON_LENGTH))?.groups?.command;
+    if (echoed && banner.reprintedBy?.test(echoed) && (!this.#sent || this.#commandAt(time))) {
+      this.#sent = { text: echoed, time, reprinted: new Set() };
+    }
     const sent = this.#sent;
-    if (!sent || time - sent.time > REPRINT_MS || sent.reprinted.has(banner)) return false;
+    if (!sent || !this.#commandAt(time) || sent.reprinted.has(banner)) return false;
     if (!banner.reprintedBy?.test(sent.text) || ASKS_FOR_REBOOT.test(sent.text)) return false;
     sent.reprinted.add(banner);
     return true;

@@ -2,13 +2,14 @@
 const LEAST_FALL_MS = 1000;
 /** A board that has restarted has been up no longer than its silence, and this. */
 const SLACK_MS = 60_000;
-/** Where clocks go round by themselves: midnight, and 32 bits of micro- or milliseconds. */
-const WRAPS_MS = [86_400_000, 2 ** 32 / 1000, 2 ** 31, 2 ** 32];
-const NEAR_WRAP_MS = 120_000;
+/** Where clocks go round by themselves: midnight, and 16 or 32 bits of milli- or microseconds. */
+const WRAPS_MS = [86_400_000, 2 ** 16, 2 ** 32 / 1000, 2 ** 31, 2 ** 32];
+/** The share of its round by which a clock that wraps may differ from the host's. */
+const WRAP_SLACK = 1 / 32;
 /** A number that only may be a clock must have risen this often. */
 const RISES_OF_A_CLOCK = 2;
 
-/** After this many leaps back it is two clocks that look alike. */
+/** After this many leaps it is two clocks that look alike, or no clock. */
 const MOST_LEAPS = 2;
 
 /** A fall, and what the next uptime after it does. */
@@ -17,6 +18,11 @@ export type UptimeStep = "falls" | "goes on" | "leaps back" | undefined;
 /** `uptime=51`, `Uptime: 5100 ms`, but not `uptime 1h 5m`, whose first number falls every day. */
 const WORDED =
   /ptime(?:_?(ms|s|secs?))?"?[ =:]+(\d{1,12}(?:\.\d+)?) ?(ms|s|secs?|seconds)?(?![\w:.]| ?(?:[dhm]\b|min|hour|day))/y;
+
+/** The words before an uptime that make it another's than the board's. */
+const OF_A_LINK =
+  /\b(?:wi-?fi|wlan|mqtt|link|conn\w*|session|modem|ppp|lte|ble|eth\w*|net\w*)[ _.]?u$/i;
+const OF_A_NODE = /\b(?:node|peer|id|from|dev\w*)\W{1,3}\w+/i;
 
 const UNIT = / ?m?s\]/y;
 
@@ -116,7 +122,9 @@ export class UptimeWatch {
     if (ms === 0 && this.#text.slice(from, end).includes("cpu_start: ")) return undefined;
     const fell = clock.isFollowed && ms < before / 2 && before - ms >= LEAST_FALL_MS &&
       ms / (clock.hasNoUnit ? 1000 : 1) <= silence + SLACK_MS &&
-      !WRAPS_MS.some((wrap) => before < wrap && before > wrap - NEAR_WRAP_MS);
+      !WRAPS_MS.some((wrap) =>
+        before < wrap && Math.abs(wrap - before + ms - silence) < wrap * WRAP_SLACK
+      );
     let step: UptimeStep;
     if (clock.fellFrom < Infinity) {
       // A leap back to the old value shows a second clock, such as a node's behind a gateway.
@@ -134,6 +142,8 @@ export class UptimeWatch {
 
   #advance(clock: Clock, number: number): void {
     const step = this.#ms - clock.ms;
+    // A reading goes up and down. A clock only goes back to its start.
+    if (!clock.isCertain && step < -LEAST_FALL_MS / 4 && this.#ms >= clock.ms / 2) clock.leaps++;
     // A list counts its items in steps of one.
     if (step < 0 || clock.ms < 0) clock.rises = 0;
     else if (step > 1) clock.rises++;
@@ -190,9 +200,9 @@ export class UptimeWatch {
     const match = WORDED.exec(this.#text);
     if (!match) return undefined;
     const clock = this.#clocks[5];
-    // The word before it may name another node.
     const before = this.#text.slice(from, this.#wordAt);
-    const label = /\b(?:node|peer|id|from|dev\w*)\W{1,3}\w+/i.exec(before)?.[0] ?? "";
+    if (OF_A_LINK.test(before)) return undefined;
+    const label = OF_A_NODE.exec(before)?.[0] ?? "";
     if (label !== clock.label) [clock.label, clock.ms, clock.fellFrom] = [label, -1, Infinity];
     const unit = match[1] ?? match[3];
     this.#ms = Number(match[2]) * (unit === "ms" ? 1 : 1000);

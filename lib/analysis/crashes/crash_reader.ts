@@ -11,6 +11,20 @@ const RESUME_MS = 2000;
 /** A stated reason stands at most this many lines before its dump. */
 const REASON_REACH = 4;
 
+/** How firmware brings up a crash from before its last reset. */
+const RECALLS =
+  /^(?:(?!assert|fault|panic).){0,40}?\b(?:(?:last|previous|saved|stored) (?:\w+ )?(?:reset|boot|run|crash|\w*fault|panic|assert)|(?:reset|reboot|boot) (?:reason|cause))/i;
+const RECALLING_HEADING =
+  /\b(?:last|previous|saved|stored) (?:\w+ )?(?:crash|\w*fault|panic|assert)[\w ]*(?::|[=*-]{2,})$/i;
+
+/** A crash that the board only recalls, in its line or in a heading above it, is not fatal. */
+function asRecalled(found: FoundHeadline, text: string, textBefore?: () => string): FoundHeadline {
+  const above = textBefore?.().trimEnd().split("\n").at(-1) ?? "";
+  const recalls = RECALLS.test(text) || RECALLING_HEADING.test(above);
+  if (!recalls || found.headline.certain) return found;
+  return { ...found, headline: { ...found.headline, survivable: true } };
+}
+
 export interface CrashListener {
   origin(): Origin;
   /** Once for each crash, when its record is complete. */
@@ -152,7 +166,7 @@ export class CrashReader {
       record.dropLast(line.time);
       this.#take(line, found);
     } else if (found) {
-      this.#record = new CrashRecord(line, found, this.#listener.origin());
+      this.#record = new CrashRecord(line, asRecalled(found, line.text), this.#listener.origin());
       this.#settled = false;
     }
   }
@@ -185,7 +199,8 @@ export class CrashReader {
     if (found && !this.#record?.goesOnWith(found, line.text)) {
       this.close();
       const leadIn = this.#leadIn(line, found, textBefore);
-      this.#record = new CrashRecord(line, found, this.#listener.origin(), leadIn);
+      const opening = asRecalled(found, line.text, textBefore);
+      this.#record = new CrashRecord(line, opening, this.#listener.origin(), leadIn);
     } else if (!this.#record?.add(line, found)) {
       return false;
     }

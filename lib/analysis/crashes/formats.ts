@@ -1,5 +1,5 @@
 import type { CrashFormat } from "./crash_format.ts";
-import { CORTEX_M, MBED, NRF5 } from "./platforms/cortex_m.ts";
+import { CORTEX_M, MBED, NRF5, TEENSY } from "./platforms/cortex_m.ts";
 import { ESP32 } from "./platforms/esp32.ts";
 import { ESP8266 } from "./platforms/esp8266.ts";
 import { GENERAL } from "./platforms/general.ts";
@@ -15,6 +15,7 @@ export const CRASH_FORMATS: readonly CrashFormat[] = [
   ZEPHYR,
   MBED,
   NRF5,
+  TEENSY,
   LINUX,
   U_BOOT,
   PYTHON,

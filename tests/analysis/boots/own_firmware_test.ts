@@ -97,6 +97,23 @@ Deno.test("A main loop that comes first after a reset or a flash is not taken fo
   }
 });
 
+Deno.test("A learned line that answers a command, or that starts a job again, is no boot", () => {
+  const booted = (first) => new FedTimeline().mark(RESET).print(`${first}\n${TICKS}`);
+  const answers = [["Ready", "go"], ["=== Menu ===", "1"], ["app v1.2", "v"], [
+    "app v1.2",
+    "AT+GMR",
+  ]];
+  for (const [line, command] of answers) {
+    const timeline = booted(line).mark(`[TX] ${command}\\r`).print(`done\n${line}`);
+    assert.equal(timeline.boots.length, 1, line);
+  }
+  assert.equal(booted("WiFi started").print("WiFi started").boots.length, 1);
+  assert.equal(booted("Pump started").print("Pump stopped\nPump started").boots.length, 1);
+  assert.equal(booted(BANNER).mark("[TX] go\\r").print(BANNER).boots.length, 2);
+  assert.equal(booted(BANNER).print(`<inf> app: status ok\n${BANNER}`).boots.length, 2);
+  assert.equal(booted("Ready").mark("[TX] reboot\\r").print("Ready").boots.length, 2);
+});
+
 const STAMPS = [
   (ms) => `I (${ms}) app: tick`,
   (ms) => `[${String(ms).padStart(6)}][I][main.cpp:9] tick`,
@@ -145,6 +162,12 @@ Deno.test("Numbers that fall for another reason are no boot", () => {
     "I (4294967000) a: x\nI (120) a: x",
     "[23:59:59.500] x\n[00:00:00.500] x",
     "[2001] a\n[2002] b\n[2003] c\n[2004] d\n[0] a",
+    "[20000] a\n[40000] a\n[65000] a\n[400] a\n[1400] a",
+    "[23:50:00] a\n[00:00:00] a\n[00:10:00] a",
+    "[4000] a\n[3000] a\n[3900] a\n[2100] a\n[2500] a\n[4095] a\n[12] a\n[300] a",
+    "Uptime: 900 s\nMQTT uptime: 4 s\nwifi_uptime=900\nwifi_uptime=3",
+    "[  900.000000] usb 1-1: new\nroot@pump:~# ./report.sh\n[    1.200000] a\n[    1.300000] b",
+    "~ # dmesg\n[    0.000000] Booting Linux on physical CPU 0x0\n[    0.000000] Linux version 6.1.0",
     "[21.5] a\n[3.2] b",
     "node 1 uptime=90000\nnode 2 uptime=12",
     "uptime 59s\nuptime 1m 0s\nuptime: 23h\nuptime: 1d",

@@ -74,6 +74,21 @@ Deno.test("Other systems' banners count once, and their levels are read", () => 
 // deno-fmt-ignore
 const UNKNOWN = [
   ["ASSERT! Line 960, file rtos/queue.c", /^fatal assertion failed .* \| rtos\/queue.c:960$/],
+  ["Exception at address 0x08001234", /^fatal .* \| 0x08001234$/],
+  ["HardFault at 0x08001234", /^fatal .*HardFault.* \| 0x08001234$/],
+  ["Exception at 0x20000004\nPC=0x08001234", / \| 0x08001234$/],
+  ["Fault at address 0x20000004", /^fatal .*0x20000004 \|$/],
+  ["UNDEFINED INSTRUCTION\npc=0x80001234 lr=0x80001111", /^fatal .*0x80001234 0x80001111$/],
+  ["Malloc failed!", /^not fatal out of memory/],
+  ["Malloc failed!\nSystem halted", /^fatal out of memory/],
+  ["vApplicationMallocFailedHook", /^fatal out of memory/],
+  ["CrashReport:\n  A problem occurred at (system time) 0:0:2\n  Code was executing from address 0x1A2\n  CFSR: 82\n\t(DACCVIOL) Data Access Violation\n\t(MMARVALID) Accessed Address: 0x0 (nullptr)", /^not fatal .*DACCVIOL.*null pointer.* \| 0x000001a2$/],
+  ["    Assertion failed at src/main.c:20: test_rate: (rate is false)", /^not fatal .*main.c:20$/],
+  ["Assertion failed: (a=1) == (b=2), file Test.ino, line 12.", /^not fatal .*Test.ino:12$/],
+  ["Reset reason: stack overflow", /^not fatal stack overflow/],
+  ["Last crash: assert failed at main.c:12", /^not fatal .*main.c:12$/],
+  ["=== Previous crash ===\nHardFault\nPC=0x08001234 LR=0x08001111", /^not fatal HardFault.*0x08001234/],
+  ["Reset reason: power-on\nHardFault\nPC=0x08001234", /^fatal HardFault/],
   ["Stack overflow in cli", /^fatal stack overflow \| Stack overflow in cli/],
   ["thread:tshell stack overflow", /^fatal stack overflow/],
   ["vApplicationStackOverflowHook: net", /^fatal stack overflow/],
@@ -118,6 +133,13 @@ Deno.test("A loose fault word neither splits a known dump nor hides the next one
   assertOneCrash(dump.replace("\n", "\nmotor: fault cleared, exception 2\n"), /0x0001a310/);
 });
 
+Deno.test("The rows of a help text are no crash, but a crash while it prints is one", () => {
+  const help = () =>
+    new FedTimeline().mark("[TX] help\\r").print("  hardfault\nso - stack overflow");
+  assert.deepEqual(help().silence().crashes, []);
+  assert.equal(help().print("Stack overflow in cli").silence().crashes.length, 1);
+});
+
 Deno.test("Ordinary logs that use the same words hold no crash", () => {
   const texts = [
     "motor fault: overcurrent\nstatus: 0x00000004",
@@ -142,6 +164,16 @@ Deno.test("Ordinary logs that use the same words hold no crash", () => {
     "W (12) pump: assert skipped at pump.c:12",
     "-rw-r--r-- 1 root root assert.h 4562",
     "panic: 0",
+    "panic: trigger a kernel panic",
+    "Press s to trigger a stack overflow",
+    "overflow - cause a stack overflow",
+    "6) Stack overflow",
+    "[gpio.c:33] Assert CS",
+    "[ERR] modem.c:88: failed to assert DTR",
+    "Fault status: 0x00000000\nPC: 0x08001234",
+    "driver fault: 0x00000400\n0x00000001 0x00000002 0x00000003",
+    "flash write fault at address 0x08004000",
+    "FATAL: no sensor at sensor.c:40, retrying",
     "CRC check failed in ota.c:12",
     "0x40085152: __assert_func at assert.c:85",
     "0x08000410: assert_failed at main.c:120",

@@ -90,6 +90,31 @@ export const CORTEX_M: CrashFormat = {
   frames: [PC_AND_LR[0], PRINTED_TRACE, PC_AND_LR[1]],
 };
 
+/** A Teensy restarts at a fault, and a sketch that prints `CrashReport` tells of it afterwards. */
+export const TEENSY: CrashFormat = {
+  platform: "Teensy",
+  machine: "arm",
+  headlines: [{
+    hints: ["CrashReport:"],
+    pattern: /CrashReport:$/,
+    cause: "fault before the last restart",
+    survivable: true,
+    needsFrames: true,
+    trap: true,
+  }],
+  body:
+    /A problem occurred|was executing from|FSR: |^\([A-Z]+\) |Check code at|addr2line|^(?:Temp|Startup)/,
+  patience: 3,
+  end: /Reboot was caused by/,
+  message: /was executing from/,
+  registers: [
+    ["pc", /executing from address 0x([0-9A-F]{1,8})/],
+    ["mmfar", /\(MMARVALID\) Accessed Address: 0x([0-9A-F]{1,8})/],
+    ["bfar", /\(BFARVALID\) Accessed Address: 0x([0-9A-F]{1,8})/],
+  ],
+  frames: [PC_AND_LR[0]],
+};
+
 export const MBED: CrashFormat = {
   platform: "Mbed OS",
   machine: "arm",

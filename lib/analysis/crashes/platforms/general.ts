@@ -63,16 +63,25 @@ const PLACES = [
 ];
 const PLACE = `(?:${PLACES.join("|").replace(/\?<[a-z]+>/g, "?:")})`;
 
+/** A line of a menu or a help text, or the announcement of a test. */
+const OFFER = String
+  .raw`\[?\d\d?[).] |.*\b(?:(?:trigger|forc|simulat|provok|generat|induc|inject)(?:e?s?|ing)|caus(?:es?|ing) an?) `;
+
 /** Words that make a line a setting, a count or a memory of an earlier crash. */
 const NO_NEWS = String
-  .raw`^(?!.*\b(?:last|previous|saved|stored|no|without|installed|enabled|disabled|registered|count|passed|recovered|handled|ignored|caught)\b.{0,24}(?:WORD)|.*(?:WORD).{0,24}\b(?:installed|enabled|disabled|registered|count|passed|vectors?|table|ok|cleared|ignored)\b)`;
+  .raw`^(?!.*\b(?:last|previous|saved|stored|no|without|installed|enabled|disabled|registered|count|passed|recovered|handled|ignored|caught)\b.{0,24}(?:WORD)|.*(?:WORD)(?:.{0,24}\b(?:installed|enabled|disabled|registered|count|passed|vectors?|table|ok|cleared|ignored|set to)\b| (?:status|flags|reg\w*)\W+(?:0x)?0+$))`;
 
 function news(word: string, rest: string = ""): RegExp {
   return new RegExp(`${NO_NEWS.replaceAll("WORD", word)}${rest}.*?(?:${word})`, "i");
 }
 
 const FAULT_WORD = String
-  .raw`(?<![a-z_])(?:(?:seg|page|mem)?fault|exception(?! stack)|panic|crash(?:ed)?|abort(?:ed)?|fatal|assert(?= @ 0x)|trap|mcause|oops|violation|illegal (?:instruction|access)|unhandled (?:interrupt|irq)|(?:watchdog|wdt) (?:timeout|expired|bite))(?![a-z_=])`;
+  .raw`(?<![a-z_])(?:(?:seg|page|mem|hard|bus|usage)?fault|exception(?! stack)|panic|crash(?:ed)?|abort(?:ed)?|fatal|assert(?= @ 0x)|trap|mcause|oops|violation|(?:illegal|undefined) (?:instruction|access)|divi(?:de|sion) by zero|(?:unhandled|unexpected) (?:interrupt|irq)|(?:watchdog|wdt) (?:timeout|expired|bite))(?![a-z_=])`;
+
+/** `Exception at 0x…` names the instruction. `Fault at address 0x…` may as well name the data. */
+const STOPPED_AT =
+  /(?:(?:exception|trap|instruction|hard ?fault) at(?: address)?|(?:crash(?:ed)?|(?:bus|usage) ?fault) at):? 0x([0-9a-f]{4,16})\b/i;
+const HALTED = /\b(?:system|cpu|core) halted\b|\bhalting (?:the )?(?:system|cpu)|^\W*halted\W*$/i;
 
 /** A line that the project file calls a crash. */
 export const OWN_CRASH: Headline = {
@@ -95,6 +104,15 @@ export const GENERAL: CrashFormat = {
       survivable: true,
     },
     {
+      // Zephyr's ztest, ArduinoUnit and AUnit go on with the next test.
+      hints: ["Assertion failed"],
+      pattern:
+        /^Assertion failed at \S+:\d+: \w+: |Assertion failed: \(.*\) [=!<>]=? \(.*\)(?:, file .*)?\.$/,
+      cause: "a test's assertion failed",
+      survivable: true,
+      alone: true,
+    },
+    {
       // Linux, of a program that it ends.
       hints: ["]: unhandled ", "unexpected fatal", "Unhandled fault: ", "Unhandled prefetch"],
       pattern:
@@ -114,6 +132,8 @@ export const GENERAL: CrashFormat = {
           String.raw`(?!(?:--- |#\d+ +)?0x[0-9a-f]+(?::| in )|\(inlined by\))` +
           String.raw`(?=.*assert)(?:(?=.*assert.{0,200}\bfail)|(?!${PLACE}:)` +
           String.raw`(?!.*\b(?:passed|pass|ok|enabled|disabled)\b)` +
+          // Nor a signal that a driver asserts.
+          String.raw`(?!.*\bto assert |.*?${PLACE}.*\bassert \w+(?: \w+)*\.*$)` +
           String.raw`(?=.*(?:(?<![a-z-])|config)assert(?:ion)?(?![a-z]|\.[ch])))(?=.*?${PLACE})`,
         "i",
       ),
@@ -136,16 +156,29 @@ export const GENERAL: CrashFormat = {
       pattern: news(
         String.raw`stack ?overflow(?:hook)?(?: detected)?(?:\W*$|!| (?:in|on|for|at|from) \S|` +
           String.raw` ?(?:[:-]| \() ?(?!0\b|on\b|off\b|none\b)\S)(?<!\?)`,
-        String.raw`(?!.*(?:\b(?:check|test|avoid|prevent|may|could|see)|https?:))`,
+        String.raw`(?!${OFFER}|.*(?:\b(?:check|test|avoid|prevent|fix|cve|may|could|see)|https?:))`,
       ),
       cause: "stack overflow",
     },
     {
+      // FreeRTOS calls this hook, which by custom never returns.
+      hints: ["MallocFailed", "alloc failed hook", "alloc Failed Hook"],
+      pattern: /^\W*(?:vApplication)?malloc ?failed ?hook\W*$/i,
+      cause: "out of memory",
+    },
+    {
+      hints: ["alloc failed", "alloc Failed", "ALLOC FAILED"],
+      pattern: /^\W*(?:(?:error|fatal)\W+)?(?:pvPort)?malloc failed\W*$/i,
+      cause: "out of memory",
+      survivable: true,
+    },
+    {
       hints: hintsFor("panic", "fatal", "abort"),
       pattern: ignoringCase(
-        /^[\W_]*(?:kernel |system )?panic[!\]]*[:!] +(?!\d+$|on$|off$|none$|(?:dis|en)abled|button)\S/,
+        /^[\W_]*(?:kernel |system )?panic[!\]]*[:!] +(?!\d+$|on$|off$|none$|(?:dis|en)abled|button|(?:trigger|force|cause) a)\S/,
         new RegExp(
-          String.raw`^[\W_]*(?:panic|fatal(?: error)?|abort)(?: at| in|:) .{0,80}?${PLACE}`,
+          String
+            .raw`^(?!.*\bretry)[\W_]*(?:panic|fatal(?: error)?|abort)(?: at| in|:) .{0,80}?${PLACE}`,
         ),
       ),
       cause: "fatal error",
@@ -164,6 +197,10 @@ export const GENERAL: CrashFormat = {
           "oops:",
           "violation",
           "unhandled ",
+          "unexpected i",
+          "unexpected IRQ",
+          "undefined ins",
+          " by zero",
           "wdt timeout",
           "wdt expired",
           "watchdog timeout",
@@ -184,10 +221,12 @@ export const GENERAL: CrashFormat = {
   body: ignoringCase(DUMP_LINE, STATED_REASON, STATED_TASK),
   patience: 4,
   end: GIVES_UP,
-  proof: /\b(?:system|cpu|core) halted\b|\bhalting (?:the )?(?:system|cpu)|^\W*halted\W*$/i,
+  fatal: HALTED,
+  proof: ignoringCase(HALTED, /^\W*(?:(?:memory|page|segmentation) )?fault at (?:address )?0x/),
   messageFollows: /^[\W_]*(?:panic|fatal(?: error)?|crash|assert\w*(?: failed)?) ?:$/i,
   quotes: [STATED_REASON, STATED_TASK],
   registers: [
+    ["address", STOPPED_AT],
     ["esr_el", /\besr(?:_el\w)?\s*[:= ]\s*(?:0x)?([0-9a-f]{7,16})/i],
     ["far_el", /\bfar(?:_el\w)?\s*[:= ]\s*(?:0x)?([0-9a-f]{1,16})\b/i],
     ["pc", /\belr(?:_el\w)?\s*[:= ]\s*(?:0x)?([0-9a-f]{8,16})/i],
@@ -204,15 +243,18 @@ export const GENERAL: CrashFormat = {
     })),
     { pattern: /assert @ 0x(?<address>[0-9a-f]{3,16})/gi, kind: "return" },
     {
-      registers: ["mepc", "sepc", "epc", "pc", "r15", "eip", "rip"],
+      registers: ["mepc", "sepc", "epc", "pc", "r15", "eip", "rip", "address"],
       // `PC: 2` counts something.
-      within: new RegExp(String.raw`(?:pc|r15|[er]ip|elr\w*)${IS}${ADDRESS}`, "i"),
+      within: ignoringCase(
+        new RegExp(String.raw`(?:pc|r15|[er]ip|elr\w*)${IS}${ADDRESS}`),
+        STOPPED_AT,
+      ),
     },
     PRINTED_TRACE,
     { registers: ["lr", "ra", "r14", "x30"], within: LABELLED, kind: "return", complete: true },
     {
       // Nothing says what these addresses are.
-      pattern: /\b0x(?!0+\b)(?<address>[0-9a-f]{8})\b(?!:)/gi,
+      pattern: /\b0x(?!0{6})(?<address>[0-9a-f]{8})\b(?!:)/gi,
       within: /(?:^|[\]:] +)#\d\d?:? +0x|^(?:\D*: *)?(?:0x[0-9a-f]{8}[\s,<>-]*){3,}$/i,
       kind: "guess",
     },
