@@ -10,15 +10,16 @@ export function findProgram(name: string): string | undefined {
 
 /**
  * A test that needs Linux and some of Debian's programs. Without one it is skipped by name,
- * except in CI on Linux, where it fails.
+ * except in CI on Linux, where it fails. CI can install MicroPython only where it has micromamba.
  */
 export function testWith(programs: string[], name: string, fn: Deno.TestDefinition["fn"]) {
   const onLinux = Deno.build.os === "linux";
   const missing = onLinux ? programs.filter((program) => !findProgram(program)) : ["Linux"];
   if (missing.length === 0) return Deno.test(name, fn);
+  const isUnavailable = missing.includes("micropython") && !findProgram("micromamba");
   Deno.test({
     name: `${name} (needs ${missing.join(", ")})`,
-    ignore: !onLinux || Deno.env.get("CI") !== "true",
+    ignore: !onLinux || Deno.env.get("CI") !== "true" || isUnavailable,
     fn() {
       throw new Error(`Missing: ${missing.join(", ")}`);
     },
