@@ -1,7 +1,7 @@
 /** Which commands change lasting state, or move or heat something. */
 import { AT_LINE, riskOfAt } from "./at_commands.ts";
 import { G_CODE_LINE, riskOfGCode } from "./g_code.ts";
-import { POSIX_PROGRAMS, SCRATCH_PATH, WRAPPERS } from "./posix.ts";
+import { POSIX_PROGRAMS, SCRATCH_PATH, SYSTEM_PATH, WRAPPERS } from "./posix.ts";
 import { isPython, riskOfPython } from "./python.ts";
 import { type Dialect, type Program, READS, type Risk, UNJUDGED } from "./risk.ts";
 import { parseShellLine, type ShellCommand } from "./shell_words.ts";
@@ -28,6 +28,9 @@ const RESERVED: [does: string, pattern: RegExp][] = [
   ["deletes", /^remfile/i],
   ["passes a command on", /^(?:virwebcmd|bypasscmd)/i],
 ];
+/** A laboratory instrument's commands that store, erase, or switch or set an output. */
+const SCPI_CHANGE =
+  /^(?:\*(?:SAV|RCL|RST)\b|:?(?:SOUR\w*:)?(?:OUTP(?:UT)?|VOLT(?:AGE)?|CURR(?:ENT)?)\d?(?::\w+)* +(?:ON\b|[\d.])|:?(?:CAL\w*|MMEM\w*|SYST\w*:SEC\w*):[^?]*$)/i;
 const NMEA = /^\$[A-Z]{4}[\w,.-]*\*[\dA-F]{2}$/i;
 /** A longer line is no command that anyone would check by eye, and is slow to take apart. */
 const MAX_LINE_LENGTH = 4096;
@@ -69,6 +72,9 @@ function riskOfText(text: string, dialect: Dialect | undefined): Risk | undefine
   if (NMEA.test(text) && !isShell) {
     const erases = /^\$PMTK(?:104|120|184)/i.exec(text)?.[0];
     return erases ? { word: erases, does: "erases the receiver's data" } : undefined;
+  }
+  if (!isShell && SCPI_CHANGE.test(text)) {
+    return { word: "this SCPI command", does: "changes an output or what is stored" };
   }
   if (!isShell && isPython(text, dialect === "python")) return riskOfPython(text);
   const { commands, isOpen } = parseShellLine(text);
@@ -131,7 +137,8 @@ function riskOfCommand({ words, targets }: ShellCommand, dialect?: Dialect): Ris
   if (row) return { word: name, does: row.does! };
   if (dialect && rows.length > 0 && name !== "reboot") return undefined;
   const risk = riskOfVerbs([path.startsWith("/") && args.length === 0 ? path : file, ...args]);
-  const isProgram = dialect !== undefined || /^\.?\/\w/.test(path) && /^\.|.\//.test(path);
+  const isProgram = dialect !== undefined || /^\.?\/\w/.test(path) && /^\.|.\//.test(path) ||
+    args.some((word) => SYSTEM_PATH.test(word));
   if (risk || !isProgram || rows.length > 0 || namesReading([file, ...args])) return risk;
   return { word: "this command", does: "is not known to be harmless" };
 }

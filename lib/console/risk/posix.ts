@@ -17,6 +17,10 @@ export const WRAPPERS: Record<string, RegExp | undefined> = {
   xargs: /^-[nIPdL]$/,
 };
 
+/** Storage and system files. A program that is not known may write to one that it is given. */
+export const SYSTEM_PATH =
+  /(?:^|=)\/(?:dev\/(?:[shv]d[a-z]|mmcblk|mtd|ubi|nvme|loop|i2c)|etc\/|boot\/)/;
+
 const ALL_IN_TMP = /^(?:-[\w-]+ )*(?:\/tmp\/(?!\S*(?:\.\.|\$))\S*(?: |$))+$/;
 const flags = (letters: string, long: string = "$^"): RegExp =>
   new RegExp(`(?:^| )(?:-[a-zA-Z]*[${letters}]|--(?:${long}))`);
@@ -36,10 +40,10 @@ export const POSIX_PROGRAMS: Map<string, Program> = programs([
   [
     `: } fi done esac true false test file type id whoami who w groups last uname uptime free top
     htop vmstat iostat mpstat nproc arch getconf locale tty stty clear reset resize sleep usleep seq
-    expr yes cal bc base64 uniq paste fold comm sync history alias unalias export unset set read
-    local exit logout login su jobs fg bg wait kill killall pkill ulimit umask netstat ss arp host
-    iwlist sensors lsb_release dmidecode fuser runlevel reboot evtest iperf iperf3 hash ipcs mktemp
-    systemd-analyze ifstat aplay uptime zipinfo showkey`,
+    expr yes cal bc base64 paste fold comm sync history alias unalias export unset set read
+    local exit logout login su jobs fg bg wait killall pkill ulimit umask netstat ss arp host
+    iwlist sensors lsb_release dmidecode fuser runlevel evtest iperf iperf3 hash ipcs mktemp
+    systemd-analyze ifstat aplay uptime zipinfo showkey getenforce ifstatus gpiofind lsinitramfs`,
     HARMLESS,
   ],
   ["rm rmdir unlink shred truncate srm userdel deluser groupdel delgroup", { does: "deletes" }],
@@ -66,7 +70,7 @@ export const POSIX_PROGRAMS: Map<string, Program> = programs([
   ["awk gawk", { does: UNJUDGED, when: /system|print[^;}]*[>|]|\| *getline|(?:^| )-[fi]/ }],
   ["find", { does: "changes what it finds", when: /(?:^| )-(?:delete|exec|ok|fprint|fls)/ }],
   ["sort", { does: "writes a file", when: flags("o", "output") }],
-  ["xxd", { does: "writes a file", when: flags("r") }],
+  ["xxd uniq", { does: "writes a file", when: /(?:^| )-r|(?:^| )[^-\d\s]\S* [^-\d\s]\S*$/ }],
   ["mkfs mke2fs mkdosfs mkswap mkntfs ubiformat wipefs blkdiscard jffs2reset firstboot", {
     does: "formats",
   }],
@@ -81,7 +85,7 @@ export const POSIX_PROGRAMS: Map<string, Program> = programs([
   [
     `flashcp flashrom flash_erase flash_eraseall flash_lock flash_unlock nandwrite nandtest
     ubiupdatevol ubirmvol ubimkvol ubirsvol ubirename sysupgrade swupdate fw_setenv kobs-ng
-    fwupdate`,
+    fwupdate avrdude openocd stm32flash dfu-util eeprog grub-install`,
     { does: "writes flash" },
   ],
   ["nanddump", { does: "writes a file", when: flags("f", "file") }],
@@ -96,8 +100,12 @@ export const POSIX_PROGRAMS: Map<string, Program> = programs([
     unless: /^-S\b/,
   }],
   ["poweroff halt shutdown", { does: "switches the board off", unless: /^-r\b/ }],
+  ["reboot", { does: "switches the board off", when: flags("p", "poweroff|halt") }],
+  ["kill", { does: "stops the system", when: /(?:^| )1$|. -1$/ }],
   ["init telinit kexec", { does: "stops the system", when: /^[01sS]$|-[el]/ }],
-  ["insmod rmmod modprobe swapoff swapon umount pivot_root chroot", { does: "changes the system" }],
+  ["insmod rmmod modprobe swapoff swapon umount pivot_root chroot killall5 ifdown ubidetach", {
+    does: "changes the system",
+  }],
   ["mount", { does: "changes the system", unless: /^(?:-l|-t \S+)?$/ }],
   ["crontab", { does: "changes the schedule", unless: /^(?:-u \S+ )?-l(?: -u \S+)?$/ }],
   ["sysctl", { does: "changes the kernel", when: /=|(?:^| )-[wp]/ }],
@@ -111,7 +119,9 @@ export const POSIX_PROGRAMS: Map<string, Program> = programs([
   ["ifconfig iwconfig", { does: "changes the interface", when: /^\S+ \S/ }],
   ["ip route iw brctl bridge tc", {
     does: "changes the network",
-    when: /(?:^| )(?:add|del|delete|set|flush|change|replace|connect|disconnect)\b/,
+    // `ip` takes any start of a word, as in `ip a d`.
+    when:
+      /(?:^| )(?:add|del|delete|set|flush|change|replace|connect|disconnect|down)\b|^\w+ [adf] /,
   }],
   ["iptables ip6tables", {
     does: "changes the firewall",

@@ -10,7 +10,10 @@ const UNMISTAKABLE =
 const CALL = /(?:([\w.]*|[)\]"])\s*\.\s*)?\b([a-z_]\w*)\s*\(/gi;
 
 const CALLS: [does: string, names: RegExp][] = [
-  ["changes files", anyOf("rename mkdir makedirs copyfile move write_text write_bytes remount")],
+  [
+    "changes files",
+    anyOf("umount rename mkdir makedirs copyfile move write_text write_bytes remount"),
+  ],
   ["writes to storage", anyOf("writeblocks ioctl set_(?:i32|blob|boot) install setup dump")],
   ["writes to a chip", anyOf("writeto(?:_mem)? writevto mem_write")],
   ["enters the bootloader", anyOf("on_next_reset")],
@@ -19,7 +22,7 @@ const CALLS: [does: string, names: RegExp][] = [
 ];
 /** Methods of strings, lists and sockets whose names sound worse than they are. */
 const HARMLESS_CALL = /^(?!u?os\.)(?:.*\.(?:format|remove|clear)|u?asyncio\.run|\w*wdt\.\w+)$/;
-const STORAGE = /^u?os$|bdev|flash|fs|nvs|sd|storage|eeprom|part/i;
+const STORAGE = /^u?os$|^file$|bdev|flash|fs|nvs|sd|storage|eeprom|part/i;
 
 /** Whether a line reads as Python. At Python's prompt that is any line but a shell's command. */
 export function isPython(line: string, atPrompt: boolean): boolean {
@@ -47,9 +50,10 @@ export function riskOfPython(line: string): Risk | undefined {
   if (drive) return { word: drive[1], does: "moves or heats something" };
   if (store) return { word: store[1], does: "writes memory" };
   if (
-    /\bfrom u?os import .*(?:remove|unlink|rmdir|rename|\*)|= *u?os\.(?:re|rm|un)\w+ *(?:;|$)/.test(
-      code,
-    )
+    /\bfrom u?os import .*(?:remove|unlink|rmdir|rename|\*)|\bu?os\.(?:remove|rename|rmdir|unlink)\w*\b(?! *\()/
+      .test(
+        code,
+      )
   ) {
     return { word: "another name for a function of os", does: UNJUDGED };
   }

@@ -1,7 +1,7 @@
 import { HARMLESS, type Program, programs, READS, subcommands, UNJUDGED } from "./risk.ts";
 
 /** Variables that decide what boots. The others last only until `saveenv`, which asks. */
-const BOOT_VARIABLE = "(?:-f )?(?:\\w*boot\\w*|\\w*args|mtdparts|ethaddr|serial#)(?: |$)";
+const BOOT_VARIABLE = "-e |(?:-f )?(?:\\w*boot\\w*|\\w*args|mtdparts|ethaddr|serial#)(?: |$)";
 
 /** Reading a file or a partition into RAM is harmless. */
 export const U_BOOT_PROGRAMS: Map<string, Program> = programs([
@@ -17,17 +17,25 @@ export const U_BOOT_PROGRAMS: Map<string, Program> = programs([
     fdt net history rng`,
     HARMLESS,
   ],
-  ["saveenv savee save_env resetenv eraseenv editenv", { does: "changes the saved environment" }],
-  ["setenv", { does: "changes how the board boots", when: new RegExp(`^${BOOT_VARIABLE}`, "i") }],
+  ["saveenv saveen savee save_env resetenv eraseenv editenv", {
+    does: "changes the saved environment",
+  }],
+  ["setenv seten sete", {
+    does: "changes how the board boots",
+    when: new RegExp(`^(?:${BOOT_VARIABLE})`, "i"),
+  }],
   ["env", {
     does: "changes the environment",
-    when: new RegExp(`^(?:save|default|erase|delete|import|edit|run|set ${BOOT_VARIABLE})`, "i"),
+    when: new RegExp(
+      `^(?:save|default|erase|delete|import|edit|run|set (?:${BOOT_VARIABLE}))`,
+      "i",
+    ),
   }],
   ["run source go", { does: `runs code that ${UNJUDGED}` }],
   ["mw mm nm mtest", { does: "writes memory" }],
   ["cp", { does: "writes memory or flash" }],
   ["protect", { does: "changes write protection" }],
-  ["fatwrite ext4write fatrm fatmkdir gzwrite save", { does: "writes to storage" }],
+  ["fatwrite ext4write fatrm fatmkdir gzwrite save bubt", { does: "writes to storage" }],
   ["loadb loads loadx loady tftp tftpboot nfs wget", { does: "downloads" }],
   ["ums fastboot rockusb thordown sdp", { does: "opens the storage to a host" }],
   ["mmc", {

@@ -33,8 +33,9 @@ const HARMFUL: [does: string, verbs: RegExp][] = [
     "changes lasting state",
     anyOf(`burn blow provision commit persist save(?:config|cfg|env|all)?
     calibrate rename mkdir markbad (?:flash|eeprom|nvs|nv|otp|ee)(?:write|clear|wr|set)
-    (?:write|clear)(?:flash|eeprom|nvs|otp) poke`),
+    (?:write|clear)(?:flash|eeprom|nvs|otp|all)`),
   ],
+  ["writes memory", anyOf("poke mem(?:set|cpy|wr?) mwr wreg regwr? w(?:8|16|32)")],
   ["switches the board off", anyOf("poweroff shutdown shipmode")],
 ];
 
@@ -46,7 +47,8 @@ const SUBJECTS: [does: string, nouns: RegExp][] = [
   ["factory-resets", anyOf("factory")],
   [
     "moves or heats something",
-    anyOf("motor stepper servo heater valve relay laser spindle jog esc throttle pwm dac"),
+    anyOf(`motor stepper servo heater heat valve pump actuator relay laser spindle jog esc throttle
+      pwm dac`),
   ],
 ];
 
@@ -56,7 +58,8 @@ const CHANGES = anyOf(`write wr w set put add clear clr fill reset default defau
 const LASTING = anyOf(`eeprom ee nvs nv nvm nvram fram otp e?fuses? uicr rdp fal sf nand mtd mmc sd
   disk fs lfs file partition settings? config cfg conf params? env kv fw firmware image img slot boot
   keys? certs? cred credentials? bonds? dataset cal calib calibration mac serial sn i2c spi mem
-  memory reg tpm2? bootcount regulator pmic charger defaults`);
+  memory reg tpm2? bootcount regulator pmic charger defaults configuration userdata serialno
+  \\w+key \\w*eui id baud baudrate bootmode`);
 
 /** Commands that the words above would misjudge. The first row that matches counts. */
 const EXCEPTIONS: [pattern: RegExp, risk?: Risk][] = [
@@ -66,15 +69,18 @@ const EXCEPTIONS: [pattern: RegExp, risk?: Risk][] = [
   [/^(?:bt|ble) clear/, { word: "bt clear", does: "deletes the pairings" }],
   [/^mesh reset/, { word: "mesh reset", does: "takes the node out of its network" }],
   [/^regulator (?:enable|disable)/, { word: "regulator", does: "switches a supply" }],
-  [/^(?:update|program|write|ry|rz)(?: |$)/, {
+  [/^(?:reset|clear) all\b/, { word: "all", does: "may take the stored settings with it" }],
+  [/^copy \w+ (?:start|flash|nvram)/, { word: "copy", does: "replaces what is stored" }],
+  [/^(?:update|program|write|wr|ry|rz)(?: |$)/, {
     word: "the first word",
     does: "writes to the board",
   }],
-  [/^arm(?: |$)/, { word: "arm", does: "lets something move" }],
+  [/^(?:\w+ )?arm$|^arm /, { word: "arm", does: "lets something move" }],
+  [/^(?:move|goto|home|fire)$/, { word: "the first word", does: "moves something" }],
 ];
 
 /** `nvs_erase`, `factory-reset` and `deleteAll` are each two words. */
-export function partsOf(name: string): string[] {
+function partsOf(name: string): string[] {
   return name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().split(/[^a-z\d]+/).filter(Boolean);
 }
 
@@ -111,7 +117,14 @@ export function namesReading(words: readonly string[]): boolean {
 /** A number or a path is an argument, and so is all that follows it. */
 function commandPartsOf([name, ...rest]: readonly string[]): string[] {
   const end = rest.findIndex((word) => !/^-{0,2}[a-z][\w=,:-]*$/i.test(word));
-  return [name, ...rest.slice(0, end < 0 ? MAX_DEPTH : Math.min(end, MAX_DEPTH))].flatMap(partsOf);
+  return [name, ...rest.slice(0, end < 0 ? MAX_DEPTH : Math.min(end, MAX_DEPTH))]
+    .flatMap(partsOf).flatMap(splitVerb);
+}
+
+/** Small firmware joins a verb to what it changes, as in `setmac`. */
+function splitVerb(part: string): string[] {
+  const [, verb, noun] = /^(set|clear|reset|write)(?!env)(.+)/.exec(part) ?? [];
+  return noun && LASTING.test(noun) ? [verb, noun] : [part];
 }
 
 function findIn(table: [string, RegExp][], parts: string[]): Risk | undefined {

@@ -15,8 +15,8 @@ Deno.test("the hard cases are judged right, and only one of them needs its promp
 Deno.test("no more of the other sets is misjudged than the manual says", () => {
   const limits = [
     ["second.txt", true, 1, 4],
-    ["held_out.txt", true, 7, 5],
-    ["held_out.txt", false, 15, 1],
+    ["held_out.txt", true, 6, 4],
+    ["held_out.txt", false, 12, 1],
   ] as const;
   for (const [file, atPrompt, mayMiss, mayAsk] of limits) {
     const { missed, needless } = misjudged(file, atPrompt);
@@ -67,6 +67,18 @@ Deno.test("a harmful command is found wherever a shell would run it", () => {
     for (const text of ["echo a >/tmp/../etc/a", "ls >& a", "echo 'a"]) {
       assert.ok(asks(text, prompt), text);
     }
+  }
+});
+
+Deno.test("short forms, joined verbs, instruments and system paths need no known prompt", () => {
+  const harmful = `setmac 00:11|set serialno 12|clearall|reset all|memw 1 2|w32 0x4000 1|wr
+    |copy run start|pump on|move 10 20|commander arm|OUTP ON|VOLT 30|*SAV 1|CAL:STOR|saveen
+    |sete bootcmd x|ip a d 10.0.0.2/24 dev eth0|ip l s eth0 down|reboot -p|kill -9 1|xxd a /dev/mtd0
+    |badblocks -w /dev/sda|openssl genrsa -out /etc/k|list(map(os.remove, l))|file.format()`;
+  const harmless = `pump status|MEAS:VOLT?|CAL:DATE?|setenv ipaddr 10.0.0.2|ip a|kill -1 431|reboot
+    |xxd -l 64 /dev/mtd0|fs ls /etc/|settings list|reset`;
+  for (const [list, isRisky] of [[harmful, true], [harmless, false]] as const) {
+    for (const text of list.split(/\s*\|/)) assert.equal(asks(text), isRisky, text);
   }
 });
 
