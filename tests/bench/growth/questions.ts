@@ -1,7 +1,6 @@
 /** Questions over time, each through MCP and through the command line. */
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { delay } from "../../../lib/common/time.ts";
 import { openPty } from "../../support/pty.ts";
 import { formatQuantity, timeEach } from "../figures.ts";
 import { startEchoBoard } from "../rig/boards.ts";
@@ -70,12 +69,11 @@ export const onManyPorts: Workload = async function* (scale) {
     const wait = { port: board.path, patterns: [LAST_WORDS], since: 0 };
     assert.match(await session.call("wait_for_output", wait), /ended: match/);
   }
-  await delay(100);
   const port = "*";
   yield* ask(session, `${boards.length} ports of 5,000 lines`, [
     ["get_recent_logs", "every port", true, { port }, NEWEST],
     ["query_serial_logs", "every port", true, { port, pattern: "bus stuck" }, /bus stuck/],
-    ["summarize_logs", "every port", true, { port }, /bus stuck/],
+    ["summarize_logs", "every port", true, { port }, /errors: 1/],
   ]);
 };
 

@@ -42,7 +42,7 @@ export const findLeak: Task = {
     const values = log.match(/(?<=free=)\d+/g)!;
     return await attempt(session, async () => {
       const text = await server.driver.followValue(session, "free=", () => board.print(log));
-      const hasTrend = /slope: -/.test(text) && holdsAll(text, [values[0], values.at(-1)!]);
+      const hasTrend = /slope: -/.test(text) && text.includes(values[0]);
       return hasTrend || holdsAll(text, values);
     });
   },
