@@ -22,6 +22,12 @@ export interface ProjectBoard {
   encoding?: string;
 }
 
+/** For text that may be from any of these boards. */
+export function patternsOf(boards: readonly ProjectBoard[]): LinePatterns {
+  const all = boards.map(({ patterns }) => patterns);
+  return { boot: all.flatMap(({ boot }) => boot), crash: all.flatMap(({ crash }) => crash) };
+}
+
 export interface Project {
   /** Absent while there is no such file. */
   path?: string;

@@ -1,3 +1,4 @@
+import { NO_STACK } from "../analysis/crashes/call_chain.ts";
 import { type Crash, groupCrashes } from "../analysis/crashes/crash.ts";
 import type { DecodedCrash } from "../analysis/crashes/decode_crash.ts";
 import { ELF_HASH_HINT, elfHashIn } from "../analysis/crashes/elf_hash.ts";
@@ -12,6 +13,8 @@ const MAX_FRAMES = 24;
 const USUAL_BYTES = 850;
 const MIN_BEFORE_BYTES = 210;
 const MAX_OTHER_KINDS = 5;
+const HOW_TO_PRINT_STACK =
+  "Have the fault handler print rows of `ADDRESS: WORD WORD …`, as in uartlens's docs/elf.md.";
 
 export interface CrashReport {
   crash: DecodedCrash;
@@ -37,6 +40,7 @@ export function showCrashReport(
     });
   const report = fitLines([
     ...describeCrash(crash, { maxFrames: MAX_FRAMES, repeats }),
+    ...crash.decoding.note === NO_STACK ? [HOW_TO_PRINT_STACK] : [],
     ...decodedByTool.length > 0 ? ["as decoded in the file:"] : [],
     ...decodedByTool.slice(0, MAX_FRAMES).map((line) => quoted(shorten(line, 200))),
     ...others,

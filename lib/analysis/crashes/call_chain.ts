@@ -14,10 +14,12 @@ export interface CallChain {
   note?: string;
 }
 
+/** Only the crash report adds how. */
+export const NO_STACK = "Further callers are unknown. For them, print SP and the stack.";
+
 const END_NOTES: Record<ChainEnd, string | undefined> = {
   "complete": undefined,
-  "no stack": "Further callers are unknown. For them, have the fault handler print SP and the " +
-    "stack, as rows of `ADDRESS: WORD WORD …`. uartlens's docs/elf.md has such a handler.",
+  "no stack": NO_STACK,
   "stack ends": "Further callers are unknown: they lie past the stack words in the dump.",
   "broken": "Further callers are unknown: the stack holds no return address here. It was " +
     "overwritten, or the task began in the last frame.",

@@ -75,11 +75,15 @@ function fromBothEnds(kinds: readonly Kind[]): Kind[] {
   return kinds.map((_, index) => kinds[index % 2 ? kinds.length - (index + 1) / 2 : index / 2]);
 }
 
-function problemSection(level: Problem, table: KindTable, crashes: readonly Crash[]): Section {
+/** The commonest first. The lines of a dump are no news beside the crash itself. */
+function kindsOutside(crashes: readonly Crash[], { kinds }: KindTable): Kind[] {
   const inCrash = crashLinesOf(crashes);
-  // The lines of a register dump are no news beside the crash itself.
-  const kinds = mostFrequentFirst(table.kinds.values())
+  return mostFrequentFirst(kinds.values())
     .filter((kind) => !inCrash(kind.firstLine) || !inCrash(kind.lastLine));
+}
+
+function problemSection(level: Problem, table: KindTable, crashes: readonly Crash[]): Section {
+  const kinds = kindsOutside(crashes, table);
   const unlisted = table.unlisted === 0
     ? ""
     : `, and ${
@@ -95,9 +99,9 @@ function problemSection(level: Problem, table: KindTable, crashes: readonly Cras
 }
 
 /** What falls comes first, since a leak shows as free memory that falls. */
-function trendSection({ error, warning, ordinary }: Digest): Section {
+function trendSection({ error, warning, ordinary }: Digest, crashes: readonly Crash[]): Section {
   const trends = mostFrequentFirst(
-    [error, warning, ordinary].flatMap(({ kinds }) => [...kinds.values()]),
+    [error, warning, ordinary].flatMap((table) => kindsOutside(crashes, table)),
   )
     .flatMap(({ course }) => course?.trends() ?? []).sort((a, b) => +a.rises - +b.rises);
   const more = Math.max(0, trends.length - MAX_TRENDS);
@@ -112,8 +116,9 @@ function trendSection({ error, warning, ordinary }: Digest): Section {
   };
 }
 
-function noiseSection({ kinds, unlisted }: KindTable): Section {
-  const noisiest = mostFrequentFirst(kinds.values()).slice(0, NOISIEST_KINDS);
+function noiseSection(table: KindTable, crashes: readonly Crash[]): Section {
+  const { unlisted } = table;
+  const noisiest = kindsOutside(crashes, table).slice(0, NOISIEST_KINDS);
   return {
     heading: unlisted > 0 ? `noisiest (${plural(unlisted, "line")} not counted):` : "noisiest:",
     items: noisiest.filter((kind) => kind.similar.count > 1).map((kind) => [describeKind(kind)]),
@@ -144,8 +149,8 @@ export function describeDigest(digest: Digest, options: DigestOptions): string[]
     ...mayMissBoots ? [UNRECOGNISED_BOOTS] : [],
     ...patternProblem ? [patternProblem] : [],
   ];
-  const findings = [crashSection(options), ...problems, trendSection(digest)];
-  const noise = noiseSection(digest.ordinary);
+  const findings = [crashSection(options), ...problems, trendSection(digest, crashes)];
+  const noise = noiseSection(digest.ordinary, crashes);
   const kept = Math.min(sizeOf(fitSections([], [noise], Infinity)), options.maxBytes * NOISE_SHARE);
   const found = fitSections(head, findings, options.maxBytes - kept);
   return fitSections(found, [noise], options.maxBytes);

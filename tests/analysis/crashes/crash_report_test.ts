@@ -69,6 +69,11 @@ Deno.test("Inlined functions are frames of their own, and frames past the limit 
   );
 });
 
+Deno.test("One frame past the limit is shown, in place of the line that would count it", () => {
+  const lines = describeCrash(crashOf(XTENSA), symbolsFor("xtensa"), { maxFrames: 2 });
+  assert.match(lines.at(-1), /^#2 0x40088c01 /);
+});
+
 Deno.test("An ELF that cannot be trusted gives the raw frames and says why", () => {
   const cases = [
     [undefined, /`elf`.*SERIAL_ELF/],

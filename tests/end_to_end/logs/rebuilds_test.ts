@@ -132,6 +132,28 @@ testWith([], "an ELF that is newer than the last flash comes with a warning", as
   assert.doesNotMatch(await crash(3), /newer/);
 });
 
+testWith([], "an ELF that is newer than the last boot comes with a warning", async () => {
+  await using project = openProject();
+  await using server = await project.start({ SERIAL_ELF: project.elf });
+  await project.board.write("rst:0x1 (POWERON_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)\n");
+  await eventually(async () => /boots: 1/.test((await server.ok("summarize_logs")).text));
+  project.build("new");
+  await eventually(() => Deno.statSync(project.elf).mtime < Date.now() - 5);
+  await project.board.write(CRASH);
+  await eventually(async () =>
+    assert.match(await server.report(), /newer than the board's last boot.*\n#0 \S+ new_flow/)
+  );
+});
+
+testWith([], "the digest leaves a dump's rows out of the noisiest lines", async () => {
+  await using project = openProject();
+  await using server = await project.start();
+  const rows = [1, 2, 3].map((row) => `20001f${row}0: 0800010${row} 0000000${row}\n`).join("");
+  await project.board.write(`tick\ntick\nHardFault\nPC=0x08000100\n${rows}System halted.\n`);
+  await eventually(async () => /crash 1/.test(await server.report()));
+  assert.match((await server.ok("summarize_logs")).text, /noisiest:\n1 ×2 \| tick$/);
+});
+
 testWith([], "text takes bare addresses, as people copy them", async () => {
   await using project = openProject();
   project.build("v1");
