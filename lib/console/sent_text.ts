@@ -1,11 +1,16 @@
 import { Buffer } from "node:buffer";
+import { type Line, linesOf, noteOf } from "../analysis/line.ts";
 import { DEFAULT_ENCODING, encodeText } from "../common/encoding.ts";
 import { escapeControls } from "../common/text.ts";
+import type { Log } from "../log/log.ts";
 import { dialectOf, riskOfLine } from "./risk/judge_line.ts";
 import type { Dialect, Risk } from "./risk/risk.ts";
 
 const REMEMBERED_LENGTH = 4096;
 const MAX_JOINED_PIECES = 64;
+/** How far back the stored log is searched for what an earlier run sent. */
+const RECALLED_LINES = 5000;
+const LEFT_OPEN = " The last text that was sent had no line end.";
 const EDITING_KEY = /[\x00-\x02\x04-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f]/;
 /** On an empty line these keys edit nothing: they switch a REPL's mode, or stop a job. */
 const MODE_KEY_AT_START = /^[\x01\x02\x04\x05\x1a]$/;
@@ -29,6 +34,33 @@ export class SentText {
     const latest = Buffer.from(bytes.subarray(-REMEMBERED_LENGTH)).toString("latin1");
     // Runs of blanks are cut, or enough of them would push a command out of memory.
     this.#text = (this.#text + latest).replace(/ {2,}$/, " ").slice(-REMEMBERED_LENGTH);
+  }
+
+  /** What the marker of a gap adds, so that the next run knows. */
+  gapNote(ignoresLineFeed: boolean): string {
+    const isOpen = /[ -~]$|\\[\r\n]+$/.test(this.#text) ||
+      (ignoresLineFeed && /[ -~]\n+$/.test(this.#text));
+    return isOpen ? LEFT_OPEN : "";
+  }
+
+  /** Takes in what earlier runs sent, since the board may still hold half a command. */
+  async recall(log: Log): Promise<void> {
+    if (this.#text !== "") return;
+    const markers: Line[] = [];
+    for await (const block of log.blocks(log.last - RECALLED_LINES)) {
+      for (const run of block.runs()) if (run.marker) markers.push(...linesOf(run));
+    }
+    const writes = markers.filter(({ marker }) => marker === "TX").slice(-MAX_JOINED_PIECES);
+    const gap = markers.find(({ marker, number }) =>
+      marker === "GAP" && number > (writes.at(-1)?.number ?? 0)
+    );
+    // A run that was killed has left no gap.
+    const isOpen = !gap || gap.text.endsWith(LEFT_OPEN);
+    for (const text of writes.slice(isOpen ? 0 : -1).map(noteOf)) {
+      // A marker does not show its line end, and Ctrl-C is judged as one that a board may ignore.
+      const mayJoin = isOpen && !riskOfLine(text, []);
+      this.record(Buffer.from(text + (mayJoin ? "\x03" : "\r\n")));
+    }
   }
 
   /** The first risk in these writes, sent one after another. */

@@ -201,7 +201,6 @@ export class Board implements ConsolePort {
       .map(([key, value]) => [key, value ?? undefined]);
     this.#preferences = { ...this.#preferences, ...Object.fromEntries(given) };
     this.dialogue.prompts.given = this.#preferences.prompt || undefined;
-    this.log.usePatterns(this.#preferences.patterns);
     this.log.encoding = this.#preferences.encoding ?? DEFAULT_ENCODING;
     this.log.usePatterns(this.#preferences.patterns);
     this.#changes.emit();
@@ -359,6 +358,7 @@ export class Board implements ConsolePort {
       await port.open(options);
       // Another server may have added to its files until this moment.
       await this.log.resume();
+      if (this.capture.breaks === 0) await this.sentText.recall(this.log);
     } catch (error) {
       await port.close();
       if (this.state === "closed") throw error;
@@ -390,7 +390,7 @@ export class Board implements ConsolePort {
     if (open) {
       await open.port.close().catch(() => {});
       await open.reading;
-      this.capture.noteBreak(reason);
+      this.capture.noteBreak(reason + this.sentText.gapNote(this.dialogue.lineFeed === "ignored"));
     }
     this.#open = undefined;
     this.#options = this.#nextOptions ?? this.#options;

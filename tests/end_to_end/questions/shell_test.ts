@@ -9,7 +9,7 @@ import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { scriptedBoard } from "../../support/scripted_board.ts";
-import { MAIN } from "../../support/server.ts";
+import { MAIN, startServer } from "../../support/server.ts";
 
 Deno.test("words become the types that the tool's schema names", () => {
   const read = (tool: string, ...words: string[]) =>
@@ -108,4 +108,23 @@ print(json.dumps([[c.get("name")] + [f.get("message") for f in c.findall("failur
   assert.match(typo[1], /typo.yaml line 3: .*sned/);
   assert.match(risky[1], /not sent/);
   assert.equal((await runCli(["run", "pass.yaml"], options)).code, 0);
+});
+
+testWith([], "a risky command is asked about also when two processes send its halves", async () => {
+  await using board = scriptedBoard();
+  using folder = scratchFolder();
+  const env = {
+    SERIAL_PORT: board.path,
+    SERIAL_LOG_DIR: folder.path,
+    SERIAL_WRITE_CONFIRM: "risky",
+    BROWSER: "false",
+  };
+  const send = async (args: object) => {
+    await using server = await startServer({ inProcess: true, env });
+    return (await server.call("send_serial_command", { ...args })).text;
+  };
+  for (const command of ["ls 2>/dev/null", "help"]) await send({ command });
+  await send({ command: "era", eol: "none", wait_ms: 0 });
+  assert.match(await send({ command: "se all" }), /not sent/);
+  assert.deepEqual(board.commands, ["ls 2>/dev/null", "help"]);
 });
