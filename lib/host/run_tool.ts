@@ -1,7 +1,7 @@
 import type { RpcContext } from "../common/rpc.ts";
 import { escapeControls, shorten, sizeOf } from "../common/text.ts";
 import { writeAs } from "../log/authors.ts";
-import { errorReply, renderReply } from "../render/reply.ts";
+import { errorReply, portNewsLines, renderReply } from "../render/reply.ts";
 import { Call } from "../session/call.ts";
 import { newsOf } from "../session/news.ts";
 import type { Reply } from "../session/result.ts";
@@ -27,13 +27,21 @@ export async function runTool(
     const result = await writeAs(session, () => toolNamed(name).run(args, call));
     const { board } = result;
     const news = board && await newsOf(call, board, result);
+    const ofPorts = await Promise.all(
+      (result.ports ?? []).flatMap(({ board, name, covers }) =>
+        board ? newsOf(call, board, { covers }).then((news) => ({ board, name, news })) : []
+      ),
+    );
+    const { lines, told } = portNewsLines(ofPorts, maxBytes);
     const { reply, body } = await renderReply(result, {
       news,
-      notes: [...notes, ...standing],
+      notes: [...lines, ...notes, ...standing],
       maxBytes,
     });
     // Nobody reads the reply to a cancelled call.
-    if (!board || !news || signal.aborted) return reply;
+    if (signal.aborted) return reply;
+    for (const { board, news } of told) session.bookmark(board).tell(news.told);
+    if (!board || !news) return reply;
     const bookmark = session.bookmark(board);
     bookmark.tell(news.told);
     if (body.read) bookmark.advance(body.read);

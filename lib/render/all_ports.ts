@@ -41,6 +41,7 @@ export async function allPortsResult(
   )).flat();
   return {
     label: plural(selections.length, "port"),
+    ports: selections.map(({ source }) => source),
     async show(maxBytes): Promise<Body> {
       const shown = new Budget(maxBytes / 4).first(notes);
       const body = await show(maxBytes - sizeOf(shown));

@@ -4,7 +4,7 @@ import { escapeControls, sizeOf } from "../common/text.ts";
 import { formatDuration } from "../common/time.ts";
 import type { News } from "../session/news.ts";
 import type { Body, Fact, Reply, Result } from "../session/result.ts";
-import { fitLines } from "./budget.ts";
+import { Budget, fitLines } from "./budget.ts";
 import { describeCrash } from "./crash.ts";
 
 /** Kept free for the facts of the first line, which are known only after the body. */
@@ -52,6 +52,23 @@ export async function renderReply(
 export function errorReply(error: unknown, maxBytes: number): Reply {
   const lines = messageOf(error).split("\n").map(escapeControls);
   return { text: fitLines(lines, maxBytes).join("\n"), isError: true };
+}
+
+/** The news of several ports, and which of them it had room to tell. */
+export function portNewsLines<Port extends { name: string; news: News }>(
+  ports: readonly Port[],
+  maxBytes: number,
+): { lines: string[]; told: Port[] } {
+  const budget = new Budget(maxBytes * NEWS_SHARE);
+  const lines: string[] = [];
+  const told = ports.filter(({ name, news }) => {
+    const own = newsLines(news, maxBytes * NEWS_SHARE / 2)
+      .map((line) => /^[| ]/.test(line) ? line : `${escapeControls(name)} ${line}`);
+    if (!budget.take(...own)) return false;
+    lines.push(...own);
+    return true;
+  });
+  return { lines, told };
 }
 
 /** Each kind of news keeps at least its first line, however small the reply. */

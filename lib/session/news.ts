@@ -31,7 +31,7 @@ export interface News {
 export async function newsOf(
   call: Call,
   board: Board,
-  { endedBy, covers, wroteAt, ownGaps = 0 }: Result,
+  { endedBy, covers, wroteAt, ownGaps = 0 }: Omit<Result, "show">,
 ): Promise<News> {
   const { log, capture } = board;
   const bookmark = call.bookmark(board);

@@ -25,6 +25,8 @@ export interface Result {
   board?: Board;
   /** What the reply names in place of a port. */
   label?: string;
+  /** The same for each port of a reply about several, whose news stands behind `name`. */
+  ports?: readonly (Pick<Result, "board" | "covers"> & { name: string })[];
   /** The crash that ended the work, which the news shows at more length. */
   endedBy?: Crash;
   /** The marker of its write. A crash or a boot before that is not its doing. */

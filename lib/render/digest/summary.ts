@@ -80,6 +80,7 @@ export function allDigestsResult(
   const head = events.length > 1 ? ["latest boots and crashes:", ...events] : [];
   return {
     label: plural(ports.length, "port"),
+    ports: ports.map(({ name, result }) => ({ ...result, name })),
     async show(maxBytes): Promise<Body> {
       const room = Math.min(maxBytes, Math.max(DIGEST_BYTES, ports.length * MIN_PORT_BYTES));
       const digests = await showEach(ports.map(({ result }) => result), room - sizeOf(head));

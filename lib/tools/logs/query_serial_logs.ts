@@ -79,7 +79,7 @@ export const querySerialLogs: Tool = defineTool({
       }));
       return !isAll
         ? results[0]
-        : { show: async (room) => ({ lines: await showEach(results, room) }) };
+        : { ports: sources, show: async (room) => ({ lines: await showEach(results, room) }) };
     }
     const views = await Promise.all(selections.map(async (selection) => ({
       ...await find(selection.source.log, requestFor(selection)),

@@ -109,3 +109,11 @@ testWith(
     assert.ok(text.length < 1000, text);
   },
 );
+
+testWith([], "a reply about every port tells each one's news, once", async () => {
+  await using server = await twoBoards();
+  const query = () => server.ok("query_serial_logs", { port: "*", pattern: "never said" });
+  await server.node.write(crashText("ESP32 abort"));
+  await eventually(async () => assert.match((await query()).text, /\nnode crash 1 .*abort/));
+  assert.doesNotMatch((await query()).text, /crash/);
+});
