@@ -17,7 +17,9 @@ const store = new LineStore();
 const settings = mountSettings(byId("settings-form"), () => workspace.refresh());
 const connection = startSession((message) => {
   workspace.receive(message);
-  if (message.ports || message.crashes) crashes.update();
+  // A marker may take a crash back.
+  const hasMarker = message.batches?.some(({ marker }) => marker);
+  if (message.ports || message.crashes || hasMarker) crashes.update();
 }, () => workspace.draw());
 const reader = new LineReader(connection.ask);
 const workspace = new Workspace(store, reader, settings, connection);

@@ -58,6 +58,7 @@ import workspace from "../../viewer/shell/workspace.ts" with { type: "text" };
 import sorted from "../../viewer/sorted.ts" with { type: "text" };
 import lineDetails from "../analysis/line_details.ts" with { type: "text" };
 import plotValues from "../analysis/plot_values.ts" with { type: "text" };
+import savedText from "../analysis/saved_text.ts" with { type: "text" };
 import errors from "../common/errors.ts" with { type: "text" };
 import rpc from "../common/rpc.ts" with { type: "text" };
 import time from "../common/time.ts" with { type: "text" };
@@ -129,6 +130,7 @@ export const PAGE_FILES: Readonly<Record<string, string>> = {
   "/viewer/sorted.ts": sorted,
   "/lib/analysis/line_details.ts": lineDetails,
   "/lib/analysis/plot_values.ts": plotValues,
+  "/lib/analysis/saved_text.ts": savedText,
   "/lib/common/errors.ts": errors,
   "/lib/common/rpc.ts": rpc,
   "/lib/common/time.ts": time,

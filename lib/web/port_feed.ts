@@ -72,7 +72,9 @@ export class PortFeed {
       return [];
     }
     const events = log.knownEvents[kind];
-    return events.slice(events.findLastIndex((event) => event.number < number) + 1);
+    // Events that proved to be saved text have given their numbers back.
+    const from = Math.min(number, events.at(-1)?.number ?? 0);
+    return events.slice(events.findLastIndex((event) => event.number < from) + 1);
   }
 
   #isNews(kind: "extent" | "unfinished" | "boot" | "crash", value: unknown): boolean {

@@ -44,6 +44,21 @@ test("a crash gets a card with source lines, and a reset stands out", async (tab
   await tab.says(".line.marker.write .text", /^\[RST\]/);
 }, { args: ["--demo"] });
 
+test("a saved crash that cat prints does not stay in an open tab", async (tab) => {
+  await tab.board.write("board# ");
+  await tab.says("#log .unfinished .text", "board# ");
+  const cat = tab.call("send_serial_command", { command: "cat saved" });
+  await eventually(() => new TextDecoder().decode(tab.board.received()).endsWith("\n"));
+  const dump = "Kernel panic - not syncing: Fatal exception\r\n";
+  await tab.board.write(`cat saved\r\n${dump}${dump.replace("Kernel", "---[ end Kernel")}`);
+  // Saved text flows without a pause.
+  const flow = setInterval(() => tab.board.write("more\r\n"), 50);
+  await tab.says("#crash-count", "1").finally(() => clearInterval(flow));
+  await tab.board.write("board# ");
+  await cat;
+  await tab.says("#crash-count", "");
+});
+
 test("the mesh is drawn, and a chain leads to its lines on every port", async (tab) => {
   const { page } = tab;
   await page.click("#show-mesh");

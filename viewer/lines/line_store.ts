@@ -1,3 +1,4 @@
+import { savedTextAfter } from "../../lib/analysis/saved_text.ts";
 import type {
   CrashDetails,
   StreamMessage,
@@ -262,6 +263,15 @@ export class LineStore {
       intake.weight += weightOf(line);
       if (level === "error") port.errors++;
       port.lines.push(line);
+      if (marker && text.startsWith("[PORT] ")) this.#takeBackSavedText(line);
+    }
+  }
+
+  /** The crashes and boots in a saved log that the board printed did not happen now. */
+  #takeBackSavedText({ port, position: end, text }: LogLine): void {
+    const after = savedTextAfter(text.slice("[PORT] ".length)) ?? end;
+    for (const position of port.notes.keys()) {
+      if (position > after && position < end && port.notes.delete(position)) port.revision++;
     }
   }
 
