@@ -95,8 +95,13 @@ export class Dialogue {
     return this.#echoes.shown(line);
   }
 
+  /** Leaves a line out of responses, as if it were an echo. */
+  hide(line: number): void {
+    this.#echoes.hide(line, Infinity, "");
+  }
+
   promptIn(row: string): PromptRow | undefined {
-    return this.prompts.endOf(row, this.exchange.changesPrompt);
+    return this.prompts.endOf(row, this.exchange.promptEffect);
   }
 
   /** Called before a command is typed. */
@@ -108,7 +113,8 @@ export class Dialogue {
     if (!isBusy && !exchange.awaitsData) {
       const phase = this.#phase;
       const hadLines = phase.name !== "answering" || this.#log.last > phase.after;
-      prompts.propose(row, exchange.originOfRow(expectation.command, hadLines));
+      const origin = exchange.originOfRow(expectation.command, hadLines);
+      prompts.propose(row, origin, exchange.promptEffect);
     }
     return this.exchange = exchange.next(expectation, isBusy);
   }
@@ -189,7 +195,8 @@ export class Dialogue {
     const found = this.promptIn(row);
     if (!found) return;
     const trickled = (bytes?.length ?? Infinity) < row.length;
-    const doubtMs = doubtOf(found, { trickled, isAhead: this.exchange.owed > 1 });
+    const { owed, mayBeAhead } = this.exchange;
+    const doubtMs = doubtOf(found, { trickled, isAhead: owed > 1, mayBeAhead });
     this.prompts.learn(found.prompt);
     this.#step({ type: "prompt", row, doubtMs });
     this.#echoes.clear();

@@ -2,9 +2,11 @@ import { type Line, type LineBatch, linesOf } from "../analysis/line.ts";
 import { beforeMessage, MESSAGE_START } from "../common/log_messages.ts";
 import type { PortLog } from "../log/port_log.ts";
 import {
+  isQuestion,
   isShellPrompt,
   isTelling,
   looksLikePrompt,
+  type PromptEffect,
   type Prompts,
   type RowOrigin,
 } from "./prompts.ts";
@@ -72,6 +74,8 @@ export class Exchange {
   lateExit: LateExit | undefined;
   /** The line of its first echo. */
   echoedAt: number = Infinity;
+  /** It was typed at a row such as `Result: `, which may have been a slow command's output. */
+  mayBeAhead = false;
   #earlier = 0;
   /** The earlier command's own echo has yet to end, so the next prompt is the one before it. */
   #echoIsLate = false;
@@ -85,6 +89,12 @@ export class Exchange {
 
   get changesPrompt(): boolean {
     return CHANGES_PROMPT.test(this.expected?.command ?? "");
+  }
+
+  get promptEffect(): PromptEffect {
+    const { command = "" } = this.expected ?? {};
+    if (this.changesPrompt) return "changes";
+    return PRINTS_SAVED_TEXT.test(command) && !/[;&\n]/.test(command) ? "keeps" : "unknown";
   }
 
   /** Whether a crash or a boot in its answer may be saved text. */
@@ -105,6 +115,8 @@ export class Exchange {
     const isQueued = isBusy && !isKeys &&
       !resultCode === !this.expected?.resultCode;
     if (isQueued) next.owed = next.behind = next.#earlier = this.owed;
+    next.mayBeAhead = !isKeys && this.owed > 0 && this.asking !== undefined &&
+      !isQuestion(this.asking.text) && !isShellPrompt(this.asking.text);
     const prompt = this.prompts.latest;
     next.#echoIsLate = isQueued && prompt !== undefined && this.log.unfinished.startsWith(prompt);
     return next;
@@ -146,7 +158,14 @@ export class Exchange {
       return [];
     }
     const prompt = this.prompts.latest;
-    if (this.#earlier + this.owed < 2 || !prompt || !batch.text.includes(prompt)) return [];
+    if (!prompt) return [];
+    // The shell has read the line, so the command before it was not asking for it.
+    if (this.mayBeAhead && batch.text.includes(`${prompt}${this.expected!.lines[0]}\n`)) {
+      this.mayBeAhead = false;
+      this.behind = this.#earlier = 1;
+      this.owed++;
+    }
+    if (this.#earlier + this.owed < 2 || !batch.text.includes(prompt)) return [];
     return linesOf(batch).flatMap((line) => this.#readEarlierPrompt(line, prompt));
   }
 

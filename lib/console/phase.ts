@@ -33,14 +33,17 @@ const DOUBT_MS = {
   afterText: { telling: 40, short: 400 },
   /** It may be that of an earlier command, which the latest was typed behind. */
   ahead: 500,
+  /** The same, where the earlier command seemed to ask for the latest. */
+  mayBeAhead: 100,
 };
 
 export function doubtOf(
   { prompt, isNew }: PromptRow,
-  { trickled, isAhead }: { trickled: boolean; isAhead: boolean },
+  { trickled, isAhead, mayBeAhead }: { trickled: boolean; isAhead: boolean; mayBeAhead: boolean },
 ): number {
   if (isAhead) return DOUBT_MS.ahead;
   if (isNew) return DOUBT_MS.afterText[isTelling(prompt) ? "telling" : "short"];
+  if (mayBeAhead) return DOUBT_MS.mayBeAhead;
   return trickled && !isTelling(prompt) ? DOUBT_MS.trickled : 0;
 }
 

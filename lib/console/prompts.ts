@@ -59,6 +59,9 @@ export type RowOrigin =
   /** It may be an answer with no line end and then a prompt, and this command may repeat that. */
   | "doubtful";
 
+/** What a command is known to do to the prompt. */
+export type PromptEffect = "changes" | "keeps" | "unknown";
+
 /** A row that ends in a prompt. */
 export interface PromptRow {
   prompt: string;
@@ -98,28 +101,25 @@ export class Prompts {
     return text !== "" && (this.all.includes(text) || text.trimEnd() === this.given?.trimEnd());
   }
 
-  /** With `wholeOnly`, a row that merely ends in a prompt is a new prompt: `/var/tmp # `. */
-  endOf(row: string, wholeOnly: boolean = false): PromptRow | undefined {
+  /** After a change, a row that merely ends in a prompt is a new prompt: `/var/tmp # `. */
+  endOf(row: string, effect: PromptEffect = "unknown"): PromptRow | undefined {
     if (this.has(row)) {
       const answer = this.#doubtful && row === this.#candidate ? row : "";
       return { prompt: row, answer, isNew: false };
     }
-    const prompt = wholeOnly ? undefined : this.#suffixOf(row);
+    const prompt = effect === "changes" ? undefined : this.#suffixOf(row);
     if (!prompt) return undefined;
     const before = row.slice(0, -prompt.length);
     // After `> `, the row `wifi> ` may as well be a submenu's prompt, so all of it is shown.
-    return {
-      prompt,
-      answer: this.has(before) ? "" : isTelling(prompt) ? before : row,
-      isNew: true,
-    };
+    const isCertain = isTelling(prompt) || effect === "keeps";
+    return { prompt, answer: this.has(before) ? "" : isCertain ? before : row, isNew: true };
   }
 
-  propose(row: string, origin: RowOrigin): void {
+  propose(row: string, origin: RowOrigin, effect: PromptEffect): void {
     const isWhole = origin === "unasked" || origin === "changed";
     const isProven = row === this.given || [...this.#learned, ...WELL_KNOWN].includes(row);
     const suffix = isWhole || isProven ? undefined : this.#suffixOf(row);
-    if (suffix && isTelling(suffix)) return;
+    if (suffix && (isTelling(suffix) || effect === "keeps")) return;
     if (isProven || this.#couldBe(row, origin)) {
       this.#candidate = row;
       this.#doubtful = !isProven && (suffix !== undefined || origin === "doubtful");

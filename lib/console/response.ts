@@ -1,7 +1,8 @@
 import { savedTextNote } from "../analysis/saved_text.ts";
 import type { ConsolePort } from "./console_port.ts";
-import type { CommandPlan } from "./command_plan.ts";
+import { type CommandPlan, textOf } from "./command_plan.ts";
 import { exitCodeIn, exitPatternOf } from "./exchange.ts";
+import { IGNORED_LF_MS } from "./line_ends.ts";
 import { looksLikePrompt, PYTHON_CONTINUATION, SHELL_PROMPT_END } from "./prompts.ts";
 import { STARTS_DATA } from "./result_codes.ts";
 import type { Sent, SentCommand } from "./send.ts";
@@ -91,6 +92,10 @@ export async function awaitResponse(
   const triedFeed = plan.mayAddReturn && dialogue.lineFeed === "unknown";
   const hasRun = atPrompt || result.match || (result.ended === "idle" && silence !== "echoed");
   if (triedFeed && hasRun && sent.echoes.at(-1)?.seen) dialogue.lineFeed = "works";
+  // A lone CR has run, at once, the line that an LF had left waiting.
+  const endedEarlier = atPrompt && exchange.behind > 0 && textOf(plan) === "\r" &&
+    performance.now() - log.quietMs - sent.time < IGNORED_LF_MS.shell;
+  if (endedEarlier && dialogue.lineFeed === "unknown") dialogue.lineFeed = "ignored";
   const caveats: (Caveat | false)[] = [
     result.ended === "idle" && (silence === "echoed" || silence === "nothing") && "empty",
     exchange.behind > 0 && (result.after ?? exchange.answerAfter) === undefined && "ahead",

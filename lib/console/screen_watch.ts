@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { afterInput } from "../common/waiting.ts";
+import { LineAssembler } from "../log/capture/line_assembler.ts";
 import { readScreen, type Screen } from "../log/screen.ts";
 import type { ConsolePort } from "./console_port.ts";
 import type { Response } from "./response.ts";
@@ -52,11 +53,13 @@ export class ScreenWatch {
       }
       const isStill = Math.min(log.quietMs, now - started) >= SETTLE_MS;
       const isDone = judged.isOn && (isStill || now - judged.since > RESTLESS_MS);
-      if (isDone && !dialogue.promptIsBack && !log.timeline.openCrash) settled.abort();
+      const isAtPrompt = dialogue.promptIsBack || dialogue.prompts.has(dialogue.arrived);
+      if (isDone && !isAtPrompt && !log.timeline.openCrash) settled.abort();
       else cancel = afterInput(CHECK_MS, check);
     };
     if (mayEnd) cancel = afterInput(CHECK_MS, check);
     const response = await wait(AbortSignal.any([signal, settled.signal])).finally(() => cancel());
+    if (this.#wasOn && response.ended === "prompt") this.#hideDrawing(response);
     const hasSettled = response.ended === "cancelled" && !signal.aborted;
     const isOpenEnded = hasSettled || ["idle", "timeout", "match"].includes(response.ended);
     if (!isOpenEnded || dialogue.promptIsBack || !this.#isOn()) return response;
@@ -66,10 +69,25 @@ export class ScreenWatch {
     return { ...response, ended: hasSettled ? "idle" : response.ended, screen };
   }
 
+  /** What a program drew last is no part of the answer once it has given the screen back. */
+  #hideDrawing({ after, line }: Response): void {
+    const { dialogue, log } = this.board;
+    const text = this.#output();
+    const change = [...text.matchAll(ALTERNATE_SCREEN)].at(-1);
+    const since = change?.[1] === "l" ? new LineAssembler().push(text.slice(change.index)) : null;
+    for (const { number, text } of log.buffer.lines(after + 1)) {
+      const isOld = text !== "" && dialogue.matchableFrom(number) >= text.length;
+      if (isOld || (since && number <= line - since.count)) dialogue.hide(number);
+    }
+  }
+
   #isOn(): boolean {
+    return fillsScreen(this.#output(), this.#wasOn);
+  }
+
+  #output(): string {
     const { raw } = this.board.log;
-    const bytes = raw.slice(Math.max(this.#start, raw.end - JUDGED_BYTES));
-    return fillsScreen(Buffer.from(bytes).toString("latin1"), this.#wasOn);
+    return Buffer.from(raw.slice(Math.max(this.#start, raw.end - JUDGED_BYTES))).toString("latin1");
   }
 }
 

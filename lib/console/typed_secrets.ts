@@ -15,7 +15,7 @@ const KERNEL_LINE = /\[ *\d+\.\d{6}\].*/;
 const ASKING_PROGRAM = /^\s*(?:su|passwd)(?:\s[^;&|]*)?$/;
 const LINES_BACK = 200;
 
-export function isPasswordPrompt(text: string): boolean {
+function isPasswordPrompt(text: string): boolean {
   return PASSWORD_PROMPT.test(text.slice(-200));
 }
 

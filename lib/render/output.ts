@@ -168,7 +168,7 @@ const CAVEATS: Record<Caveat, string> = {
   ahead: "an earlier command had not ended, so its output may be in this reply",
   dropped:
     "the board was busy and never echoed this, so it has probably not run; its prompt is back",
-  lineFeed: 'if it ends lines only at CR, send "" with eol=cr, and set eol in open_serial_port',
+  lineFeed: 'if it ends lines only at CR, send "" with eol=cr; later commands then get CR',
   tab: "the board took a TAB for completion or dropped it, so the line did not arrive as written",
 };
 

@@ -139,10 +139,18 @@ testWith([], "a status query that swallows input is answered before the command"
   await eventually(() => assert.equal(board.receivedText(), "\x1b[0nhelp\n"));
 });
 
-testWith([], "a console that ends the row at LF and runs nothing gets a hint", async () => {
-  const board = keyedBoard((key, say) => say(key === "\n" ? "\r\n" : key));
-  await board.write("fw> ");
-  await using server = await serve(board);
-  const { text } = await server.ok(SEND, { command: "go", wait_ms: 1000 });
-  assert.match(text, /ended: timeout[^]*eol=cr/);
-});
+testWith(
+  [],
+  "a console that ends the row at LF and runs nothing gets a hint, and then CR",
+  async () => {
+    const board = keyedBoard((key, say) =>
+      say({ "\n": "\r\n", "\r": "\r\nran\r\nfw> " }[key] ?? key)
+    );
+    await board.write("fw> ");
+    await using server = await serve(board);
+    const { text } = await server.ok(SEND, { command: "go", wait_ms: 1000 });
+    assert.match(text, /ended: timeout[^]*eol=cr/);
+    assert.deepEqual((await server.ok(SEND, { command: "", eol: "cr" })).lines, ["ran"]);
+    assert.deepEqual((await server.ok(SEND, { command: "go" })).lines, ["ran"]);
+  },
+);

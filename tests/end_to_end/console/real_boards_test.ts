@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import {
   CORTEX_M_NEEDS,
@@ -39,6 +40,8 @@ testWith(
       (await uBoot.ok("send_serial_command", { command: "false", exit_code: true })).head,
       /exit: 1/,
     );
+    const unended = await uBoot.ok("send_serial_command", { command: "echo -n abc" });
+    assert.deepEqual(unended.lines, ["abc"]);
     assert.equal((await uBoot.ok("send_serial_command", { command: "version" })).ended, "prompt");
     // U-Boot drops what is typed while it sleeps.
     await uBoot.ok("send_serial_command", { command: "sleep 2; echo one", wait_ms: 100 });
@@ -112,6 +115,16 @@ testWith(SHELL_NEEDS, "a busybox shell", async (t) => {
       assert.deepEqual([next.ended, next.lines], ["prompt", ["after"]]);
     },
   );
+  await t.step("a slow answer that looked like a question is not the next command's", async () => {
+    const waiting = "printf 'Result: '; until [ -e go ]; do sleep 0.05; done; echo late";
+    assert.match((await send(waiting)).head, /waits for input/);
+    const next = send("echo next");
+    await eventually(async () => {
+      assert.ok((await shell.ok("get_recent_logs")).lines.includes("Result: echo next"));
+    });
+    Deno.writeTextFileSync(`${shell.board.folder}/go`, "");
+    assert.deepEqual((await next).lines, ["next"]);
+  });
   await t.step("several lines wait for each other", async () => {
     assert.deepEqual((await send("sleep 0.2; echo 1\r\necho 2\n")).lines, ["1", "2"]);
   });

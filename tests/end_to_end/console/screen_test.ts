@@ -24,10 +24,19 @@ testWith(SHELL_NEEDS, "programs that fill a busybox shell's screen", async (t) =
       const edited = await send("jx", "none");
       assert.deepEqual(edited.lines.slice(0, 2), ["alpha", "eta"]);
       assert.match(edited.head, /screen: row 2 column 1/);
-      assert.equal((await send(":wq")).ended, "prompt");
+      const left = await send(":wq");
+      assert.deepEqual([left.ended, left.lines], ["prompt", []]);
       assert.deepEqual((await send("cat a.txt")).lines, ["alpha", "eta"]);
     },
   );
+
+  await t.step("what follows a program is shown, and its status line is not", async () => {
+    for (const [program, key] of [["vi", ":q"], ["less", "q"]]) {
+      await send(`seq 40 > n; busybox ${program} n; echo after`);
+      const { ended, lines } = await send(key);
+      assert.deepEqual([ended, lines.filter(Boolean)], ["prompt", ["after"]]);
+    }
+  });
 
   await t.step("top ends at its table", async () => {
     const { ended, lines } = await send("busybox top -d 60");
