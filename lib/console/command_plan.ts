@@ -18,6 +18,8 @@ export interface CommandText {
   isLater?: boolean;
   /** Those that the other steps of its script mark. */
   otherSecrets?: readonly string[];
+  /** The port's line end when its script was approved, which a later setting must not change. */
+  portWas?: Pick<ConsolePort, "eol">;
 }
 
 /** Exactly what a command will send. It is fixed before anyone is asked. */
@@ -80,7 +82,7 @@ export function planCommand(board: ConsolePort, request: CommandText, tag?: stri
   const isKey = /^[\x00-\x09\x0b\x0c\x0e-\x1f\x7f]$/.test(command) ||
     (!request.isLater && command.length === 1 && PAGER.test(board.log.unfinished));
   const given = parseEol(request.eol);
-  const chosen = isData ? given ?? "" : given ?? board.eol;
+  const chosen = isData ? given ?? "" : given ?? (request.portWas ?? board).eol;
   const feedAfterMs = isAt && chosen === undefined ? feedPatience(board, texts) : undefined;
   const needsReturn = isAt
     ? feedAfterMs !== undefined || board.dialogue.modemEnd === "cr"

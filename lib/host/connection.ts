@@ -204,7 +204,7 @@ export class Connection {
     const onEnd = (released: boolean): void => {
       if (hasEnded) return;
       hasEnded = true;
-      if (released) this.#released = true;
+      if (released) [this.#released, this.#lostAt] = [true, undefined];
       if (this.#joined?.link === link) this.#afterHostEnd(released);
     };
     const end = this.#sessionEnd(onEnd);

@@ -98,6 +98,7 @@ export class Host {
 
   /** Resolves when the ports are free. */
   async closePorts(released: boolean): Promise<void> {
+    for (const hosted of this.sessions) hosted.remember();
     this.#leaving.abort();
     for (const { end } of this.sessions) end.hostEnds({ released }, NO_CONTEXT).catch(() => {});
     await settlesWithin(CLOSE_PORTS_MS, this.registry.close());

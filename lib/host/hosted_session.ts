@@ -18,6 +18,8 @@ import type { FollowRequest, Hello, Link, SessionEnd, ToolRequest } from "./link
 /** The tools load at the first call, which `view` and `tail` never make. */
 const loadRunTool = lazily(() => import("./run_tool.ts"));
 
+const REMEMBER_MS = 500;
+
 /** The host's end of one session. */
 export class HostedSession implements Link {
   session: Session | undefined;
@@ -46,6 +48,7 @@ export class HostedSession implements Link {
     if (!this.host.sessions.has(this)) return;
     if (this.inOtherProcess) {
       this.#watches = [registry, person].map((one) => one.onChange(() => this.#rememberSoon()));
+      this.#watches.push(this.#rememberNewLines(session));
     }
     const watcher = new CrashWatcher(session);
     const watch = (): void => watcher.watch(session.boards);
@@ -65,7 +68,7 @@ export class HostedSession implements Link {
     });
     this.#hasJoined = true;
     if (this.host.sessions.has(this)) watch();
-    this.#remember();
+    this.remember();
   }
 
   async setProject(project: Project): Promise<void> {
@@ -78,7 +81,7 @@ export class HostedSession implements Link {
       const { runTool } = await loadRunTool();
       const reply = await runTool(this.session!, request, context);
       // Any session may be the next host, and needs what this call has sent.
-      for (const hosted of this.host.sessions) hosted.#remember();
+      for (const hosted of this.host.sessions) hosted.remember();
       return reply;
     });
   }
@@ -167,13 +170,25 @@ export class HostedSession implements Link {
     return await working.finally(() => this.#pending.delete(working));
   }
 
+  /** Without stored logs, only this tells the next host which line numbers have been given. */
+  #rememberNewLines(session: Session): () => void {
+    let known = 0;
+    const timer = setInterval(() => {
+      const lines = session.boards.reduce((sum, { log }) => sum + log.last, 0);
+      if (lines !== known) this.remember();
+      known = lines;
+    }, REMEMBER_MS);
+    return () => clearInterval(timer);
+  }
+
   #rememberSoon(): void {
     if (this.#isRemembering) return;
     this.#isRemembering = true;
-    setTimeout(() => this.#remember());
+    setTimeout(() => this.remember());
   }
 
-  #remember(): void {
+  /** Gives the session's process what it needs to go on under the next host. */
+  remember(): void {
     this.#isRemembering = false;
     // The ports of a host that is ending are closing, which is not how the session wants them.
     if (!this.inOtherProcess || !this.#hasJoined || this.host.leaving.aborted) return;

@@ -80,7 +80,13 @@ function compileStep(board: Board, step: StepText, secrets: readonly string[]): 
   checkWriteSize(bytes?.length ?? 0);
   let plan: Step["plan"];
   if (send !== undefined) {
-    const request = { ...step, command: send, exitCode: step.exit_code, otherSecrets: secrets };
+    const request = {
+      ...step,
+      command: send,
+      exitCode: step.exit_code,
+      otherSecrets: secrets,
+      portWas: { eol: board.eol },
+    };
     const { exitTag } = planCommand(board, request);
     plan = (isNow) => planCommand(board, { ...request, isLater: !isNow }, exitTag);
   }

@@ -26,6 +26,8 @@ export interface Files {
 export interface CheckedFile {
   path: string;
   size?: number;
+  /** When it was last written. A rebuilt image often has the same size. */
+  modified?: number;
 }
 
 /** A file on its way to or from a board, hashed as it passes. */

@@ -108,7 +108,7 @@ async function carryOut(
   const context = { ...NO_CONTEXT, signal };
   // The person may have taken a while to answer, and a link may lead elsewhere by now.
   const now = await files.checkFile({ path: args.path, exists: size !== undefined }, context);
-  if (now.path !== path || now.size !== size) {
+  if (now.path !== path || now.size !== size || now.modified !== plan.modified) {
     throw new Error("Not sent: the file changed while the transfer waited. Call again.");
   }
   await using file = await TransferFile.open(files, now, context);

@@ -61,11 +61,15 @@ export class PortRegistry {
     await this.scanner.scan(user);
   }
 
-  /** Closes the ports that no other user wants. */
+  /** Closes the ports that no other user wants or has used. */
   async leave(user: PortUser): Promise<void> {
     const index = this.users.indexOf(user);
     if (index < 0) return;
     this.users.splice(index, 1);
+    for (const [board, isWanted] of user.wants) {
+      const heirs = this.users.filter(({ used, wants }) => used.has(board) && !wants.has(board));
+      for (const heir of isWanted ? heirs : []) this.want(board, heir);
+    }
     await Promise.all(user.wants.keys().map((board) => this.#closeIfUnwanted(board, UNWANTED)));
   }
 

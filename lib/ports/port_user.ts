@@ -12,7 +12,9 @@ export class PortUser {
   readonly unasked: UnaskedPorts;
   /** The boards that it has asked for. Those that it has closed since are `false`. */
   readonly wants: Map<Board, boolean> = new Map();
-  /** What its project file says of each of those boards. */
+  /** The boards that its calls have used. Those of another session pass to it when that one ends. */
+  readonly used: WeakSet<Board> = new WeakSet();
+  /** What its project file says of each board that it wants. */
   readonly entries: WeakMap<Board, ProjectBoard> = new WeakMap();
   /** What it calls them. Another session may have given a board another name, or this name away. */
   readonly aliases: WeakMap<Board, string> = new WeakMap();

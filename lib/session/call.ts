@@ -71,6 +71,7 @@ export class Call implements TimeBound {
       const unnamed = await this.registry.scanner.describeUnnamed(this.session);
       throw new Error(`${this.#whyNoBoard(port)} ${unnamed ?? ""}`.trim());
     }
+    if (!this.session.passive) this.session.used.add(board);
     if (board.state === "opening") await board.settled;
     return board;
   }

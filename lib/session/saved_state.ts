@@ -26,7 +26,9 @@ export interface SavedPort {
 }
 
 export function savePorts(session: Session): SavedPort[] {
-  const shown = session.watches ? session.boards.filter(({ state }) => state !== "closed") : [];
+  const shown = session.boards.filter((board) =>
+    board.state !== "closed" && (session.watches || session.used.has(board))
+  );
   const wants = new Map([...shown.map((board) => [board, true] as const), ...session.wants]);
   return [...wants].map(([board, wanted]) => ({
     id: board.id,

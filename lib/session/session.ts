@@ -100,6 +100,12 @@ export class Session extends PortUser {
     return !this.hosting?.registry.users.some((user) => user !== this && isAuthor(user));
   }
 
+  /** The other session whose write has this port now, if there is one. */
+  otherWriterOn({ turns: { current } }: Board): Session | undefined {
+    return this.hosting?.registry.users.filter((user) => user instanceof Session)
+      .find((other) => other !== this && current && other.operations.has(current));
+  }
+
   bookmark(board: Board): Bookmark {
     const create = (): Bookmark => new Bookmark(board, this.savedBookmarks.get(board.id));
     return this.#bookmarks.getOrInsertComputed(board, create);

@@ -23,7 +23,8 @@ export class LocalFiles implements Files {
   async checkFile(file: { path: string; exists: boolean }): Promise<CheckedFile> {
     if (!file.exists) return { path: await newFile(file.path, this.settings) };
     const path = await existingFile(file.path, this.settings);
-    return { path, size: (await Deno.stat(path)).size };
+    const { size, mtime } = await Deno.stat(path);
+    return { path, size, modified: mtime?.getTime() };
   }
 
   async openFile({ path, size }: CheckedFile): Promise<number> {

@@ -3,6 +3,8 @@ import { byteLength } from "../../common/text.ts";
 import type { RpcContext } from "../../common/rpc.ts";
 import { settlesWithin } from "../../common/waiting.ts";
 import { type CommandText, planCommand, textOf } from "../../console/command_plan.ts";
+import type { Leftover } from "../../console/input_line.ts";
+import { PAGER } from "../../console/prompts.ts";
 import { isBeingTyped, sendCommand } from "../../console/send.ts";
 import { asksForPassword } from "../../console/typed_secrets.ts";
 import { Typist } from "../../console/typist.ts";
@@ -25,6 +27,9 @@ const LINE_FEED_MS = 2000;
 /** After this pause, a password that was begun at a prompt which has gone is dropped. */
 const ABANDONED_MS = 5000;
 const KEYS = /\x1b(?:\[[0-?]*[ -/]*[@-~]|O.)|\r\n|\p{Cc}|\P{Cc}+/gu;
+const ONE_KEY = /^(?:\x1b.*|[^\r\n])$/u;
+/** Besides a pager's prompts: the colon of `less`, and a boot countdown. */
+const TAKES_A_KEY = /^:$|\b(?:press|hit) any key\b/i;
 /**
  * What a terminal answers by itself when a board asks for its cursor, kind or colours. Nobody typed
  * it, and each open terminal would add its own to an agent's command.
@@ -56,6 +61,8 @@ export class Keyboard {
   #queue: Promise<unknown> = Promise.resolve();
   #turnSince = 0;
   #held = new AbortController();
+  /** The text on the board's line that the person has sent, or has been told of. */
+  #knownLeftover: Leftover | undefined;
 
   constructor(private readonly board: Board) {
     this.line = new TypedLine(board.log);
@@ -79,6 +86,7 @@ export class Keyboard {
   async send(request: CommandText, context: Context): Promise<boolean> {
     let secret = request.secret === true;
     await this.#inTurn(context, (signal) => {
+      this.#tellOfLeftover(request.command, true, context);
       secret ||= this.asksPassword;
       return this.#sendLine({ ...request, secret }, signal);
     });
@@ -92,6 +100,7 @@ export class Keyboard {
     encodeText(text, this.board.log.encoding);
     if (text === "") return;
     const work = async (signal: AbortSignal): Promise<void> => {
+      this.#tellOfLeftover(text, /[\r\n]/.test(text), context);
       using typist = new Typist(this.board, signal);
       for (const [key] of text.matchAll(KEYS)) {
         await this.#pressKey(key === "\r" ? eol || this.board.eol || key : key, typist, signal);
@@ -122,9 +131,28 @@ export class Keyboard {
 
   async #sendLine(request: CommandText, signal: AbortSignal): Promise<void> {
     const plan = planCommand(this.board, request);
-    this.line.addMarked(masked(textOf(plan), plan.secrets));
+    if (!this.#isTakenAtOnce(textOf(plan))) this.line.addMarked(masked(textOf(plan), plan.secrets));
     this.#prompt = { at: this.board.log.raw.end, asks: false };
     await sendCommand(this.board, plan, signal, LINE_FEED_MS);
+    this.#knownLeftover = this.board.dialogue.input.leftover;
+  }
+
+  #isTakenAtOnce(key: string): boolean {
+    const { unfinished } = this.board.log;
+    return this.line.text === "" && ONE_KEY.test(key) &&
+      (PAGER.test(unfinished) || TAKES_A_KEY.test(unfinished));
+  }
+
+  /** An agent may have left text with no line end. What would run it is refused the first time. */
+  #tellOfLeftover(text: string, endsLine: boolean, { emit }: Context): void {
+    const { leftover } = this.board.dialogue.input;
+    if (leftover === this.#knownLeftover) return;
+    this.#knownLeftover = leftover;
+    if (!leftover?.text.trim() || text.startsWith(CTRL_C) || text.startsWith(CTRL_U)) return;
+    const notice = `The board's line may still hold ${JSON.stringify(leftover.text.slice(-200))} ` +
+      "from an agent. Ctrl-C discards it.";
+    if (endsLine) throw new Error(`Not sent: ${notice} Send again to add to it.`);
+    emit(notice);
   }
 
   async #pressKey(key: string, typist: Typist, signal: AbortSignal): Promise<void> {
@@ -146,10 +174,12 @@ export class Keyboard {
     }
     this.#password.text = "";
     // A wait must not take the echo for the board's own words.
-    const echo = line.isPlain && (isText || isEnd)
+    const isTaken = this.#isTakenAtOnce(key);
+    const echo = !isTaken && line.isPlain && (isText || isEnd)
       ? dialogue.expectEcho(isText ? key : "")
       : undefined;
-    line.add(key);
+    if (isTaken) line.addTaken(key);
+    else line.add(key);
     if (!echo) {
       dialogue.expectNoEcho();
       // In one piece, since a pause after ESC makes it a key of its own.

@@ -76,6 +76,11 @@ export class TypedLine {
     this.#text = (this.#text + text).split(/[\r\n\x03]/).at(-1)!.slice(-MAX_LENGTH);
   }
 
+  /** Called before a key that a program takes at once, so that it begins no line. */
+  addTaken(key: string): void {
+    this.#mark(key);
+  }
+
   /** Marks the keys that have no marker yet. */
   markNow(): void {
     clearTimeout(this.#pause);

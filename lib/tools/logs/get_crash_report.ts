@@ -95,11 +95,10 @@ export const getCrashReport: Tool = defineTool({
 });
 
 function describeNone({ source: { log, isFile }, times }: Selection): string[] {
-  const where = times?.some(Number.isFinite)
-    ? "in that span"
-    : isFile
-    ? "in this file"
+  const whole = log.runStart > 0 && log.oldest > log.runStart
+    ? `after line ${log.runStart}, and the lines before that were not kept`
     : "on this port";
+  const where = times?.some(Number.isFinite) ? "in that span" : isFile ? "in this file" : whole;
   const { crashes } = log.knownEvents;
   const latest = log.isIndexed && crashes.at(-1);
   return [

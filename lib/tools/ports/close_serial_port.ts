@@ -17,6 +17,8 @@ export const closeSerialPort: Tool = defineTool({
     const board = await call.board(port);
     const gaps = board.capture.gaps.count;
     call.session.wants.set(board, false);
+    const writer = call.session.otherWriterOn(board);
+    if (writer && !writer.wants.has(board)) call.registry.want(board, writer);
     const others = call.registry.usersOf(board).map(({ name }) => escapeControls(name)).join(", ");
     if (!others) {
       // Only cancel_operation stops a flasher.

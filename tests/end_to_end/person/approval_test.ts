@@ -68,6 +68,21 @@ test("a grant outlasts the host that it was given under", async () => {
   assert.equal(guest.questions.length, 1);
 });
 
+test("a yes covers no line end and no file that has changed since the question", async () => {
+  using folder = scratchFolder();
+  const path = `${folder.path}/app.bin`;
+  Deno.writeTextFileSync(path, "first");
+  Deno.utimeSync(path, 1, 1);
+  let meanwhile = (): unknown => server.ok("open_serial_port", { eol: "none" });
+  const onAsk = async () => (await meanwhile(), APPROVE);
+  const env = { ...ASK, SERIAL_FILE_ROOTS: folder.path };
+  await using server = await serve(scriptedBoard(), env, { onAsk });
+  await server.ok("run_serial_script", { steps: [{ send: "one" }, { send: "two" }] });
+  meanwhile = () => Deno.writeTextFileSync(path, "other");
+  assert.match(await server.error("transfer_file", { path }), /Not sent: the file changed/);
+  assert.equal(server.board.receivedText(), "one\ntwo\n");
+});
+
 test("a lone session's markers name no author, unless the text would pass for another's", async () => {
   await using server = await serve(scriptedBoard());
   for (const command of ["help", "x  (by the person)"]) await server.ok(SEND, { command });

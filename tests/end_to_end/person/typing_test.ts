@@ -81,6 +81,30 @@ test("an agent's write never joins a line that the person has begun", async () =
   await eventually(() => assert.ok(textOf(server.board).endsWith("\x7f\x03two\n")));
 });
 
+test("a key that a pager or a countdown takes begins no line", async () => {
+  await using server = await serve(openPty());
+  await using terminal = await terminalAt(server);
+  for (const prompt of ["--More-- (12% of 900 bytes)", ":", "Hit any key to stop autoboot:  2 "]) {
+    await server.board.write(`\r\n${prompt}`);
+    await eventually(() => terminal.shown().endsWith(prompt));
+    await terminal.press("q");
+    await server.board.write("\r\n=> ");
+    await eventually(() => terminal.shown().endsWith("=> "));
+    await server.ok(SEND, { command: "ls", wait_ms: 0 });
+  }
+  await eventually(() => assert.equal(textOf(server.board), "qls\n".repeat(3)));
+  assert.match((await server.ok("get_recent_logs")).text, /\[TX\] q {2}\(by the person\)/);
+});
+
+test("the person's line does not join an agent's unseen", async () => {
+  await using server = await serve(scriptedBoard({ echo: "none" }));
+  await using terminal = await terminalAt(server);
+  await server.ok(SEND, { command: "erase ", eol: "none", wait_ms: 0 });
+  await assert.rejects(terminal.press("all\r"), /Not sent: .* may still hold "erase "/);
+  await terminal.press("none\r");
+  await eventually(() => assert.deepEqual(server.board.commands, ["erase none"]));
+});
+
 test("a password that is typed key by key is in no log, also if the board echoes it", async () => {
   await using server = await serve(scriptedBoard({ prompt: "Password: ", answer: () => ["no"] }));
   await using terminal = await terminalAt(server);

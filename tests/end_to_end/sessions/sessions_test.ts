@@ -17,6 +17,7 @@ import { openPty } from "../../support/pty.ts";
 import { APPROVE, type TestServer } from "../../support/server.ts";
 
 const test = (name: string, fn: () => Promise<void>) => testWith(["flock"], name, fn);
+const HERE = { inProcess: true };
 const seen = (server: TestServer, pattern: string) =>
   server.ok("wait_for_output", { patterns: [pattern] });
 
@@ -73,11 +74,11 @@ test("of two servers that start together each has every tool, and its own place 
 test("each session has its own ports and gate, and a port closes with its last session", async () => {
   await using desk = openDesk();
   await using own = scriptedBoard();
-  await using alpha = await desk.server("alpha", { env: { SERIAL_WRITE: "off" } });
+  await using alpha = await desk.server("alpha", { ...HERE, env: { SERIAL_WRITE: "off" } });
   await alpha.ok("get_serial_status");
   {
     const env = { SERIAL_PORT: own.path, SERIAL_WRITE_CONFIRM: "all" };
-    await using beta = await desk.server("beta", { env, onAsk: () => APPROVE });
+    await using beta = await desk.server("beta", { ...HERE, env, onAsk: () => APPROVE });
     assert.deepEqual((await beta.ok("send_serial_command", { command: "hi" })).lines, ["got hi"]);
     assert.equal(beta.questions.length, 1);
     for (const [server, port] of [[alpha, own.path], [beta, desk.board.path]] as const) {
@@ -93,8 +94,12 @@ test("a question holds up no other session, and a yes does not cover what it did
   await using desk = openDesk();
   const answers: ((answer: unknown) => void)[] = [];
   const onAsk = () => new Promise((resolve) => answers.push(resolve));
-  await using alpha = await desk.server("alpha", { env: { SERIAL_WRITE_CONFIRM: "all" }, onAsk });
-  await using beta = await desk.server("beta");
+  await using alpha = await desk.server("alpha", {
+    ...HERE,
+    env: { SERIAL_WRITE_CONFIRM: "all" },
+    onAsk,
+  });
+  await using beta = await desk.server("beta", HERE);
   const asking = alpha.error("send_serial_command", { command: "MAT", wait_ms: 0 });
   await eventually(() => answers.length === 1);
   await beta.ok("send_serial_command", { command: "FOR", eol: "none", wait_ms: 0 });
@@ -111,7 +116,7 @@ test("a session's files and flasher are those of its own process", async () => {
   const root = `${desk.folder}/b`;
   Deno.mkdirSync(root);
   Deno.writeTextFileSync(`${root}/data.txt`, "from beta\n");
-  await using alpha = await desk.server("alpha", { env: { SERIAL_FILE_ROOTS: "off" } });
+  await using alpha = await desk.server("alpha", { ...HERE, env: { SERIAL_FILE_ROOTS: "off" } });
   await alpha.ok("get_serial_status");
   const env = { SERIAL_FLASH: "sh -c 'echo $MARK $PWD'", MARK: "mine" };
   await using beta = await desk.server("beta", { cwd: root, env });
@@ -143,9 +148,11 @@ test("a second server keeps its own port list, filters and reply size", async ()
   await using desk = openDesk();
   await using hidden = openPty();
   await using owner = await desk.server("alpha", {
+    ...HERE,
     env: { SERIAL_PORT: `${desk.board.path},${hidden.path}`, SERIAL_EXCLUDE: "kept" },
   });
   await using guest = await desk.server("beta", {
+    ...HERE,
     env: { SERIAL_EXCLUDE: "noise", SERIAL_REPLY_BYTES: "600" },
   });
   await owner.ok("get_serial_status");
@@ -189,8 +196,8 @@ test("a second server reads an ELF file from its own roots, and not the owner's"
 
 test("a second server's wait may be long, and a cancelled one takes no line", async () => {
   await using desk = openDesk();
-  await using owner = await desk.server("alpha");
-  await using guest = await desk.server("beta");
+  await using owner = await desk.server("alpha", HERE);
+  await using guest = await desk.server("beta", HERE);
   await owner.ok("get_serial_status");
   const waiting = guest.ok("wait_for_output", { patterns: ["never"], timeout_ms: 3500 });
   await assert.rejects(
@@ -204,7 +211,7 @@ test("a second server's wait may be long, and a cancelled one takes no line", as
 
 test("Release frees the port, and only open_serial_port takes it back", async () => {
   await using desk = openDesk();
-  await using server = await desk.server("alpha");
+  await using server = await desk.server("alpha", HERE);
   const link = linkIn((await server.ok("get_serial_status")).text);
   await desk.board.write("before\n");
   const { cursor } = await seen(server, "before");
@@ -229,7 +236,7 @@ test("Release frees the port, and only open_serial_port takes it back", async ()
 test("an approval that comes after a release opens nothing", async () => {
   await using desk = openDesk({ SERIAL_PORT: "", SERIAL_WRITE_CONFIRM: "all" });
   const answer = Promise.withResolvers<unknown>();
-  await using server = await desk.server("alpha", { onAsk: () => answer.promise });
+  await using server = await desk.server("alpha", { ...HERE, onAsk: () => answer.promise });
   const opening = server.error("open_serial_port", { port: desk.board.path });
   await eventually(() => server.questions.length === 1);
   await desk.run(["release"]);
@@ -240,8 +247,8 @@ test("an approval that comes after a release opens nothing", async () => {
 
 test("after a release every session leaves the ports alone, and looks on at who takes them", async () => {
   await using desk = openDesk();
-  await using alpha = await desk.server("alpha");
-  await using beta = await desk.server("beta");
+  await using alpha = await desk.server("alpha", HERE);
+  await using beta = await desk.server("beta", HERE);
   const link = linkIn((await alpha.ok("get_serial_status")).text);
   await desk.board.write("first\n");
   const first = await seen(beta, "first");
@@ -292,7 +299,7 @@ for (const signal of ["SIGKILL", "SIGTERM"] as const) {
 test("a suspended owner is reported, also in mid-call, and answers again when resumed", async () => {
   await using desk = openDesk();
   await using owner = await desk.server("alpha");
-  await using guest = await desk.server("beta");
+  await using guest = await desk.server("beta", HERE);
   await owner.ok("get_serial_status");
   const waiting = guest.error("wait_for_output", { patterns: ["never"], timeout_ms: 45_000 });
   await guest.ok("get_serial_status");
@@ -323,7 +330,7 @@ test("with the page off the lock is kept, and a second server reads through it",
   const app = await createApp(settings);
   try {
     await app.connection.join();
-    await using guest = await desk.server("beta");
+    await using guest = await desk.server("beta", HERE);
     assert.match((await guest.ok("get_serial_status")).text, /viewer_url: none/);
     assert.equal((await fetch(`http://127.0.0.1:${desk.port}/`)).status, 404);
     assert.match((await desk.run(["view"])).stderr, /SERIAL_WEB off/);

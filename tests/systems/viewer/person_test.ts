@@ -8,7 +8,7 @@ import { openPty } from "../../support/pty.ts";
 import { SHELL_NEEDS, startShell } from "../../support/real_boards.ts";
 import { scriptedBoard, serve } from "../../support/scripted_board.ts";
 import { startServer, type TestServer } from "../../support/server.ts";
-import { personsLinkOf, recordingBrowser, textOf } from "./support.ts";
+import { personsLinkOf, recordingBrowser, textOf } from "../../end_to_end/person/support.ts";
 
 const SEND = "send_serial_command";
 const ASK = { SERIAL_WRITE_CONFIRM: "" };
