@@ -259,6 +259,7 @@ export class Log {
 
   async #timelineOf(from: number, to: number): Promise<Timeline> {
     const timeline = new Timeline(this.timeline.patterns);
+    timeline.inherit({ areKnown: false, learned: this.timeline.bootSigns.learned });
     for await (const block of this.blocks(from, to)) {
       for (const run of block.runs()) timeline.feed(run);
     }

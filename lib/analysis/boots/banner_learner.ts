@@ -30,7 +30,7 @@ const ROUTINE =
   /\b(?:tick|heartbeat|alive|ping|loop|reading|(?:scan|wait|send|connect|measur|sampl|poll|retry|sleep|advertis)\w*|hello,? world)\b/i;
 /** A part of the firmware, which may well start again while the rest runs on. */
 const JOB_STARTS =
-  /^\W*(?:scan|measur|sampl|advert|connect)|\b(?:wi-?fi|ble|bluetooth|modem|mqtt|dhcp|ota|ap|server|client|service|task|thread|timer|cycle|scan|test)\W+start/i;
+  /^\W*(?:scan|measur|sampl|advert|connect)|\b(?:wi-?fi|ble|bluetooth|modem|mqtt|dhcp|ota|ap|task|thread|timer|cycle|scan)\W+start/i;
 const READING = /\w ?[=:] ?-?\d/;
 
 export type Occasion = "reset" | "flash" | "command";

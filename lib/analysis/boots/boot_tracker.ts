@@ -34,6 +34,10 @@ const FLASHED = "flashed";
 const ONLY_ASKS_FOR_REBOOT = /^(?:(?:sys|system|kernel) )?(?:reboot|reset|restart)(?:\\[rn])*$/i;
 const REPLAYS_LOG = new RegExp(`${READS_KERNEL_LOG.source}|\\b(?:logs?|history|dump)\\b`);
 const ASKS_FOR_REBOOT = /\b(?:reboot|reset|restart|AT\+RST)\b|\\x04/i;
+const MAY_RESTART = new RegExp(
+  `${ASKS_FOR_REBOOT.source}|\\b(?:crash|fault|panic|hang|wdt|watchdog|sleep)`,
+  "i",
+);
 /** A command behind a prompt, in the line just before. Its keys may have been sent one by one. */
 const ECHOED = /(?:^|\n)(?<prompt>(?:[\w@:~/.=-]*|[~/]\S* |\[.*\])[#$>]) (?<command>\S.*)\n+$/;
 /** Zephyr's prompt only looks like one. */
@@ -218,7 +222,7 @@ export class BootTracker {
     const { prompt = "", command = "" } = ECHOED.exec(before.slice(-REASON_LENGTH))?.groups ?? {};
     if (/\b(?:dmesg|logread)\b/.test(command)) return false;
     // A Unix system prints much else between a command and its next start.
-    if (UNIX_PROMPT.test(prompt) && !ASKS_FOR_REBOOT.test(command) && !this.#hadGap) return false;
+    if (UNIX_PROMPT.test(prompt) && !MAY_RESTART.test(command) && !this.#hadGap) return false;
     const boot = this.current;
     return !(boot?.cause === BY_HOST && this.#stage === NO_BANNER_YET && time - boot.time < 500);
   }
@@ -242,7 +246,7 @@ export class BootTracker {
   #mayBeAnswer({ time }: Line): boolean {
     const command = this.#commandAt(time);
     return command !== "" && this.learner.isVague && !this.#crashed &&
-      !ASKS_FOR_REBOOT.test(command);
+      !MAY_RESTART.test(command);
   }
 
   #isReprint(banner: Banner, time: number, before: string): boolean {

@@ -111,7 +111,7 @@ Deno.test("A learned line that answers a command, or that starts a job again, is
   assert.equal(booted("Pump started").print("Pump stopped\nPump started").boots.length, 1);
   assert.equal(booted(BANNER).mark("[TX] go\\r").print(BANNER).boots.length, 2);
   assert.equal(booted(BANNER).print(`<inf> app: status ok\n${BANNER}`).boots.length, 2);
-  assert.equal(booted("Ready").mark("[TX] reboot\\r").print("Ready").boots.length, 2);
+  assert.equal(booted("Ready").mark("[TX] hang\\r").print("Ready").boots.length, 2);
 });
 
 const STAMPS = [
