@@ -6,6 +6,7 @@ import type { Clock } from "../common/time.ts";
 import {
   type LinePatterns,
   NO_PROJECT,
+  patternsOf,
   type Project,
   type ProjectBoard,
 } from "../config/project.ts";
@@ -138,8 +139,7 @@ export class Session extends PortUser {
   /** For text that came from no port: the named board's own boot and crash lines, or all boards'. */
   patternsFor(port?: string): LinePatterns {
     const named = port ? this.policy.entryCalled(port) : undefined;
-    const all = (named ? [named] : this.policy.project).map(({ patterns }) => patterns);
-    return { boot: all.flatMap(({ boot }) => boot), crash: all.flatMap(({ crash }) => crash) };
+    return patternsOf(named ? [named] : this.policy.project);
   }
 
   /** What its project file says of a board, of a port that is only named, or of its one ELF. */
