@@ -79,7 +79,7 @@ export class Timestamps {
     );
     if (found?.format === "brackets" || found?.format === "clock") {
       found.mayBeUptime = !texts.flat().some((line) =>
-        found.#stampAt(line, 0) && uptimeIn(found.removeFrom(line))
+        found.#stampAt(line, 0) && uptimeIn(found.removeFrom(line).replace(new RegExp(COLOURS), ""))
       );
     }
     return found;

@@ -14,7 +14,7 @@ const TOOL_LINES = [
   DECODED_ADDRESS,
   // idf.py monitor and PlatformIO.
   "--- (?:esp-idf-monitor |idf_monitor |Quit: Ctrl|Terminal on |Miniterm on |Available filters |" +
-  "More details at |Logging an output |forcing [DR]T[RS] |Stack dump detected|exit ---|" +
+  "More details at |Logging an output |(?:forcing )?[DR]T[RS] (?:in)?active|Stack dump detected|exit ---|" +
   "Logging is (?:en|dis)abled |Waiting for the device to reconnect|" +
   "Warning: (?:GDB cannot|Checksum mismatch)|WARNING: GDB cannot|Using \\S+ instead)",
   // tio.

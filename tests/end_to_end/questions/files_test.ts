@@ -202,7 +202,7 @@ testWith([], "a board's own clock stays in its lines, and a terminal's is taken 
   }
   assert.match(await digest([86_300, 86_390, 86_401, 86_470]), /span: 23:58:20 to 00:01:10/);
   // tio can count from its own start.
-  assert.match(await digest([1, 70, 140], "I (5) app: up"), /×3 \| I \(5\) app: up/);
+  assert.match(await digest([1, 70, 140], "\x1b[0;32mI (5) app: up"), /×3 \| I \(5\) app: up/);
 });
 
 testWith([], "a board's line in minicom's capture is no marker", async () => {
