@@ -132,6 +132,23 @@ test("the box sends lines, recalls them, masks a password, and is marked", async
   assert.doesNotMatch(log + await page.evaluate("JSON.stringify(sessionStorage)"), /hunter2/);
 });
 
+test("the box tells of an agent's unended text, and its key for a pager begins no line", async (open) => {
+  await using server = await serve(openPty(), { SERIAL_CHAR_DELAY: "0" });
+  const page = await open(await personsLinkOf(server));
+  await server.ok(SEND, { command: "cat ", eol: "none", wait_ms: 0 });
+  await send(page, "notes");
+  await shows(page, "#send-box .note", 'may still hold "cat "');
+  await eventually(async () => await boxOf(page).inputValue() === "notes");
+  await boxOf(page).press("Enter");
+  await eventually(() => textOf(server.board) === "cat notes\n");
+
+  await server.board.write("one\r\n--More--");
+  await eventually(async () => (await logOf(server)).includes("--More--"));
+  await send(page, "q");
+  await eventually(() => textOf(server.board).endsWith("q"));
+  await server.ok(SEND, { command: "ls", wait_ms: 0 });
+});
+
 test("the reset button resets the port that is chosen, and none before that", async (open) => {
   const env = { SERIAL_PORT: "sim://esp32,sim://zephyr" };
   await using server = await startServer({ env, inProcess: true });
