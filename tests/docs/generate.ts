@@ -48,10 +48,12 @@ function toolsPage() {
       ...rows.length ? [table(["Argument", "Type", "Notes"], rows)] : [],
     ];
   });
-  const intro =
+  const intro = "Look up here what an agent can call. To try a tool yourself, run for example " +
+    "`uartlens call query_serial_logs pattern=timeout context=2`.\n\n" +
     "`port` is a path, alias or label in any letter case, and may be left out when there is one port. " +
     "`since` takes a reply's `cursor`. `boot` 0 is the current boot and -1 the one before; a positive number is a " +
-    "boot's own. [Replies and commands](commands.md) explains what comes back.";
+    "boot's own. [Questions over time](questions.md) explains `from`, `to`, `history` and `file`, and " +
+    "[Replies and commands](commands.md) what comes back.";
   return ["# Tools", NOTICE, intro, ...sections];
 }
 
@@ -65,6 +67,8 @@ function settingsPage() {
   return [
     "# Settings",
     NOTICE,
+    "Most benches need no setting. To watch one port at another rate, for example, start the server with " +
+    "`SERIAL_PORT=/dev/ttyUSB0@921600`. What belongs to one board fits better in the [project file](project-file.md).",
     "Each setting is an environment variable and a flag; the flag wins. Switches take `1`, `true`, `yes`, `on` and " +
     "`0`, `false`, `no`, `off` in any letter case. Empty means the default, and spaces around items do not matter. " +
     "Regexes are JavaScript's, and may use Python's `(?i)` and `(?P<name>…)`. A bad value stops start-up with a " +
