@@ -1,19 +1,60 @@
-/** One piece of a regex: an escape, a class, a quantifier or a single character. */
-const TOKEN =
-  /\\(?:x[\da-f]{2}|u[\da-f]{4}|c[a-z]|k<\w+>|\d+|.)|\[(?:\\.|[^\\\]])*\]|\{\d+,?\d*\}|./gis;
-const PLAIN = /^(?:[^\\^$.*+?()[\]{}|]|\\[^a-z\d])$/i;
+/** Text that every match holds: a literal, all of several, or any of several. */
+export type Needs = string | { all: Needs[] } | { any: Needs[] };
+
+/** An escape, a class, the start of a group, or one character. */
+const ATOM =
+  /\\(?:x[\da-f]{2}|u[\da-f]{4}|c[a-z]|k<\w+>|\d+|[^])|\[(?:\\[^]|[^\]])*\]|\((?:\?(?:<\w+>|<?[=!]|[a-z-]*:))?|[^]/iy;
+const QUANTIFIER = /(?:[*+?]|\{(\d+)(?:,\d*)?\})\??/y;
+
+export function meets(needs: Needs, holds: (literal: string) => boolean): boolean {
+  if (typeof needs === "string") return holds(needs);
+  const isMet = (part: Needs): boolean => meets(part, holds);
+  return "all" in needs ? needs.all.every(isMet) : needs.any.some(isMet);
+}
+
+/** The text that a regex without the `u` flag cannot match without. */
+export function needsOf({ source }: RegExp): Needs {
+  let at = 0;
+  const take = (pattern: RegExp): RegExpExecArray | null => {
+    pattern.lastIndex = at;
+    const match = pattern.exec(source);
+    at += match?.[0].length ?? 0;
+    return match;
+  };
+  const alternatives = (): Needs => {
+    const any: Needs[] = [];
+    let [all, literal]: [Needs[], string] = [[], ""];
+    const endLiteral = (): void => {
+      if (literal !== "") all.push(literal);
+      literal = "";
+    };
+    for (let atom = take(ATOM)?.[0];; atom = take(ATOM)?.[0]) {
+      if (atom === undefined || atom === ")" || atom === "|") {
+        endLiteral();
+        any.push({ all });
+        if (atom !== "|") return { any };
+        all = [];
+        continue;
+      }
+      const inner = atom.startsWith("(") ? alternatives() : undefined;
+      const [quantifier, least] = take(QUANTIFIER) ?? [];
+      const isOptional = quantifier !== undefined && quantifier[0] !== "+" && !Number(least);
+      const character = /^\\([ -/:-@[-`{-~])$|^(?![.^$(\\])([ -~\x80-\uffff])$/.exec(atom);
+      if (character && !isOptional) literal += character[1] ?? character[2];
+      if (!character || quantifier) endLiteral();
+      // A lookaround may be negative, and a group with flags may ignore case.
+      if (inner && !isOptional && /^\((?:\?:|\?<\w+>)?$/.test(atom)) all.push(inner);
+    }
+  };
+  return alternatives();
+}
 
 /** The longest text that every match of `pattern` contains. Empty when none is certain. */
 export function requiredText(pattern: RegExp): string {
-  const runs = [""];
-  let depth = 0;
-  for (const [token] of pattern.source.matchAll(TOKEN)) {
-    if (token === "(") depth++;
-    if (token === ")") depth--;
-    if (depth === 0 && token === "|") return "";
-    if (depth === 0 && PLAIN.test(token)) runs[runs.length - 1] += token.at(-1);
-    else if (/^[*?{]/.test(token)) runs.push(runs.pop()!.slice(0, -1), "");
-    else runs.push("");
-  }
-  return runs.reduce((longest, run) => run.length > longest.length ? run : longest);
+  const certain = (needs: Needs): string[] => {
+    if (typeof needs === "string") return [needs];
+    if ("all" in needs) return needs.all.flatMap(certain);
+    return needs.any.length === 1 ? certain(needs.any[0]) : [];
+  };
+  return certain(needsOf(pattern)).reduce((a, b) => b.length > a.length ? b : a, "");
 }

@@ -14,7 +14,7 @@ export function formatMoment(time: number, withDay: boolean = true): string {
 }
 
 /** The times of the first and the last line, where those are known. */
-export async function describeSpan(
+async function describeSpan(
   log: Log,
   { since, to }: LineRange,
 ): Promise<string | undefined> {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { addTrigrams, mayHold, meets, needsOf, TRIGRAM_BYTES } from "../../lib/common/trigrams.ts";
+import { meets, needsOf } from "../../lib/common/required_text.ts";
+import { addTrigrams, mayHold, TRIGRAM_BYTES } from "../../lib/common/trigrams.ts";
 import { fileNameFor } from "../../lib/log/store/tee_file.ts";
 import { store } from "../end_to_end/questions/night.ts";
 import { eventually } from "../support/eventually.ts";
@@ -36,7 +37,7 @@ Deno.test("no regex is ruled out for a text that it matches", () => {
     } catch {
       continue;
     }
-    const text = Array.from({ length: 8 }, () => pick(["abc", "ABC", ..."abc.\\1é{|"])).join("");
+    const text = Array.from({ length: 8 }, () => pick(["abc", "ABC", ..."abc.\\1éÉ{|"])).join("");
     const table = new Uint8Array(TRIGRAM_BYTES);
     addTrigrams(table, text);
     const needs = needsOf(pattern);

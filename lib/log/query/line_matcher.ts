@@ -1,5 +1,6 @@
 import { PatternGuard } from "../../common/pattern.ts";
-import { mayHold, meets, type Needs, needsOf } from "../../common/trigrams.ts";
+import { meets, type Needs, needsOf } from "../../common/required_text.ts";
+import { mayHold } from "../../common/trigrams.ts";
 import type { LineBlock } from "../line_block.ts";
 
 /** Small enough that only a runaway regex reaches the guard's limit on it. */
