@@ -8,15 +8,23 @@ export function findProgram(name: string): string | undefined {
   return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
 }
 
+/** Downloads that are kept from run to run. */
+export const DOWNLOADS = join(
+  Deno.env.get("XDG_CACHE_HOME") || join(Deno.env.get("HOME") ?? "/tmp", ".cache"),
+  "uartlens-tests",
+);
+
 /**
- * A test that needs Linux and some of Debian's programs. Without one it is skipped by name,
- * except in CI on Linux, where it fails. CI can install MicroPython only where it has micromamba.
+ * A test that needs Linux and some programs. Without one it is skipped by name. In CI on Linux a
+ * missing Debian program fails it instead; MicroPython and downloads may be out of reach there too.
  */
 export function testWith(programs: string[], name: string, fn: Deno.TestDefinition["fn"]) {
   const onLinux = Deno.build.os === "linux";
   const missing = onLinux ? programs.filter((program) => !findProgram(program)) : ["Linux"];
   if (missing.length === 0) return Deno.test(name, fn);
-  const isUnavailable = missing.includes("micropython") && !findProgram("micromamba");
+  const isUnavailable = missing.every((name) =>
+    name === "micropython" || name.startsWith(DOWNLOADS)
+  );
   Deno.test({
     name: `${name} (needs ${missing.join(", ")})`,
     ignore: !onLinux || Deno.env.get("CI") !== "true" || isUnavailable,

@@ -5,12 +5,6 @@ import { outputOf } from "../support/toolchain.ts";
 
 export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 
-/** Downloads that are kept from run to run. */
-export const DOWNLOADS = join(
-  Deno.env.get("XDG_CACHE_HOME") || join(Deno.env.get("HOME") ?? "/tmp", ".cache"),
-  "uartlens-tests",
-);
-
 /** A `DENO_DIR` for an emulated Deno, which shares this machine's npm packages. */
 export async function makeDenoCache(folder: string) {
   const deno = Deno.execPath();

@@ -7,9 +7,12 @@ import { eventually } from "../../support/eventually.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { MAIN, startServer } from "../../support/server.ts";
 import { outputOf } from "../../support/toolchain.ts";
-import { CHECKOUT, DOWNLOADS, makeDenoCache } from "../deno_cache.ts";
+import { CHECKOUT, makeDenoCache } from "../deno_cache.ts";
+import { download } from "../download.ts";
 
-export const GUEST_NEEDS = ["qemu-system-x86_64", "busybox", "cpio", "depmod", "apt-get", "socat"];
+const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+const KERNEL = await download("linux-image", "sh", [beside("get-kernel")]);
+export const GUEST_NEEDS = ["qemu-system-x86_64", "busybox", "cpio", "depmod", "socat", KERNEL];
 /** It only stops a hang: without hardware help the guest is many times slower than its host. */
 export const PATIENCE_MS = 240_000;
 const GADGET = "/sys/kernel/config/usb_gadget/board";
@@ -33,8 +36,7 @@ export async function startGuest() {
   await using stack = new AsyncDisposableStack();
   const folder = stack.use(scratchFolder());
   const file = (name: string) => join(folder.path, name);
-  const build = fileURLToPath(new URL("./build", import.meta.url));
-  await outputOf("sh", [build, folder.path, DOWNLOADS, Deno.execPath()]);
+  await outputOf("sh", [beside("build"), folder.path, KERNEL, Deno.execPath()]);
   const { npmCache } = await makeDenoCache(file("cache"));
   // Each has the same path in the guest, so that what Deno has compiled here serves there.
   const shares = [CHECKOUT, npmCache, file("cache")];

@@ -1,26 +1,24 @@
 /** The Windows build of Deno under Wine, where `COM7` is a CP2102 on a pseudo-terminal. */
 import { Buffer } from "node:buffer";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { scratchFolder } from "../../support/scratch.ts";
 import { freePort, MAIN, startServer } from "../../support/server.ts";
 import { outputOf } from "../../support/toolchain.ts";
-import { DOWNLOADS, makeDenoCache } from "../deno_cache.ts";
+import { makeDenoCache } from "../deno_cache.ts";
+import { download } from "../download.ts";
 
 const [WINE, WINE_SERVER] = ["/usr/lib/wine/wine64", "/usr/lib/wine/wineserver"];
 const COMPILER = "x86_64-w64-mingw32-gcc";
-export const WINE_NEEDS = [WINE, COMPILER, "npm", "unshare", "mount"];
+const PACKAGE = `deno-win32-x64-${Deno.version.deno}`;
+const DENO = await download(PACKAGE, "npm", ["pack", `@deno/win32-x64@${Deno.version.deno}`]);
+export const WINE_NEEDS = [WINE, COMPILER, "unshare", "mount", DENO];
 
 const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 export const windowsPath = (path: string) => `Z:${path.replaceAll("/", "\\")}`;
 
 async function installDeno(folder: string) {
-  const archive = join(DOWNLOADS, `deno-win32-x64-${Deno.version.deno}.tgz`);
-  if (!existsSync(archive)) {
-    Deno.mkdirSync(DOWNLOADS, { recursive: true });
-    await outputOf("npm", ["pack", "--silent", `@deno/win32-x64@${Deno.version.deno}`], DOWNLOADS);
-  }
+  const archive = join(DENO, `${PACKAGE}.tgz`);
   await outputOf("tar", ["xzf", archive, "--strip-components=1", "package/deno.exe"], folder);
   // Wine 8 has VirtualAlloc2 without placeholders. With that name spoilt, V8 uses its fallback.
   const program = Buffer.from(Deno.readFileSync(join(folder, "deno.exe")).buffer);
