@@ -13,7 +13,8 @@ const NOT_BOARDS: readonly { kind: string; ids: string[]; names: RegExp }[] = [
   {
     kind: "a home-automation stick",
     ids: ["1cf1:0030", "0658:0200", "0451:16a8", "10c4:8a2a"],
-    names: /zigbee|z-?wave|z-stick|conbee|skyconnect|home assistant|rfxtrx|enocean/i,
+    names:
+      /zigbee|zigate|z[-_]?(?:wave|stick)|conbee|nabu casa|smlight|skyconnect|home assistant|rfxtrx|enocean/i,
   },
 ];
 
@@ -31,7 +32,7 @@ const DEVELOPMENT_BOARDS: Record<string, RegExp> = {
   "Microchip and Atmel debuggers": /^03eb:(?:2111|2145|2169|2175)/,
   "MicroPython": /^f055:980/,
   "NXP LPC-Link and MCU-Link": /^1fc9:(?:0090|0143)/,
-  "Raspberry Pi Pico and Debug Probe": /^2e8a:000[459ac]/,
+  "Raspberry Pi Pico and Debug Probe": /^2e8a:000[459abc]/,
   "ST-LINK": /^0483:37(?:4[abef]|5[2347])/,
   "TI XDS110 and ICDI": /^(?:0451:bef3|1cbe:00fd)/,
   "WCH-Link": /^1a86:801[02]/,

@@ -74,8 +74,9 @@ export function loadListing(frameworks: typeof FRAMEWORKS = FRAMEWORKS): () => S
         usbVendorId: id("idVendor"),
         usbProductId: id("idProduct"),
         serialNumber: text("USB Serial Number"),
-        manufacturer: text("USB Vendor Name"),
-        product: text("USB Product Name"),
+        // The older properties have underscores for punctuation, as in `Z_Wave`.
+        manufacturer: text("kUSBVendorString") ?? text("USB Vendor Name"),
+        product: text("kUSBProductString") ?? text("USB Product Name"),
         location: number("locationID")?.toString(16).padStart(8, "0"),
         usbInterface,
       };

@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct { const char *key, *text; int32_t number; } Property;
-typedef struct { const char *class; uint32_t parent; Property properties[7]; } Entry;
+typedef struct { const char *class; uint32_t parent; Property properties[8]; } Entry;
 enum { ROOT = 1, HUB, JLINK, FIRST, SECOND, CH340, DRIVER, PORTS, ITERATOR = 100 };
 enum { STRING = 7, NUMBER = 22 };
 
@@ -14,8 +14,8 @@ static const Entry entries[] = {
   [ROOT] = {"IORegistryRoot"},
   [HUB] = {"IOUSBHostDevice", ROOT, {{"idVendor", 0, 0x5e3}, {"USB Serial Number", "HUB"}}},
   [JLINK] = {"IOUSBHostDevice", HUB, {{"idVendor", 0, 0x1366}, {"idProduct", 0, 0x1051},
-    {"USB Serial Number", "001050"}, {"USB Vendor Name", "SEGGER"}, {"USB Product Name", "J-Link"},
-    {"locationID", 0, 0x1120000}}},
+    {"USB Serial Number", "001050"}, {"USB Vendor Name", "SEGGER"}, {"USB Product Name", "J_Link"},
+    {"kUSBProductString", "J-Link"}, {"locationID", 0, 0x1120000}}},
   [FIRST] = {"IOUSBHostInterface", JLINK, {{"bInterfaceNumber", 0, 1}}},
   [SECOND] = {"IOUSBHostInterface", JLINK, {{"bInterfaceNumber", 0, 3}}},
   [CH340] = {"IOUSBDevice", HUB, {{"idVendor", 0, 0x1a86}, {"idProduct", 0, 0x7523},
