@@ -1,32 +1,11 @@
-import type { ConsolePort, PortState } from "../console/console_port.ts";
+import { DEFAULT_ENCODING } from "../common/encoding.ts";
+import type { LinePatterns } from "../config/project.ts";
+import type { ConsolePort } from "../console/console_port.ts";
 import { Dialogue } from "../console/dialogue.ts";
 import { SentText } from "../console/sent_text.ts";
-import { DEFAULT_ENCODING } from "../common/encoding.ts";
-import { messageOf } from "../common/errors.ts";
-import { Listeners } from "../common/listeners.ts";
-import type { LinePatterns } from "../config/project.ts";
-import type { PortLog } from "../log/port_log.ts";
-import type { SerialDriver } from "../serial/serial_driver.ts";
-import {
-  SerialError,
-  type SerialFault,
-  type SerialLike,
-  type SerialOptions,
-  type SerialOutputSignals,
-  type SerialPortInfo,
-} from "../serial/serial_like.ts";
 import { ShortWriteError, transmit } from "../serial/transmit.ts";
-import { Capture } from "./capture.ts";
-import { ASSERTED, type ControlSignals, restoreSignals } from "./control_signals.ts";
+import { PortLifecycle, type PortSetup } from "./port_lifecycle.ts";
 import { Turns } from "./turns.ts";
-
-export interface BoardSetup {
-  id: string;
-  info: SerialPortInfo;
-  options: Required<SerialOptions>;
-  driver: SerialDriver;
-  log: PortLog;
-}
 
 /** What the user has said about a board. Each part is learned or left at its default otherwise. */
 export interface Preferences {
@@ -40,87 +19,22 @@ export interface Preferences {
   patterns?: LinePatterns;
 }
 
-export interface Problem {
-  fault?: SerialFault;
-  message: string;
-}
-
-/** What a board's next connection needs, if another process is to make it. */
-export interface SavedConnection {
-  options: Required<SerialOptions>;
-  keptSignals?: ControlSignals;
-  node?: string;
-  problem?: Problem;
-  vanished: boolean;
-}
-
-/** One port through its whole life: opened, lost, back under another path, lent, closed. */
-export class Board implements ConsolePort {
+/** A port as sessions use it: its name and preferences, its console, and writes to it. */
+export class Board extends PortLifecycle implements ConsolePort {
   /** Stays the same when the path or the alias changes. */
   readonly id: string;
-  readonly log: PortLog;
-  readonly capture: Capture;
-  readonly dialogue: Dialogue;
+  readonly dialogue: Dialogue = new Dialogue(this.log);
   readonly turns: Turns = new Turns();
   readonly sentText: SentText = new SentText(() => ({
     prompt: this.log.unfinished || (this.dialogue.prompts.latest ?? ""),
     encoding: this.log.encoding,
   }));
-  readonly #driver: SerialDriver;
-  readonly #changes = new Listeners();
-  #info: SerialPortInfo;
-  #node: string | undefined;
-  #displaced = false;
-  #options: Required<SerialOptions>;
-  /** The settings for its next connection, where those differ from the present ones. */
-  #nextOptions: Required<SerialOptions> | undefined;
   #preferences: Preferences = {};
-  #state: PortState = "opening";
-  #stateSince = performance.now();
-  #problem: Problem | undefined;
-  #lastError: string | undefined;
-  #signals = ASSERTED;
-  /** The signals as the user wants them to stay, also after a reconnect. */
-  #keptSignals: ControlSignals | undefined;
-  #open: { port: SerialLike; ended: AbortController; reading: Promise<void> } | undefined;
-  #transition: Promise<unknown> = Promise.resolve();
   #writing: Promise<unknown> = Promise.resolve();
-  /** Why it stays closed, which outlasts a loan. */
-  #closedBecause: string | undefined;
-  #retired = false;
-  #vanishedEarlier = false;
 
-  constructor({ id, info, options, driver, log }: BoardSetup) {
+  constructor({ id, ...setup }: PortSetup & { id: string }) {
+    super(setup);
     this.id = id;
-    this.#node = driver.resolve(info.path);
-    this.#info = info;
-    this.#options = options;
-    this.#driver = driver;
-    this.log = log;
-    this.capture = new Capture(log);
-    this.dialogue = new Dialogue(log);
-  }
-
-  get info(): SerialPortInfo {
-    return this.#info;
-  }
-
-  get path(): string {
-    return this.#info.path;
-  }
-
-  /** What its path led to when it last opened. */
-  get node(): string | undefined {
-    return this.#node;
-  }
-
-  /** It is away, and another device has its path. */
-  get displaced(): boolean {
-    return this.#displaced;
-  }
-
-  get options(): Readonly<Required<SerialOptions>> {
-    return this.#options;
   }
 
   get preferences(): Readonly<Preferences> {
@@ -139,60 +53,9 @@ export class Board implements ConsolePort {
     return this.#preferences.charDelayMs;
   }
 
-  get state(): PortState {
-    return this.#state;
-  }
-
-  /** When the state last changed, by `performance.now`. */
-  get stateSince(): number {
-    return this.#stateSince;
-  }
-
-  /** Why it is not open. */
-  get problem(): Readonly<Problem> | undefined {
-    return this.#problem;
-  }
-
-  /** Why it last failed to open or was lost. It stays when the port is back. */
-  get lastError(): string | undefined {
-    return this.#lastError;
-  }
-
-  /** DTR and RTS as they were last set. */
-  get signals(): ControlSignals {
-    return this.#signals;
-  }
-
   get label(): string {
     if (this.alias) return `${this.alias} (${this.path})`;
     return this.displaced ? `${this.path} (former)` : this.path;
-  }
-
-  /** Its device was there, and went. */
-  get vanished(): boolean {
-    const fault = this.problem?.fault;
-    return (this.capture.breaks > 0 || this.#vanishedEarlier) &&
-      (fault === "lost" || fault === "missing");
-  }
-
-  /** Aborts when the present connection ends; already aborted when there is none. */
-  get connection(): AbortSignal {
-    return this.#open?.ended.signal ?? AbortSignal.abort(this.#notOpen());
-  }
-
-  /** Throws, with the cause and the next step, unless the board is open. */
-  get port(): SerialLike {
-    if (!this.#open) throw this.#notOpen();
-    return this.#open.port;
-  }
-
-  /** Resolves once no open or close is under way. */
-  get settled(): Promise<unknown> {
-    return this.#transition;
-  }
-
-  onChange(listener: () => void): () => void {
-    return this.#changes.add(listener);
   }
 
   /** Changes the preferences that are given. `null` or an empty `prompt` takes one back. */
@@ -202,112 +65,7 @@ export class Board implements ConsolePort {
     this.#preferences = { ...this.#preferences, ...Object.fromEntries(given) };
     this.dialogue.prompts.given = this.#preferences.prompt || undefined;
     this.log.encoding = this.#preferences.encoding ?? DEFAULT_ENCODING;
-    this.log.usePatterns(this.#preferences.patterns);
-    this.#changes.emit();
-  }
-
-  moveTo(info: SerialPortInfo, node: string | undefined = this.#driver.resolve(info.path)): void {
-    this.#info = info;
-    this.#node = node;
-    this.#displaced = false;
-  }
-
-  markDisplaced(): void {
-    this.#displaced = true;
-  }
-
-  /** Says why a board that is waiting cannot be found. */
-  markMissing(message: string): void {
-    this.#problem = { fault: "missing", message };
-  }
-
-  /** Makes the present signals those that it gets after a reconnect. */
-  keepSignals(): void {
-    this.#keptSignals = this.#signals;
-  }
-
-  /** Its present settings hold for this connection only, and these for the next. */
-  revertAfterGap(options: Required<SerialOptions>): void {
-    this.#nextOptions = options;
-  }
-
-  saveConnection(): SavedConnection {
-    const { node, problem, vanished } = this;
-    const options = this.#nextOptions ?? this.#options;
-    return { options, keptSignals: this.#keptSignals, node, problem, vanished };
-  }
-
-  /** For a board that has not been opened yet. One that `isAway` is then looked for. */
-  restoreConnection(saved: SavedConnection, isAway: boolean): void {
-    this.#options = saved.options;
-    this.#keptSignals = saved.keptSignals;
-    if (!isAway) return;
-    this.#node = saved.node;
-    this.#vanishedEarlier = saved.vanished;
-    // A loan has ended with its host.
-    this.#problem = saved.problem?.fault ? saved.problem : { message: "It has not come back yet." };
-    this.#inOrder(() => this.log.resume());
-    this.#enter("waiting");
-  }
-
-  /** Opens it, or reconfigures it if it is open. A failure leaves its settings as they were. */
-  open(info: SerialPortInfo = this.info, changes: Partial<SerialOptions> = {}): Promise<void> {
-    return this.#inOrder(async () => {
-      if (this.state === "lent" || this.#retired) throw this.#notOpen();
-      const options = { ...this.options, ...changes };
-      if (this.#open) return await this.#reconfigure(options);
-      if (this.state !== "opening") this.#keptSignals = undefined;
-      await this.#connect(info, options);
-    });
-  }
-
-  /** One try at a `waiting` port. It never rejects, and never resets the board. */
-  retry(info: SerialPortInfo): Promise<void> {
-    return this.#inOrder(async () => {
-      if (this.state === "waiting") await this.#connect(info, this.options).catch(() => {});
-    });
-  }
-
-  /**
-   * Frees the device. `reason` goes into the log, and into errors until it is open again.
-   * A loan goes on, and the port is closed when that ends.
-   */
-  close(state: "closed" | "waiting", reason: string, fault?: SerialFault): Promise<void> {
-    return this.#inOrder(async () => {
-      if (state === "closed") this.#closedBecause = reason;
-      const applies = state === "closed" ? this.state !== "lent" : this.state === "open";
-      if (applies) await this.#disconnect(state, reason, fault);
-    });
-  }
-
-  /** Closes it for good, so that a call which is still under way cannot open it again. */
-  retire(reason: string): Promise<void> {
-    this.#retired = true;
-    return this.close("closed", reason);
-  }
-
-  /** Frees the device, and keeps it free until the function that it returns is called. */
-  async lend(reason: string): Promise<() => Promise<void>> {
-    await this.#inOrder(async () => {
-      if (this.state === "lent") {
-        throw new Error(`${this.label} is not free: ${this.problem?.message}`);
-      }
-      if (this.#retired) throw this.#notOpen();
-      // A port that never opened has yet to learn its line numbers, and a flash leaves a marker.
-      if (!this.#open) await this.log.resume();
-      await this.#disconnect("lent", reason);
-    });
-    let ended: Promise<void> | undefined;
-    return () =>
-      ended ??= this.#inOrder(() =>
-        this.#closedBecause === undefined
-          ? this.#disconnect("waiting", `${this.path} has not come back yet.`)
-          : this.#disconnect("closed", this.#closedBecause)
-      );
-  }
-
-  reconfigure(options: Required<SerialOptions>): Promise<void> {
-    return this.#inOrder(() => this.#reconfigure(options));
+    this.changes.emit();
   }
 
   /** Writes in one piece. The caller has the turn and has left a marker. */
@@ -326,94 +84,5 @@ export class Board implements ConsolePort {
     });
     this.#writing = writing.catch(() => {});
     return writing;
-  }
-
-  async setSignals(signals: SerialOutputSignals): Promise<void> {
-    await this.port.setSignals(signals);
-    this.#signals = {
-      dataTerminalReady: signals.dataTerminalReady ?? this.signals.dataTerminalReady,
-      requestToSend: signals.requestToSend ?? this.signals.requestToSend,
-    };
-  }
-
-  #inOrder(work: () => Promise<void>): Promise<void> {
-    const done = this.#transition.then(work);
-    this.#transition = done.catch(() => {});
-    return done;
-  }
-
-  async #reconfigure(options: Required<SerialOptions>): Promise<void> {
-    if (JSON.stringify(options) === JSON.stringify(this.options)) return;
-    await this.#open?.port.reconfigure(options);
-    if (options.baudRate !== this.options.baudRate) this.#nextOptions = undefined;
-    this.#options = options;
-    this.capture.startSample();
-    this.#changes.emit();
-  }
-
-  async #connect(info: SerialPortInfo, options: Required<SerialOptions>): Promise<void> {
-    const port = this.#driver.create(info);
-    const node = this.#driver.resolve(info.path);
-    try {
-      await port.open(options);
-      // Another server may have added to its files until this moment.
-      await this.log.resume();
-      if (this.capture.breaks === 0) await this.sentText.recall(this.log);
-    } catch (error) {
-      await port.close();
-      if (this.state === "closed") throw error;
-      // What earlier runs stored can be read without the port.
-      if (this.state === "opening") await this.log.resume();
-      this.#lastError = messageOf(error);
-      const fault = error instanceof SerialError ? error.fault : undefined;
-      this.#problem = { fault, message: this.#lastError };
-      if (this.state !== "waiting") this.#enter("waiting");
-      throw error;
-    }
-    this.#signals = await restoreSignals(port, this.#keptSignals);
-    this.moveTo(info, node);
-    this.#options = options;
-    this.#problem = this.#closedBecause = undefined;
-    const reading = this.capture.read(port).then((reason) => {
-      this.#inOrder(async () => {
-        if (this.#open?.port === port) await this.#disconnect("waiting", reason, "lost");
-      });
-    });
-    this.#open = { port, ended: new AbortController(), reading };
-    this.#enter("open");
-  }
-
-  async #disconnect(state: PortState, reason: string, fault?: SerialFault): Promise<void> {
-    const open = this.#open;
-    this.#problem = { fault, message: reason };
-    if (fault) this.#lastError = reason;
-    if (open) {
-      await open.port.close().catch(() => {});
-      await open.reading;
-      this.capture.noteBreak(reason + this.sentText.gapNote(this.dialogue.lineFeed === "ignored"));
-    }
-    this.#open = undefined;
-    this.#options = this.#nextOptions ?? this.#options;
-    this.#nextOptions = undefined;
-    this.#state = state;
-    open?.ended.abort(this.#notOpen());
-    this.#enter(state);
-    await this.log.flush();
-  }
-
-  #enter(state: PortState): void {
-    this.#state = state;
-    this.#stateSince = performance.now();
-    this.#changes.emit();
-  }
-
-  #notOpen(): Error {
-    const nextSteps: Partial<Record<PortState, string>> = {
-      waiting: " It reopens by itself when it can.",
-      closed: " Call open_serial_port to use it again.",
-      lent: " It comes back when the borrower ends.",
-    };
-    const cause = this.problem?.message ?? "It is still opening.";
-    return new Error(`${this.label} is not open: ${cause}${nextSteps[this.state] ?? ""}`);
   }
 }

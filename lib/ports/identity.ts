@@ -50,3 +50,15 @@ export function storageNameOf(info: SerialPortInfo, others: readonly SerialPortI
   // Windows lets no folder have these names.
   return /^COM\d$/.test(info.path) ? `port-${info.path}` : info.path;
 }
+
+/** The name that version 0.1 gave those logs, if it was another: on macOS it knew no interfaces. */
+export function formerStorageNameOf(
+  info: SerialPortInfo,
+  others: readonly SerialPortInfo[],
+  node: string,
+): string | undefined {
+  if (!/\/cu\.[^/]+$/.test(node)) return undefined;
+  const blind = (port: SerialPortInfo): SerialPortInfo => ({ ...port, usbInterface: undefined });
+  const name = storageNameOf(blind(info), others.map(blind));
+  return name === storageNameOf(info, others) ? undefined : name;
+}

@@ -45,7 +45,7 @@ export class PortLocator {
       open: open.map(({ info }) => info),
       away: others.filter(({ state }) => state !== "open").map(({ info }) => info),
     });
-    if (found !== "ambiguous" || board.vanished) return found;
+    if (found !== "ambiguous" || board.hasLeft) return found;
     // A twin that was only closed, lent or busy is still where it was.
     return unclaimed.find((port) => port.path === path && isSameDevice(port, board.info)) ?? found;
   }

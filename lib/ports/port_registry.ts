@@ -12,7 +12,7 @@ import type { SerialDriver } from "../serial/serial_driver.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import { autoname } from "./preferences/autoname.ts";
 import { Board } from "./board.ts";
-import { storageNameOf } from "./identity.ts";
+import { formerStorageNameOf, storageNameOf } from "./identity.ts";
 import { PortLocator } from "./port_locator.ts";
 import { isAny } from "./port_policy.ts";
 import { PortScanner } from "./port_scanner.ts";
@@ -129,12 +129,12 @@ export class PortRegistry {
       ...listing.filter(({ path }) => path !== info.path),
       ...this.boards.map((board) => board.info),
     ];
-    const id = unusedName(
-      fileNameFor(storageNameOf(info, others)),
-      (id) => this.boards.every((board) => board.id !== id),
-    );
+    const isFree = (id: string): boolean => this.boards.every((board) => board.id !== id);
+    const id = unusedName(fileNameFor(storageNameOf(info, others)), isFree);
     const { settings } = user;
     const folder = this.logFolderFor(settings);
+    const former = formerStorageNameOf(info, others, this.driver.resolve(info.path) ?? info.path);
+    if (former && isFree(fileNameFor(former))) folder?.rename(fileNameFor(former), id);
     const log = saved ?? new PortLog({
       ...settings,
       clock: this.#clock,

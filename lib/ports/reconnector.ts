@@ -3,6 +3,7 @@ import { isUrl } from "../serial/port_url.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
 import type { PortRegistry } from "./port_registry.ts";
 import type { Board } from "./board.ts";
+import { isKnownByPath } from "./port_locator.ts";
 import { isBarePseudoTerminal } from "./port_policy.ts";
 
 /** A reset through native USB is over within seconds. After that, looking less often saves CPU. */
@@ -50,8 +51,10 @@ export class Reconnector {
     const found = this.registry.locator.locate(board, listing);
     if (typeof found === "object" && this.#mayOpen(board, found)) return this.#try(board, found);
     const fault = board.problem?.fault;
+    // A path may also be out of sight for lack of permission, which the listing is not.
+    const wasRefused = fault === "busy" || (fault === "denied" && !isKnownByPath(board));
     if (found === "ambiguous") board.markMissing(AMBIGUOUS);
-    else if (!found && fault === "busy") board.markMissing(missingError(board.path).message);
+    else if (!found && wasRefused) board.markMissing(missingError(board.path).message);
     const now = performance.now();
     search.tries = 0;
     search.due = now + (now - board.stateSince < LOOK.eagerForMs ? LOOK.eagerMs : LOOK.patientMs);

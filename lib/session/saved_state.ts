@@ -1,4 +1,5 @@
-import type { Board, Preferences, SavedConnection } from "../ports/board.ts";
+import type { Board, Preferences } from "../ports/board.ts";
+import type { SavedConnection } from "../ports/port_lifecycle.ts";
 import type { PortRegistry } from "../ports/port_registry.ts";
 import { entryOf } from "../ports/preferences/project_boards.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";

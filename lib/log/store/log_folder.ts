@@ -57,6 +57,19 @@ export class LogFolder {
     return namesIn(this.path);
   }
 
+  /** Gives a port's folder another name, unless one of that name has files already. */
+  rename(from: string, to: string): void {
+    if (!(["read", "write"] as const).every((name) => isGranted({ name, path: this.path }))) return;
+    try {
+      Deno.renameSync(join(this.path, from), join(this.path, to));
+    } catch {
+      // If it exists, it stays a stored log of its own.
+      return;
+    }
+    this.#ports.delete(from);
+    this.#sideBytes.delete(from);
+  }
+
   /** Looks at a port's files again, since another server may have written or removed some. */
   async survey(port: string): Promise<void> {
     const segments = this.segmentsOf(port);

@@ -40,10 +40,13 @@ export function fakeUsb() {
   /** Without a device the terminal is not listed, like an emulator's. */
   function plug(name: string, device?: Device) {
     const pty = openPty({ link: pathOf(name) });
-    const info = { ...device, path: pty.path };
+    const info = { path: pty.path };
     ptys.add(pty);
-    if (device) listed.set(pty.path, info);
-    publish();
+    function list(details: Device) {
+      listed.set(pty.path, Object.assign(info, details));
+      publish();
+    }
+    if (device) list(device);
     function unlist() {
       if (listed.get(pty.path) === info) listed.delete(pty.path);
       publish();
@@ -53,7 +56,7 @@ export function fakeUsb() {
       ptys.delete(pty);
       await pty.close();
     }
-    return { ...pty, node: Deno.realPathSync(pty.path), unlist, unplug };
+    return { ...pty, node: Deno.realPathSync(pty.path), list, unlist, unplug };
   }
 
   /** Starts a subcommand, or a bare server, beside this bus's servers. */
