@@ -64,6 +64,7 @@ export class Board extends PortLifecycle implements ConsolePort {
       .map(([key, value]) => [key, value ?? undefined]);
     this.#preferences = { ...this.#preferences, ...Object.fromEntries(given) };
     this.dialogue.prompts.given = this.#preferences.prompt || undefined;
+    this.log.usePatterns(this.#preferences.patterns);
     this.log.encoding = this.#preferences.encoding ?? DEFAULT_ENCODING;
     this.changes.emit();
   }
