@@ -4,6 +4,7 @@ import { Listeners } from "../common/listeners.ts";
 import { NO_CONTEXT, type RpcContext, withMethods } from "../common/rpc.ts";
 import { escapeControls } from "../common/text.ts";
 import { delay } from "../common/time.ts";
+import { settlesWithin } from "../common/waiting.ts";
 import type { Settings } from "../config/settings.ts";
 import { Secrets } from "../log/capture/secrets.ts";
 import type { LocalClient } from "../session/local/local_client.ts";
@@ -15,6 +16,7 @@ import type { Tool } from "../tools/tool.ts";
 import type { Host } from "./host.ts";
 import type { HostClient } from "./host_client.ts";
 import type { HostOptions, HostServer } from "./host_server.ts";
+import { FLASHER_GOES_ON, LastingFlashers } from "./lasting_flasher.ts";
 import type { Hello, HostEnd, Link, SessionEnd } from "./link.ts";
 import { takeOrFind } from "./lock.ts";
 
@@ -23,6 +25,7 @@ const RELEASED = "The person released the ports, and may be using them. Ask befo
 const CHANGED_HANDS = "gap: nothing was captured while the ports changed hands.";
 /** Between tries to take over. It also lets a lender, whose flasher has a port, go first. */
 const TAKE_OVER_RETRY_MS = 400;
+const HOST_EXIT_MS = 2000;
 
 type Passive = boolean | "always";
 
@@ -32,6 +35,8 @@ interface Joined {
   passive: boolean;
   /** The host's process, unless it is this one. */
   other?: HostClient;
+  /** Resolves when that process has closed the link, just before it frees the lock. */
+  gone: Promise<void>;
 }
 
 /**
@@ -60,6 +65,7 @@ export class Connection {
   readonly #secrets = new Secrets();
   #lostAt: number | undefined;
   #notes: string[] = [];
+  readonly #flashers: LastingFlashers;
 
   constructor(
     readonly settings: Settings,
@@ -68,6 +74,7 @@ export class Connection {
     private readonly loadViewer: HostOptions["loadViewer"],
   ) {
     this.project = new ProjectFile(settings);
+    this.#flashers = new LastingFlashers(client, this.#closed.signal);
     if (settings.ports.length > 0) return;
     this.#portsAtStart = environment.driver.list().catch(() => undefined);
   }
@@ -103,6 +110,9 @@ export class Connection {
         // A read or a wait that the host's end has cut short goes on under the next host.
         const isCut = takingOver !== this.#takingOver && !this.#closed.signal.aborted;
         if (isCut && tool.annotations.readOnlyHint && !context.signal.aborted) continue;
+        if (isCut && name === "flash_board" && this.#flashers.ended) {
+          throw new Error(FLASHER_GOES_ON);
+        }
         const reply = await calling;
         if (notes === this.#notes && !reply.isError && !context.signal.aborted) this.#notes = [];
         return reply;
@@ -163,6 +173,7 @@ export class Connection {
     if (need === "none") return { host: this.#portless, notes: [] };
     if (need === "unneeded") return { host: this.#joined?.link ?? this.#portless, notes: [] };
     try {
+      if (!this.#joined && this.#flashers.ended) throw new Error(FLASHER_GOES_ON);
       const { link } = await this.join({ reopens: need === "reopens" });
       return { host: link, notes: this.#notes };
     } catch (error) {
@@ -207,10 +218,12 @@ export class Connection {
       if (released) [this.#released, this.#lostAt] = [true, undefined];
       if (this.#joined?.link === link) this.#afterHostEnd(released);
     };
-    const end = this.#sessionEnd(onEnd);
+    const end = this.#sessionEnd(onEnd, () => hasEnded && !this.#released);
+    const gone = Promise.withResolvers<void>();
     const link: Link | undefined = other
       ? await other.link(end, () => {
         onEnd(false);
+        gone.resolve();
         this.client.closeAll();
       })
       : this.#server!.host!.accept(end, false);
@@ -231,7 +244,7 @@ export class Connection {
       if (!hasEnded) throw error;
     });
     if (hasEnded) return;
-    this.#joined = { link, other, passive: hello.passive! };
+    this.#joined = { link, other, passive: hello.passive!, gone: gone.promise };
     this.#lostAt = undefined;
     this.project.watch(project, (next) => link.setProject(next, NO_CONTEXT), this.#closed.signal);
   }
@@ -242,8 +255,9 @@ export class Connection {
     return { other };
   }
 
-  #sessionEnd(onEnd: (released: boolean) => void): SessionEnd {
-    const own: Pick<SessionEnd, "remember" | "keepSecrets" | "hostEnds"> = {
+  #sessionEnd(onEnd: (released: boolean) => void, hostHasExited: () => boolean): SessionEnd {
+    const own: Pick<SessionEnd, "remember" | "keepSecrets" | "hostEnds" | "runFlasher"> = {
+      runFlasher: (program, context) => this.#flashers.run(program, context, hostHasExited),
       remember: (ports) => Promise.resolve(void (this.#saved = ports)),
       keepSecrets: (secrets) => Promise.resolve(this.#secrets.add(...secrets)),
       hostEnds: ({ released }) => Promise.resolve(onEnd(released)),
@@ -252,27 +266,39 @@ export class Connection {
   }
 
   #afterHostEnd(released: boolean): void {
-    const { passive } = this.#joined!;
+    const { passive, gone } = this.#joined!;
     this.#joined = undefined;
     if (released || passive) {
       const earlier = this.settings.logDir ? " Search earlier lines with history." : "";
       this.#notes = [CHANGED_HANDS + earlier];
     } else {
       this.#lostAt = this.environment.clock();
-      this.#takingOver = this.#takeOver();
+      this.#takingOver = this.#takeOver(gone);
     }
     this.#ends.emit({ released });
   }
 
-  async #takeOver(): Promise<void> {
+  async #takeOver(gone: Promise<void>): Promise<void> {
     const { signal } = this.#closed;
     const pause = (): Promise<void> => delay(TAKE_OVER_RETRY_MS, signal).catch(() => {});
-    if (this.#saved.some(({ state }) => state === "lent")) {
-      this.#joining = this.#joining.then(pause);
+    const flashing = this.#flashers.ended;
+    if (flashing) this.#joining = this.#joining.then(() => this.#holdLockUntil(flashing));
+    else if (this.#saved.some(({ state }) => state === "lent")) {
+      this.#joining = this.#joining.then(() => settlesWithin(HOST_EXIT_MS, gone, signal)).then(
+        pause,
+      );
     }
     while (!signal.aborted && !this.#released) {
       if (await this.join().catch(pause)) return;
     }
+  }
+
+  /** Keeps every other session off the port that its flasher has. */
+  async #holdLockUntil(flashed: Promise<string[]>): Promise<void> {
+    do {
+      if (!this.#server && !this.#closed.signal.aborted) await this.holdLock().catch(() => {});
+    } while (!await settlesWithin(TAKE_OVER_RETRY_MS / 10, flashed));
+    this.#notes = await flashed;
   }
 
   #hostOptions(lending: boolean): HostOptions {
