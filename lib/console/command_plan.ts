@@ -2,8 +2,10 @@ import { encodeText } from "../common/encoding.ts";
 import { byteLength, escapeControls, plural } from "../common/text.ts";
 import { masked, splitAtSecrets } from "../log/capture/secrets.ts";
 import type { ConsolePort } from "./console_port.ts";
+import { escapeForPrintf, isAtLinuxEditor, withoutTabs } from "./linux_editor.ts";
 import { PAGER, PYTHON_PROMPT } from "./prompts.ts";
 import { AT_COMMAND, AT_RESULT, resultCodeFor, STARTS_DATA } from "./result_codes.ts";
+import { dialectOf } from "./risk/judge_line.ts";
 import { checkWriteSize } from "../serial/transmit.ts";
 import { pendingQuery } from "./terminal_queries.ts";
 import { secretsIn } from "./typed_secrets.ts";
@@ -63,6 +65,11 @@ export function parseEol(eol: string | undefined): string | undefined {
   throw new Error(`${JSON.stringify(eol)} is not a line end. Use lf, cr, crlf or none as eol.`);
 }
 
+/** A TAB that ends a command asks for completion. Any other is part of its text. */
+export function hasInnerTab(command: string): boolean {
+  return command.trimEnd().includes("\t");
+}
+
 /** `tag` keeps a plan that is made again to the bytes that were approved. */
 export function planCommand(board: ConsolePort, request: CommandText, tag?: string): CommandPlan {
   const { command } = request;
@@ -99,8 +106,16 @@ export function planCommand(board: ConsolePort, request: CommandText, tag?: stri
     return { ...common, lines: [{ text: command, eol }], paste: false, mayAddReturn: false };
   }
 
-  const paste = texts.length > 1 && board.log.unfinished === PYTHON_PROMPT;
-  const lines = !paste && HERE_DOCUMENT.test(command) ? withoutTabs(texts) : texts;
+  const row = board.log.unfinished;
+  const hasTab = hasInnerTab(command);
+  const paste = (texts.length > 1 || hasTab) && row === PYTHON_PROMPT;
+  const isLinux = !request.isLater && (isAtLinuxEditor(board) || dialectOf(row) === "posix");
+  const escapesTabs = !paste &&
+    (HERE_DOCUMENT.test(command) ? command.includes("\t") : hasTab && isLinux);
+  const lines = escapesTabs ? withoutTabs(texts) : texts;
+  if (escapesTabs) {
+    secrets.push(...secrets.filter((one) => command.includes(one)).map(escapeForPrintf));
+  }
   const exitTag = request.exitCode ? tag ?? `rc_${crypto.randomUUID().slice(0, 3)}=` : undefined;
   if (exitTag) appendExitQuery(lines, exitTag);
   return {
@@ -130,19 +145,6 @@ function feedPatience(
       : 0;
   }));
   return modemEnd !== "cr" && ms > modemEnd ? ms : undefined;
-}
-
-/** A shell's line editor takes TAB for completion, so the shell is made to put the TABs in itself. */
-function withoutTabs(texts: string[]): string[] {
-  const text = texts.join("\n");
-  if (!text.includes("\t")) return texts;
-  const escapes: Record<string, string> = {
-    "\t": "\\t",
-    "\\": "\\\\",
-    "'": "\\0047",
-    "!": "\\0041",
-  };
-  return `eval "$(printf %b '${text.replace(/[\t\\'!]/g, (key) => escapes[key])}')"`.split("\n");
 }
 
 /** A comment or a here-document would swallow the query, so there it gets a line of its own. */

@@ -6,6 +6,8 @@ export interface Leftover {
   text: string;
   /** Nobody meant it to stay: a write was cut short, and it could not be seen to be erased. */
   isCut: boolean;
+  /** A write that nobody was asked about has been refused because of it. */
+  isTold?: boolean;
 }
 
 /** The line that the board is reading. One write types at a time, also an interrupt key, which takes no turn. */

@@ -6,6 +6,7 @@ import { type CommandPlan, PASTE_MODE, textOf } from "./command_plan.ts";
 import type { Echo } from "./echo.ts";
 import type { Exchange } from "./exchange.ts";
 import { addFeedIfAwaited, addReturnIfIgnored, IGNORED_LF_MS, SLOW_ECHO_MS } from "./line_ends.ts";
+import { isAtLinuxEditor } from "./linux_editor.ts";
 import { PASTE_PROMPT, PYTHON_CONTINUATION, PYTHON_PROMPT } from "./prompts.ts";
 import { describeShortWrite, ShortWriteError } from "../serial/transmit.ts";
 import { answerQueries } from "./terminal_queries.ts";
@@ -21,7 +22,6 @@ const EARLIER_COMMAND_MS = 1000;
 const ERASE_MS = 300;
 const TAKE_BACK_MS = 5000;
 const PASTE_BANNER = "paste mode; Ctrl-C to cancel, Ctrl-D to finish";
-const LINUX_EDITOR = /[#$] \x1b\[6n$|\x1b\[\?2004h[^\n]*[#$] (?:\x1b\[[\d;]*m)?$/;
 const MAX_MARKER_BYTES = 4096;
 /** The keys after which a console shows its prompt: Ctrl-B, Ctrl-C, Ctrl-D and Ctrl-Z. */
 const ENDING_KEY = /[\x02-\x04\x1a\r\n]$/;
@@ -249,13 +249,6 @@ class CommandEntry {
     throw new Error("The board was still busy and dropped the line's start. Send it again.");
   }
 
-  /** Busybox's and readline's editors read from a terminal driver, which buffers 4 KiB. */
-  get #takesBursts(): boolean {
-    const { dialogue: { prompts }, log: { raw, unfinished } } = this.board;
-    const tail = new TextDecoder().decode(raw.slice(Math.max(raw.start, raw.end - 256)));
-    return unfinished === prompts.latest && LINUX_EDITOR.test(tail);
-  }
-
   #asEchoed(text: string): string {
     return escapeControls(masked(text, this.plan.secrets));
   }
@@ -266,7 +259,7 @@ class CommandEntry {
     this.echoes.push(echo);
     this.#open = { echo, text, from: typist.keysSent };
     const secretEcho = log.secrets.expectEcho(log.unfinished, text, plan.secrets);
-    const write = this.#takesBursts && !secretEcho ? typist.typeInBursts : typist.type;
+    const write = isAtLinuxEditor(this.board) && !secretEcho ? typist.typeInBursts : typist.type;
     await write.call(typist, text + eol, () => {
       if (exchange.behind > 0) this.#refuseIfStartIsLost(echo.text);
       echo.sent = eol !== "";
@@ -287,7 +280,7 @@ class CommandEntry {
     const earlier = pieces.length > 1 ? undefined : input.leftover;
     const open = pieces.at(-1)!;
     const text = (earlier?.text ?? "") + (/\p{Cc}/u.test(open) ? "" : this.#asEchoed(open));
-    const isCut = earlier?.isCut ?? false;
-    input.leftover = text === "" || this.exchange.awaitsData ? undefined : { text, isCut };
+    const isHeld = text !== "" && !this.exchange.awaitsData;
+    input.leftover = isHeld ? { isCut: false, ...earlier, text } : undefined;
   }
 }

@@ -1,7 +1,13 @@
 import { messageOf } from "../common/errors.ts";
 import { compilePattern } from "../common/pattern.ts";
 import { escapeControls } from "../common/text.ts";
-import { describeInput, describePlan, planCommand, textOf } from "../console/command_plan.ts";
+import {
+  describeInput,
+  describePlan,
+  hasInnerTab,
+  planCommand,
+  textOf,
+} from "../console/command_plan.ts";
 import { expectsPassword, secretsIn } from "../console/typed_secrets.ts";
 import type { Board } from "../ports/board.ts";
 import { formatHex, parseHex } from "../protocol/hex.ts";
@@ -112,6 +118,7 @@ function describeStep(
     reset && `reset by ${describeReset(board, reset)}`,
     command && `send ${describePlan(command)}`,
     command && command.lines.length > 1 && !command.paste && "by paste mode at a Python prompt",
+    command && !isFirst && hasInnerTab(textOf(command)) && "with its TABs kept from completion",
     bytes && `send bytes ${formatHex(bytes)}`,
     expect && "wait for output",
     delayMs && `wait ${delayMs} ms`,

@@ -1,5 +1,5 @@
 import { messageOf } from "../common/errors.ts";
-import { escapeControls } from "../common/text.ts";
+import { escapeControls, shorten } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { Intent } from "../operations/intent.ts";
@@ -98,16 +98,33 @@ async function takeTurns(
   return operation;
 }
 
+function mayJoin({ interrupts, flashes, signalsOnly }: Write<unknown>): boolean {
+  return !(interrupts || flashes || signalsOnly);
+}
+
+/** The rest of a write that was cut short makes the next one risky, or else stops it once. */
+function riskOfLeftover({ settings }: Call, boards: readonly Board[]): string | undefined {
+  const board = boards.find(({ dialogue }) => dialogue.input.leftover?.isCut);
+  if (!board) return undefined;
+  const leftover = board.dialogue.input.leftover!;
+  if (settings.writeConfirm !== "off" || leftover.isTold) return "it may join an unfinished line";
+  leftover.isTold = true;
+  throw new Error(
+    `${board.label}  not sent: the board's line may still hold ` +
+      `${JSON.stringify(shorten(leftover.text, 200))} from a write that was cut short, and this ` +
+      "would join it. Discard it by sending \\u0003, or call again to send this anyway.",
+  );
+}
+
 /** The person gives the turn up after each key, and a write must not join what they have begun. */
 async function takeTurnsAtLineStart(
   call: Call,
   boards: readonly Board[],
   write: Write<unknown>,
 ): Promise<Operation> {
-  const mayJoin = !(write.interrupts || write.flashes || write.signalsOnly);
   for (let waitedMs = 0;; waitedMs += PERSONS_LINE.pollMs) {
     const operation = await takeTurns(call, boards, write);
-    const board = mayJoin && boards.find((board) => usedKeyboardOf(board)?.unfinished);
+    const board = mayJoin(write) && boards.find((board) => usedKeyboardOf(board)?.unfinished);
     if (!board) return operation;
     operation.finish();
     const keyboard = usedKeyboardOf(board)!;
@@ -145,6 +162,8 @@ async function approvedInTurn<Outcome>(
     try {
       for (const signal of [call.signal, place.signal, connection]) signal?.throwIfAborted();
       intent = write.prepare();
+      const joins = mayJoin(write) ? riskOfLeftover(call, boards) : undefined;
+      intent.risk ??= joins;
     } catch (error) {
       operation.finish();
       throw error;

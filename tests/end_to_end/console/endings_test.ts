@@ -84,10 +84,15 @@ testWith(SHELL_NEEDS, "on a busybox shell", async (t) => {
     assert.deepEqual([ended, lines], ["prompt", ["two"]]);
     assert.match(head, /unread/);
   });
-  await t.step("a TAB in a here-document arrives, and one that is eaten is told", async () => {
+  await t.step("a TAB arrives, hides no secret from the mask, or is told as eaten", async () => {
     await send("cat >mk <<'EOF'\nall:\n\techo 'it' \\n $x !\nEOF");
     assert.equal(Deno.readTextFileSync(file("mk")), "all:\n\techo 'it' \\n $x !\n");
-    assert.match((await send("echo zq\tb")).text, /took a TAB/);
+    assert.deepEqual((await send("echo 'a\tb' | cut -f2")).lines, ["b"]);
+    await send("cat >pw <<EOF\n\tkey=hunter!twenty\nEOF", { secret: "hunter!twenty" });
+    assert.equal(Deno.readTextFileSync(file("pw")), "\tkey=hunter!twenty\n");
+    const told = (await shell.ok("get_recent_logs")).text + shell.questions.at(-1);
+    assert.doesNotMatch(told, /hunter|twenty/);
+    assert.match((await send("echo zq\t")).text, /took a TAB/);
   });
   await t.step("a saved panic is text", async () => {
     Deno.writeTextFileSync(file("saved"), `${PANIC.join("\n")}\n`);
@@ -138,19 +143,31 @@ testWith(SHELL_NEEDS, "on a busybox shell", async (t) => {
   });
 });
 
-testWith([], "what cannot be seen to be erased is shown in the next question", async () => {
+async function afterCutLine(confirm: string) {
   const board = scriptedBoard({ echo: "none" });
-  const env = { SERIAL_WRITE_CONFIRM: "all", SERIAL_CHAR_DELAY: "30" };
-  await using server = await serve(board, env, { onAsk: () => APPROVE });
+  const env = { SERIAL_WRITE_CONFIRM: confirm, SERIAL_CHAR_DELAY: "30" };
+  const server = await serve(board, env, { onAsk: () => APPROVE });
   const cancel = new AbortController();
   const cut = server.call(SEND, { command: `setenv bootcmd ${"x".repeat(200)}` }, cancel);
-  await eventually(() => board.receivedText().includes("setenv"));
+  await eventually(() => board.receivedText().includes("set"));
   cancel.abort();
   await assert.rejects(cut);
+  return server;
+}
+
+testWith([], "what cannot be seen to be erased is shown in a question", async () => {
+  await using server = await afterCutLine("risky");
   assert.match((await server.ok(SEND, { command: "version" })).text, /cut short/);
-  assert.match(server.questions[1], /may still hold "setenv.*would then read "setenv.*version"/);
+  assert.match(server.questions[1], /may still hold "set.*would then read "set.*version"/);
   await server.ok(SEND, { command: "again" });
-  assert.doesNotMatch(server.questions[2], /still hold/);
+  assert.equal(server.questions.length, 2);
+});
+
+testWith([], "with approval off, what cannot be seen to be erased stops one write", async () => {
+  await using server = await afterCutLine("off");
+  assert.match(await server.error(SEND, { command: "version" }), /not sent.*may still hold "set/);
+  assert.deepEqual(server.board.commands, []);
+  await server.ok(SEND, { command: "version" });
 });
 
 testWith(MICROPYTHON_NEEDS, "MicroPython's answer with no line end comes every time", async () => {
@@ -161,6 +178,7 @@ testWith(MICROPYTHON_NEEDS, "MicroPython's answer with no line end comes every t
     ["print(6*7, end='')", ["42"]],
     ["print(42, end='')", ["42"]],
     ["1+1", ["2"]],
+    ["print(ord('\t'))", ["9"]],
   ];
   for (const [command, wanted] of cases) {
     const { ended, lines } = await python.ok(SEND, { command });
