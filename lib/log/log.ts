@@ -54,12 +54,14 @@ export class Log {
   readonly buffer: LineBuffer;
   /** The events of this run. Their numbers are final once `events` has resolved. */
   readonly timeline: Timeline = new Timeline();
-  readonly history: History | undefined;
-  readonly decodings: KeptDecodings;
+  history: History | undefined;
+  decodings: KeptDecodings;
   /** The number of the newest line. */
   last = 0;
   /** The number of the last line of earlier runs. */
   runStart = 0;
+  /** After `moveTo`, its `runStart`. A place that was noted before then means this one. */
+  movedStart = 0;
   /** The line that has no end yet: a prompt, a countdown. */
   unfinished = "";
   lastByteTime: number | undefined;
@@ -145,6 +147,17 @@ export class Log {
     this.numberAfter(await this.history?.resume() ?? 0);
     // A banner that an earlier run has learned must be known before the board's next boot.
     if (await this.#unreadLines() <= READ_AT_ONCE_LINES) await this.indexed().catch(() => {});
+  }
+
+  /** Goes on in another folder, unless it has lines already or its numbers would have to jump there. */
+  async moveTo(history: History): Promise<void> {
+    const stored = await history.resume();
+    if (this.last > this.runStart || stored < this.last) return;
+    this.numberAfter(this.movedStart = stored);
+    this.history = history;
+    this.decodings = new KeptDecodings(history.decodingsFile);
+    this.#index = new EventIndex(history, this.timeline.patterns);
+    this.#earlier = NO_EVENTS;
   }
 
   /** Leaves the numbers up to `stored` to the lines of another run. */

@@ -21,6 +21,8 @@ export interface PortSetup {
   options: Required<SerialOptions>;
   driver: SerialDriver;
   log: PortLog;
+  /** Runs when a device has opened, before its first byte is logged. */
+  onOpen?(info: SerialPortInfo): Promise<void>;
 }
 
 interface Problem {
@@ -44,6 +46,7 @@ export abstract class PortLifecycle {
   abstract readonly dialogue: Dialogue;
   abstract readonly sentText: SentText;
   readonly #driver: SerialDriver;
+  readonly #onOpen: PortSetup["onOpen"];
   protected readonly changes: Listeners = new Listeners();
   #info: SerialPortInfo;
   #node: string | undefined;
@@ -66,11 +69,12 @@ export abstract class PortLifecycle {
   #vanishedEarlier = false;
   #hasLeft = false;
 
-  constructor({ info, options, driver, log }: PortSetup) {
+  constructor({ info, options, driver, log, onOpen }: PortSetup) {
     this.#node = driver.resolve(info.path);
     this.#info = info;
     this.#options = options;
     this.#driver = driver;
+    this.#onOpen = onOpen;
     this.log = log;
     this.capture = new Capture(log);
   }
@@ -288,6 +292,7 @@ export abstract class PortLifecycle {
     const node = this.#driver.resolve(info.path);
     try {
       await port.open(options);
+      await this.#onOpen?.(info);
       // Another server may have added to its files until this moment.
       await this.log.resume();
       if (this.capture.breaks === 0) await this.sentText.recall(this.log);

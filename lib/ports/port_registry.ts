@@ -129,7 +129,8 @@ export class PortRegistry {
       ...listing.filter(({ path }) => path !== info.path),
       ...this.boards.map((board) => board.info),
     ];
-    const isFree = (id: string): boolean => this.boards.every((board) => board.id !== id);
+    const isFree = (id: string): boolean =>
+      this.boards.every((board) => board.id !== id && board.log.history?.name !== id);
     const id = unusedName(fileNameFor(storageNameOf(info, others)), isFree);
     const { settings } = user;
     const folder = this.logFolderFor(settings);
@@ -142,7 +143,14 @@ export class PortRegistry {
       history: folder && new History(folder, id),
     });
     const options = optionsFor(info, user);
-    const board = new Board({ id, info, options, driver: this.driver, log });
+    // A port that was missing at the start shows only then which device's log it goes on with.
+    const onOpen = async (found: SerialPortInfo): Promise<void> => {
+      if (!folder || usbIdOf(board.info) || !usbIdOf(found)) return;
+      const twins = (await this.scanner.list()).filter(({ path }) => path !== found.path);
+      const name = fileNameFor(storageNameOf(found, twins));
+      if (isFree(name)) await log.moveTo(new History(folder, name));
+    };
+    const board = new Board({ id, info, options, driver: this.driver, log, onOpen });
     this.want(board, user);
     let wasOpen = false;
     board.onChange(() => {
@@ -154,7 +162,9 @@ export class PortRegistry {
       if (hasOpened) this.#settleIn(board);
       const { path, alias, info: { serialNumber } } = board;
       // Most folders are named after the path, which then says all.
-      if (alias || id !== fileNameFor(path)) log.history?.callIt({ path, alias, serialNumber });
+      if (alias || log.history?.name !== fileNameFor(path)) {
+        log.history?.callIt({ path, alias, serialNumber });
+      }
       this.scanner.schedule();
       this.#changes.emit();
     });

@@ -88,12 +88,14 @@ export async function showWait(
 /** The same without the unfinished line. */
 export async function condenseWait(
   board: Board,
-  span: Span,
+  waited: Span,
   maxBytes: number,
   style: LineStyle,
   isBrief?: boolean,
 ): Promise<Condensed & { notes: string[] }> {
   const { log } = board;
+  const hasMoved = waited.after < log.movedStart && log.movedStart <= waited.line;
+  const span = hasMoved ? { ...waited, after: log.movedStart } : waited;
   const isInCrash = crashLinesOf(log.knownEvents.crashes);
   const condenser = new Condenser(maxBytes - NOTE_BYTES, style, isInCrash, isBrief);
   // A wait that has matched ends at the line that it was for.

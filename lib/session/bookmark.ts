@@ -57,7 +57,7 @@ export class Bookmark {
 
   /** Before the first clear, that is the start of this run. */
   get cleared(): ClearPoint {
-    return this.#cleared ?? { line: this.#board.log.runStart, byte: 0 };
+    return this.#ifCurrent(this.#cleared) ?? { line: this.#board.log.runStart, byte: 0 };
   }
 
   get hasCleared(): boolean {
@@ -71,12 +71,13 @@ export class Bookmark {
   }
 
   get position(): Position {
-    return this.#position ?? { line: this.cleared.line };
+    return this.#ifCurrent(this.#position) ?? { line: this.cleared.line };
   }
 
   get told(): Told {
-    const { runStart } = this.#board.log;
-    return this.#told ?? { boot: runStart, crash: runStart, gaps: 0 };
+    const { runStart, movedStart } = this.#board.log;
+    const isCurrent = this.#told && this.#told.boot >= movedStart;
+    return isCurrent ? this.#told! : { boot: runStart, crash: runStart, gaps: 0 };
   }
 
   /** All that there is to tell now. */
@@ -114,6 +115,10 @@ export class Bookmark {
     const [{ text = "" } = {}] = this.#board.log.buffer.lines(marker - 1, marker - 1);
     const isPrompt = SHELL_PROMPT_END.test(text) && text.indexOf(" ") === text.length - 1;
     return { count: marker - 1 - since - Number(isPrompt), since };
+  }
+
+  #ifCurrent<Place extends { line: number }>(place: Place | undefined): Place | undefined {
+    return place && place.line >= this.#board.log.movedStart ? place : undefined;
   }
 
   save(): SavedBookmark {

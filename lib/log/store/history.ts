@@ -20,10 +20,11 @@ interface OpenSegment {
 /** One port's lines on disk. */
 export class History {
   readonly writer: BatchWriter = new BatchWriter((batches) => this.#save(batches));
+  /** The name of its folder. */
+  readonly name: string;
   readonly path: string;
   readonly segments: readonly Segment[];
   readonly #folder: LogFolder;
-  readonly #port: string;
   #open: OpenSegment | undefined;
   /** Kept through a flood, and let go after it. */
   #output: WeakRef<LineEncoder> | undefined;
@@ -31,7 +32,7 @@ export class History {
 
   constructor(folder: LogFolder, port: string) {
     this.#folder = folder;
-    this.#port = port;
+    this.name = port;
     this.path = join(folder.path, port);
     this.segments = folder.segmentsOf(port);
   }
@@ -55,7 +56,7 @@ export class History {
     // A board that sleeps reconnects all day, and should not start a file each time.
     if (open && await this.#folder.isNewest(open.segment)) return open.next - 1;
     this.#closeSegment();
-    await this.#folder.survey(this.#port);
+    await this.#folder.survey(this.name);
     this.summarizeWhenIdle();
     const newest = this.segments.at(-1);
     if (!newest) return 0;
@@ -66,11 +67,11 @@ export class History {
   }
 
   summarizeWhenIdle(): void {
-    this.#folder.summarizer.note(this.#port);
+    this.#folder.summarizer.note(this.name);
   }
 
   stopSummarizing(): void {
-    this.#folder.summarizer.forget(this.#port);
+    this.#folder.summarizer.forget(this.name);
   }
 
   /** What is stored of the lines `from` to `to`, oldest first. */
@@ -141,7 +142,7 @@ export class History {
       throw error;
     }
     const segment = { ...name, path, bytes: 0, active: true };
-    const segments = this.#folder.segmentsOf(this.#port);
+    const segments = this.#folder.segmentsOf(this.name);
     // A survey may have seen the new file first.
     if (segments.at(-1)?.path === path) segments.pop();
     segments.push(segment);
@@ -161,7 +162,7 @@ export class History {
       written += await file.write(bytes.subarray(written));
     }
     await this.#folder.grow(segment, bytes.length);
-    this.#folder.summarizer.note(this.#port, bytes.length);
+    this.#folder.summarizer.note(this.name, bytes.length);
     return true;
   }
 

@@ -201,3 +201,28 @@ testWith([], "of many boards that came and went, the longest gone is forgotten",
   assert.equal(status.match(/state: waiting/g)?.length, 64);
   assert.doesNotMatch(status, /unit0 /);
 });
+
+testWith(
+  [],
+  "a named port that is missing at the start goes on with its device's log",
+  async () => {
+    await using usb = fakeUsb();
+    const settings = { SERIAL_PORT: usb.pathOf("ttyUSB0"), SERIAL_LOG_DIR: usb.pathOf("logs") };
+    const first = usb.plug("ttyUSB0", PUMP);
+    {
+      await using server = await usb.start(settings);
+      await first.write("yesterday\n");
+      await heard(server, "yesterday");
+    }
+    await first.unplug();
+    await using server = await usb.start(settings);
+    await statusShows(server, /state: waiting/);
+    await server.ok("wait_for_output", { patterns: ["day"], timeout_ms: 10, allow_reboot: true });
+    const waiting = server.ok("wait_for_output", { patterns: ["day"], allow_reboot: true });
+    await usb.plug("ttyUSB0", PUMP).write("today\n");
+    assert.deepEqual((await waiting).lines, ["today"]);
+    const { lines } = await server.ok("get_recent_logs", { history: true });
+    assert.deepEqual(lines, ["yesterday", "today"]);
+    assert.equal([...Deno.readDirSync(settings.SERIAL_LOG_DIR)].length, 1);
+  },
+);
