@@ -48,8 +48,12 @@ export function createDarwinPorts(
   const list = (): Promise<SerialPortInfo[]> => Promise.try(() => listing()());
   const holderFinder = lazily(loadHolderFinder);
   // pyserial and avrdude take no lock. The far end of a pseudo-terminal may keep it open unused.
-  const nameUsers = async (node: string | undefined): Promise<string | undefined> =>
-    node && !PSEUDO_TERMINAL.test(node) && nameHolders(await holderFinder()(node)) || undefined;
+  const nameUsers = async (node: string | undefined): Promise<string | undefined> => {
+    if (!node || PSEUDO_TERMINAL.test(node)) return undefined;
+    const nodes = [node, node.replace(/^\/dev\/cu\./, "/dev/tty.")];
+    const holders = await Promise.all(nodes.map((path) => holderFinder()(path)));
+    return nameHolders(holders.flat()) || undefined;
+  };
   const nodeOf = (path: string): string | undefined => {
     const node = libc().realPath(normalize(path));
     return node && normalize(node);

@@ -82,10 +82,10 @@ void *IORegistryEntryCreateCFProperty(uint32_t entry, Property *key, void *alloc
   return 0;
 }
 
-// avrdude holds the CH340.
+// avrdude holds the CH340, by the name that most guides give.
 int proc_listpidspath(uint32_t type, uint32_t info, const char *path, uint32_t flags, int *pids, int size) {
   if (type != 1 || strstr(path, "gone")) return -1;
   *pids = 4711;
-  return strstr(path, "usbserial-130") ? sizeof *pids : 0;
+  return strstr(path, "tty.usbserial-130") ? sizeof *pids : 0;
 }
 int proc_name(int pid, char *into, uint32_t size) { return snprintf(into, size, "avrdude"); }
