@@ -9,6 +9,8 @@ import { describeCrash } from "../crash.ts";
 import type { Digest, Kind, KindTable, Problem } from "../../analysis/digest.ts";
 import { describeKind, fitSections, type Section } from "./sections.ts";
 
+/** A digest is meant to be read whole. It takes more only where it can then name each error. */
+export const USUAL_BYTES = 1720;
 const MAX_CAUSES = 6;
 const NOISIEST_KINDS = 5;
 const MAX_TRENDS = 5;
@@ -34,6 +36,8 @@ export interface DigestOptions {
   recognisesBoots?: boolean;
   patternProblem?: string;
   maxBytes: number;
+  /** What the reply has spent on notes, beside those. */
+  spentBytes?: number;
 }
 
 function causeOf(boot: Boot): string {
@@ -151,7 +155,12 @@ export function describeDigest(digest: Digest, options: DigestOptions): string[]
   ];
   const findings = [crashSection(options), ...problems, trendSection(digest, crashes)];
   const noise = noiseSection(digest.ordinary, crashes);
-  const kept = Math.min(sizeOf(fitSections([], [noise], Infinity)), options.maxBytes * NOISE_SHARE);
-  const found = fitSections(head, findings, options.maxBytes - kept);
-  return fitSections(found, [noise], options.maxBytes);
+  const fit = (maxBytes: number): string[] => {
+    const kept = Math.min(sizeOf(fitSections([], [noise], Infinity)), maxBytes * NOISE_SHARE);
+    return fitSections(fitSections(head, findings, maxBytes - kept), [noise], maxBytes);
+  };
+  const usual = fit(Math.min(options.maxBytes, USUAL_BYTES - (options.spentBytes ?? 0)));
+  const namesEachError = (lines: string[]): boolean =>
+    problems[0].items.every(([line]) => lines.includes(line));
+  return [usual, fit(options.maxBytes)].find(namesEachError) ?? usual;
 }

@@ -5,10 +5,10 @@ import type { BootSummary, LogSummary } from "../../session/summary.ts";
 import { inOrderOfTime, showEach } from "../all_ports.ts";
 import { timeUpNote } from "../recent.ts";
 import { compareBoots } from "./compare_boots.ts";
-import { describeDigest } from "./describe_digest.ts";
+import { describeDigest, USUAL_BYTES } from "./describe_digest.ts";
 
-/** A digest is meant to be read whole. With its log's name and span it stays under 2,000 bytes. */
-const DIGEST_BYTES = 1720;
+/** With its log's name and span, a digest stays under 3,000 bytes. */
+const DIGEST_BYTES = 2700;
 const MIN_PORT_BYTES = 800;
 const MAX_EVENTS = 6;
 
@@ -23,6 +23,7 @@ export function summaryResult(summary: LogSummary): Result {
         ...summary,
         earlierCrashes: earlier?.crashes.length,
         maxBytes: Math.min(maxBytes, DIGEST_BYTES) - sizeOf(notes),
+        spentBytes: sizeOf(notes),
       });
       return {
         facts: [
@@ -82,7 +83,7 @@ export function allDigestsResult(
     label: plural(ports.length, "port"),
     ports: ports.map(({ name, result }) => ({ ...result, name })),
     async show(maxBytes): Promise<Body> {
-      const room = Math.min(maxBytes, Math.max(DIGEST_BYTES, ports.length * MIN_PORT_BYTES));
+      const room = Math.min(maxBytes, Math.max(USUAL_BYTES, ports.length * MIN_PORT_BYTES));
       const digests = await showEach(ports.map(({ result }) => result), room - sizeOf(head));
       return { lines: [...head, ...digests] };
     },

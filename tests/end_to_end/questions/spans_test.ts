@@ -163,3 +163,23 @@ testWith([], "a slope of lines that came in a burst goes by the board's clock", 
     "-1/sample",
   ]);
 });
+
+testWith(
+  [],
+  "a digest passes 2,000 bytes only where it can then name each kind of error",
+  async () => {
+    using desk = lastNight();
+    await using server = await startServer({ inProcess: true, env: desk.env });
+    const digestOf = async (kinds: number) => {
+      const file = join(desk.path, `${kinds}.log`);
+      const name = (n: number) =>
+        `part_${n.toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[+digit])}`;
+      const line = (n: number) => `E (5) ${name(n)}: the device did not answer its probe in time\n`;
+      Deno.writeTextFileSync(file, Array.from({ length: kinds }, (_, n) => line(n)).join(""));
+      return await server.ok("summarize_logs", { file });
+    };
+    const [some, many] = [await digestOf(35), await digestOf(200)];
+    assert.deepEqual([some.lines.length, some.text.length < 3000], [35, true]);
+    assert.ok(many.text.length < 2000 && /more kinds/.test(many.text), many.text);
+  },
+);
