@@ -10,13 +10,21 @@ import type { HostEnd, Link, SessionEnd, ToolRequest } from "./link.ts";
 /** When it was sent. Both ends read the same machine's clock. */
 type Dated = ToolRequest & { sentAt: number };
 
+/**
+ * The host's answer to every message. Deno's WebSocket client cannot turn off Nagle's algorithm, so
+ * it holds a message until the one before is acknowledged, which takes 40 ms if nothing comes back.
+ */
+const RECEIPT = "";
+
 /** V8's own format carries regexes and bytes, which JSON does not. */
 function peerOn<Remote>(socket: WebSocket, local: object, gone: () => Error): RpcPeer<Remote> {
   const peer = new RpcPeer<Remote>((message) => {
     if (socket.readyState === WebSocket.OPEN) socket.send(serialize(message));
   }, local);
   socket.binaryType = "arraybuffer";
-  socket.addEventListener("message", ({ data }) => peer.receive(deserialize(new Uint8Array(data))));
+  socket.addEventListener("message", ({ data }) => {
+    if (data !== RECEIPT) peer.receive(deserialize(new Uint8Array(data)));
+  });
   socket.addEventListener("close", () => peer.close(gone()));
   return peer;
 }
@@ -38,6 +46,9 @@ export function serveSession(socket: WebSocket, host: Host): void {
       return hosted.call(request, context);
     },
   };
+  socket.addEventListener("message", () => {
+    if (socket.readyState === WebSocket.OPEN) socket.send(RECEIPT);
+  });
   const peer = peerOn<SessionEnd>(socket, end, () => new Error("The session has ended."));
   const hosted = host.accept(peer.remote, true);
   socket.addEventListener("close", () => hosted.leave());
