@@ -5,6 +5,8 @@ export interface PlotValue {
   value: number;
   /** As it was printed. Empty if there is none. */
   unit: string;
+  /** When the board measured it, in milliseconds of its own clock. */
+  stamp?: number;
 }
 
 const MAX_VALUES = 64;
@@ -41,8 +43,9 @@ const ADDRESS_NAME = /addr(?:ess)?$|^(?:pc|lr|sp|epc\d?|ps|crc\d*|r\d+)$/i;
 /** Named numbers, JSON, Teleplot's `>name:value`, or bare columns, named as Arduino's plotter does. */
 export function plotValuesOf(text: string): PlotValue[] {
   if (text.length > MAX_LINE_LENGTH) return [];
-  const values = teleplotValues(text) ?? columnsOf(text) ?? valuesAroundJson(text);
-  return values.filter(({ value }) => Number.isFinite(value)).slice(0, MAX_VALUES);
+  const values = teleplotValues(text) ??
+    (columnsOf(text) ?? valuesAroundJson(text)).slice(0, MAX_VALUES);
+  return values.filter(({ value }) => Number.isFinite(value));
 }
 
 /** The names in a line that holds only labels, as Arduino's plotter takes: `Left:,Right:`. */
@@ -63,7 +66,7 @@ export function isBookkeeping(name: string): boolean {
     .test(name);
 }
 
-/** `>name:value`, with `time:value` or `x:y` points joined by `;`, then `§unit` and `|flags`. */
+/** `>name:value`, with `time:value` or `x:y:time` points joined by `;`, then `§unit` and `|flags`. */
 function teleplotValues(text: string): PlotValue[] | undefined {
   const match = /^>([^:]+):([^§|]*)(?:§([^|]*))?(?:\|(.*))?$/.exec(text);
   if (!match) return undefined;
@@ -75,10 +78,12 @@ function teleplotValues(text: string): PlotValue[] | undefined {
   if (!points.flat().every((part) => part !== "" && !Number.isNaN(Number(part)))) return undefined;
   // What follows a comma is the name of Teleplot's widget.
   const [name] = label.split(",");
-  return points.flatMap((parts) =>
+  return points.map((parts) => parts.map(Number)).flatMap((parts) =>
     flags.includes("xy")
-      ? ["x", "y"].map((axis, at) => ({ name: `${name}.${axis}`, value: Number(parts[at]), unit }))
-      : { name, value: Number(parts.at(-1)), unit }
+      ? ["x", "y"].map((axis, at) => (
+        { name: `${name}.${axis}`, value: parts[at], unit, stamp: parts[2] }
+      ))
+      : { name, value: parts.at(-1)!, unit, stamp: parts.at(-2) }
   );
 }
 

@@ -1,7 +1,7 @@
 import { BatchQueue } from "../log/batch_queue.ts";
 import type { Board } from "../ports/board.ts";
-import { wireBoot, wireCrash } from "./annotate.ts";
-import type { WireBoot, WireCrash, WireExtent } from "./wire.ts";
+import { wireBoot, wireCrash, wireLine } from "./annotate.ts";
+import type { WireBoot, WireCrash, WireExtent, WireLine } from "./wire.ts";
 
 /** Some 30,000 usual lines. A tab that falls further behind asks for the rest. */
 const QUEUE_CHARACTERS = 2_000_000;
@@ -36,10 +36,10 @@ export class PortFeed {
   }
 
   /** The unfinished line, if it has changed. It never stands below lines that came after it. */
-  takeUnfinished(): { text: string; time: number } | undefined {
+  takeUnfinished(): WireLine & { time: number } | undefined {
     const { unfinished, lastByteTime: time = 0 } = this.board.log;
     const text = this.queue.head ? "" : unfinished;
-    return this.#isNews("unfinished", text) ? { text, time } : undefined;
+    return this.#isNews("unfinished", text) ? { ...wireLine(text, false), time } : undefined;
   }
 
   /** New boots, and the latest again once a later stage names its cause. */

@@ -103,7 +103,7 @@ export interface StreamMessage {
   /** In the order of their arrival, across ports. */
   batches?: WireBatch[];
   /** The line that each port has begun and not ended. */
-  unfinished?: Record<string, { text: string; time: number }>;
+  unfinished?: Record<string, WireLine & { time: number }>;
   /** Those of every run. One comes again when more is known of it. */
   boots?: WireBoot[];
   crashes?: WireCrash[];

@@ -55,7 +55,7 @@ Deno.test("a name keeps its words, its marks, its letters and its path", () => {
 
 Deno.test("Teleplot's lines are read with their times, points, units and flags", () => {
   assert.deepEqual(plotValuesOf(">wheel speed:1627551892437:7.5§km/h"), [
-    { name: "wheel speed", value: 7.5, unit: "km/h" },
+    { name: "wheel speed", value: 7.5, unit: "km/h", stamp: 1627551892437 },
   ]);
   assert.deepEqual(plotValuesOf(">v:10:1;11:2").map(({ value }) => value), [1, 2]);
   assert.deepEqual(values(">path:3:4|xy"), { "path.x": 3, "path.y": 4 });

@@ -96,3 +96,15 @@ test("the keyboard reaches the filters, views, panels, errors and settings", asy
   await keyboard.press("ArrowRight");
   await page.waitForSelector("html[data-theme=light]");
 });
+
+test("the chips count and keep a line that the board never ended", async (tab) => {
+  await tab.board.write("fine\nE (9) wifi: no answer, trying..");
+  await tab.says("#error .count", "1");
+  await tab.page.press("#log", "n");
+  for (const chip of ["#error", "#focus"]) {
+    await tab.page.click(chip);
+    await tab.shows(["E (9) wifi: no answer, trying.."]);
+    await tab.page.click(chip);
+  }
+  await tab.says(".unfinished .badge", "ERR");
+});

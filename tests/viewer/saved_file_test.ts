@@ -22,6 +22,8 @@ testWith(
     const page = await browser.newPage();
     await page.goto(url);
     await page.getByText(lines.at(-1)!.text).first().waitFor();
+    await page.locator("#connection", { hasText: "File" }).waitFor();
+    assert.doesNotMatch(await page.innerText("body"), /held by|Release|8N1|Read-only|Hex/);
     await page.click("#show-crashes");
     await page.locator("#crash-list").getByText("abort() was called").first().waitFor();
     await page.locator("#crash-list").getByText("its crash line").first().waitFor();

@@ -137,12 +137,12 @@ export class LineStore {
     const before = new Map(this.ports.values().map((port) => [port, port.last]));
     for (const [id, extent] of extents) this.#setExtent(this.ports.get(id)!, extent);
     for (const batch of message.batches ?? []) this.#append(batch);
-    for (const [id, { text, time }] of Object.entries(message.unfinished ?? {})) {
+    for (const [id, begun] of Object.entries(message.unfinished ?? {})) {
       const port = this.ports.get(id)!;
       if (this.#intakes.get(port)!.run !== this.#run) continue;
       const number = Math.floor(port.last) + 1;
-      const line = { port, number, position: number, time, text, marker: false, shape: 0 };
-      port.unfinished = text === "" ? undefined : line;
+      const line = { ...begun, port, number, position: number, marker: false };
+      port.unfinished = line.text === "" ? undefined : line;
     }
     for (const boot of message.boots ?? []) this.#note(boot, { boot }, before);
     for (const crash of message.crashes ?? []) this.#note(crash, { crash }, before);

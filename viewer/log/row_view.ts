@@ -57,15 +57,16 @@ export function renderRow(row: Row, options: RowOptions): HTMLElement {
 }
 
 /** The line that a port has begun: a prompt, or a countdown. */
-export function renderUnfinished({ port, text }: LogLine, showPort: boolean): HTMLElement {
+export function renderUnfinished(line: LogLine, showPort: boolean): HTMLElement {
+  const kind = kindOf(line);
   return element(
     "div",
-    "line unfinished",
+    `line unfinished ${kind}`,
     element("span", "number"),
     element("span", "time"),
-    showPort && portLabel(port),
-    element("span", "badge"),
-    element("span", "text", text),
+    showPort && portLabel(line.port),
+    element("span", "badge", BADGES[kind]),
+    element("span", "text", line.text),
   );
 }
 

@@ -117,7 +117,9 @@ export class PlotPanel implements Panel {
     const from = span.hidden ? oldest : Math.max(oldest, newest - Number(span.value));
     const range = this.#zoom?.range ?? [Math.min(from, newest - 1), newest];
     for (const series of chosen) {
-      const detailed = this.#zoom?.table?.get(series.key);
+      // A zoom finds its lines by their arrival, which is not where stamped points stand.
+      const isStamped = series.points[0].stamp !== undefined;
+      const detailed = isStamped ? undefined : this.#zoom?.table?.get(series.key);
       this.#charts.get(series.key)!.draw(this.#nameOf(series), detailed ?? series, range);
     }
   }

@@ -6,6 +6,8 @@ export interface Point {
   time: number;
   value: number;
   position: number;
+  /** The board's own time of it, in milliseconds. */
+  stamp?: number;
 }
 
 export interface Series {
@@ -24,6 +26,8 @@ export interface Series {
 
 const MAX_SERIES = 256;
 const MAX_POINTS = { each: 20_000, all: 600_000 };
+/** After a longer step, or one backwards, the board has set its clock or started again. */
+const MAX_STAMP_STEP_SECONDS = 3600;
 
 export function timeOf({ time, position }: LogLine): number {
   return time === 0 ? position : time / 1000;
@@ -63,14 +67,19 @@ export class SeriesTable {
       if (labels && (side === "after" || !this.#columnNames.has(port))) {
         this.#columnNames.set(port, labels);
       }
-      for (const [index, { name, value, unit }] of plotValuesOf(text).entries()) {
+      for (const [index, { name, value, unit, stamp }] of plotValuesOf(text).entries()) {
         // In `temp: 21.5` the tag is the first name itself.
         const tag = index === 0 && name === line.tag ? undefined : line.tag;
         const series = this.#seriesFor({ port, name, tag, unit }, position, added);
         if (!series) continue;
         if (!added.has(series)) added.set(series, []);
-        const point = { time: timeOf(line), value: convert(value, unit, series.unit), position };
-        added.get(series)!.push(point);
+        const time = timeOf(line);
+        added.get(series)!.push({
+          time,
+          value: convert(value, unit, series.unit),
+          position,
+          stamp,
+        });
       }
     }
     const room = Math.min(MAX_POINTS.each, MAX_POINTS.all / this.#series.size);
@@ -80,6 +89,7 @@ export class SeriesTable {
       series.points = side === "after"
         ? series.points.concat(points)
         : points.concat(series.points);
+      if (points.some(({ stamp }) => stamp !== undefined)) spaceByStamps(series.points);
       if (series.points.length > room) series.points = thinned(series.points, room / 4);
     }
   }
@@ -102,6 +112,19 @@ export class SeriesTable {
     series = { ...named, key, points: [], varies: false };
     this.#series.set(key, series);
     return series;
+  }
+}
+
+/**
+ * Gives points that came together, as from a board's sample buffer, the distances of their stamps.
+ * The newest stays at its arrival, since all charts share the computer's clock.
+ */
+function spaceByStamps(points: Point[]): void {
+  for (let at = points.length - 1; at > 0 && !isLineNumber(points[at].time); at--) {
+    const [earlier, later] = [points[at - 1], points[at]];
+    const step = ((later.stamp ?? NaN) - (earlier.stamp ?? NaN)) / 1000;
+    const isSameClock = step >= 0 && step <= MAX_STAMP_STEP_SECONDS;
+    earlier.time = Math.min(earlier.time, later.time - (isSameClock ? step : 0));
   }
 }
 

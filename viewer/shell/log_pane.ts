@@ -6,7 +6,7 @@ import { type Port, progressOf } from "../lines/line_store.ts";
 import { Tally } from "../lines/tally.ts";
 import { selectedText } from "../log/copy.ts";
 import { LogView, type LogViewEvents } from "../log/log_view.ts";
-import { UnfinishedLines } from "../log/unfinished_lines.ts";
+import { UnfinishedLines, unfinishedOf } from "../log/unfinished_lines.ts";
 import type { Settings } from "../settings.ts";
 import { FilterBar } from "./filter_bar.ts";
 import { notify } from "./notice.ts";
@@ -81,7 +81,9 @@ export class LogPane {
     }
     this.#stepping.abort();
     const { signal } = this.#stepping = new AbortController();
-    const line = await this.view.nextError(direction, signal).catch(() => undefined);
+    const line = await this.view.nextError(direction, signal)
+      .then((line) => line ?? this.#unfinished.lines.find(({ level }) => level === "error"))
+      .catch(() => undefined);
     if (line) this.view.mark([line]);
     else if (!signal.aborted) notify(this.#filter ? "No error passes the filters." : "No errors.");
   }
@@ -102,7 +104,11 @@ export class LogPane {
       : Infinity;
     this.view.density = !this.#filter ? 1 : matches && all?.lines ? matches.lines / all.lines : 0;
     const boots = ports.reduce((sum, port) => sum + countBoots(port), 0);
-    this.filters.showResult(all && { ...all, boot: boots }, this.#problem);
+    const kinds = all && { ...all, boot: boots };
+    for (const { level } of unfinishedOf(ports)) {
+      if (kinds && (level === "error" || level === "warning")) kinds[level]++;
+    }
+    this.filters.showResult(kinds, this.#problem);
     byId("log").ariaBusy = String(isSearching);
     const counts = describeLines(ports, all, shown);
     if (window.rows.length + this.#unfinished.lines.length > 0) return { counts };

@@ -26,8 +26,10 @@ export function showProblems(ports: Port[], isLive: boolean): void {
   setText(byId("port-problems"), lines.join("\n"));
   if (!isLive) return;
   const isCapturing = ports.some(({ state }) => state === "open");
+  const isFile = ports[0]?.state === "file";
+  document.body.toggleAttribute("data-file", isFile);
   byId("connection").classList.toggle("idle", !isCapturing);
-  setText(byId("connection"), isCapturing ? "Live" : "Not capturing");
+  setText(byId("connection"), isCapturing ? "Live" : isFile ? "File" : "Not capturing");
 }
 
 export function totalReceived(ports: Port[]): number {
