@@ -1,10 +1,16 @@
-import { type Level, levelOf } from "../analysis/levels.ts";
+import type { Problem } from "../analysis/digest.ts";
+import { levelOf } from "../analysis/levels.ts";
+import type { Line } from "../analysis/line.ts";
 
 const PAGE_LINES = 65_536;
 /** A line's code is its place here plus one. 0 is a line that was not looked at yet. */
-const LEVELS = [undefined, "error", "warning", "info", "debug"] as const;
+const LEVELS = [undefined, "error", "warning"] as const;
 
-/** The level of each line of a log in one byte, so that every line is judged only once. */
+function codeOf(level: string | undefined): number {
+  return level === "error" || level === "warning" ? LEVELS.indexOf(level) + 1 : 1;
+}
+
+/** Whether each line of a log is an error or a warning, so that it is judged only once. */
 export class LevelIndex {
   readonly #pages = new Map<number, Uint8Array>();
 
@@ -12,14 +18,22 @@ export class LevelIndex {
     return this.#pageOf(number)[number % PAGE_LINES] !== 0;
   }
 
-  get(number: number): Level | undefined {
+  get(number: number): Problem | undefined {
     return LEVELS[this.#pageOf(number)[number % PAGE_LINES] - 1];
   }
 
-  learn(number: number, text: string, isMarker: boolean): Level | undefined {
+  learn({ number, text, marker }: Line): Problem | undefined {
     const page = this.#pageOf(number);
-    page[number % PAGE_LINES] ||= LEVELS.indexOf(isMarker ? undefined : levelOf(text)) + 1;
+    page[number % PAGE_LINES] ||= codeOf(marker ? undefined : levelOf(text));
     return LEVELS[page[number % PAGE_LINES] - 1];
+  }
+
+  /** Learns the lines after `since`, up to `to`, from all the errors and warnings among them. */
+  learnFrom(problems: Line[], since: number, to: number): void {
+    for (const line of problems) this.learn(line);
+    for (let number = since + 1; number <= to; number++) {
+      this.#pageOf(number)[number % PAGE_LINES] ||= codeOf(undefined);
+    }
   }
 
   forgetBefore(number: number): void {

@@ -5,6 +5,7 @@ import { delay, TimeSlicer } from "../common/time.ts";
 import { linesAt } from "../log/line_block.ts";
 import type { Log } from "../log/log.ts";
 import { LineMatcher } from "../log/query/line_matcher.ts";
+import { problemsIn, type Stretch, stretchesOf } from "../log/query/stretches.ts";
 import { wireLine } from "./annotate.ts";
 import { LevelIndex } from "./level_index.ts";
 import { admits, compileQuery, type Filter, type LineEvents, type Traits } from "./line_rules.ts";
@@ -99,12 +100,30 @@ export class LogReader {
     const passes = (line: Line): boolean =>
       !filter || admits(filter, new LazyTraits(line, levels), events?.get(line.number));
     const slicer = new TimeSlicer(signal);
+    /** All that can pass, where a summary tells. It knows nothing of boots and crashes. */
+    const candidatesIn = (stretch: Stretch): Line[] | undefined => {
+      const { known, since, to } = stretch;
+      if (known && matcher?.mayMatchIn(known.summary.trigrams) === false) return [];
+      if (!known || !filter?.chips.length) return undefined;
+      const hasEvent = events!.entries().some(([line, begun]) =>
+        line > since && line <= to && admits(filter, { tag: filter.tag, success: true }, begun)
+      );
+      const wanted = filter.chips.filter((chip) => chip !== "boot");
+      const lines = hasEvent ? undefined : problemsIn(stretch, wanted);
+      return lines && (matcher?.filter(lines) ?? lines);
+    };
     return async function* (since, to) {
-      for await (const block of log.blocks(since + 1, to)) {
-        const lines = matcher
-          ? linesAt(block, [...matcher.scan(block)].flat())
-          : [...block.batches()].flatMap(linesOf);
-        yield lines.filter(passes);
+      const range = { since, to };
+      for (const stretch of filter ? await stretchesOf(log, range, signal) : [range]) {
+        const candidates = candidatesIn(stretch);
+        if (candidates) yield candidates.filter(passes);
+        for await (const block of candidates ? [] : log.blocks(stretch.since + 1, stretch.to)) {
+          const lines = matcher
+            ? linesAt(block, [...matcher.scan(block)].flat())
+            : [...block.batches()].flatMap(linesOf);
+          yield lines.filter(passes);
+          await slicer.yieldIfDue();
+        }
         await slicer.yieldIfDue();
       }
     };
@@ -143,10 +162,13 @@ export class LogReader {
     let [first, last] = [since + 1, to];
     while (first <= last && levels.has(first)) first++;
     while (first <= last && levels.has(last)) last--;
-    for await (const block of this.#log.blocks(first, last)) {
-      await this.#giveWay(signal);
-      for (const batch of block.batches()) {
-        for (const line of linesOf(batch)) levels.learn(line.number, line.text, !!line.marker);
+    for (const stretch of await stretchesOf(this.#log, { since: first - 1, to: last }, signal)) {
+      const problems = problemsIn(stretch, ["error", "warning"]);
+      if (problems) levels.learnFrom(problems, stretch.since, stretch.to);
+      const unknown = problems ? [] : this.#log.chunks(stretch.since + 1, stretch.to, signal);
+      for await (const lines of unknown) {
+        await this.#giveWay(signal);
+        for (const line of lines) levels.learn(line);
       }
       await slicer.yieldIfDue();
     }
@@ -178,7 +200,7 @@ class LazyTraits implements Traits {
   constructor(private readonly line: Line, private readonly levels: LevelIndex) {}
 
   get level(): Level | undefined {
-    return this.levels.learn(this.line.number, this.line.text, this.line.marker !== false);
+    return this.levels.learn(this.line);
   }
 
   get tag(): string | undefined {

@@ -6,10 +6,9 @@ import { TimeSlicer } from "../../common/time.ts";
 import type { TimeBound } from "../../common/waiting.ts";
 import { linesAt } from "../line_block.ts";
 import type { Log } from "../log.ts";
-import { detailsOf, linesAtPlaces } from "../store/segment_summary.ts";
 import type { LineMatcher } from "./line_matcher.ts";
 import type { LineRange } from "./line_range.ts";
-import { type Stretch, stretchesOf } from "./stretches.ts";
+import { problemsIn, type Stretch, stretchesOf } from "./stretches.ts";
 
 export interface SearchRequest extends LineRange {
   matcher: LineMatcher;
@@ -82,7 +81,7 @@ export async function search(log: Log, request: SearchRequest): Promise<SearchRe
     later -= count ?? 0;
     if (isTimeUp(since)) break;
     const isOnlyCounted = count === 0 || (count !== undefined && later >= maxResults);
-    const lines = isOnlyCounted ? [] : problemsIn(stretch, request);
+    const lines = isOnlyCounted ? [] : matchesIn(stretch, request);
     if (lines) {
       if (isOnlyCounted) result.total += count;
       else addLines(lines);
@@ -119,13 +118,8 @@ function countIn({ known }: Stretch, request: SearchRequest): number | undefined
 }
 
 /** Its matches, if they are errors or warnings and its summary says where all of those are. */
-function problemsIn({ known, since, to }: Stretch, request: SearchRequest): Line[] | undefined {
-  const levels = request.level && PROBLEMS[request.level];
-  if (!known || !levels) return undefined;
-  const { places } = detailsOf(known.segment);
-  if (!levels.every((level) => places[level])) return undefined;
-  const wanted = levels.flatMap((level) => places[level]!)
-    .filter(([number]) => number > since && number <= to).sort(([a], [b]) => a - b);
-  const lines = linesAtPlaces(known.segment, wanted);
-  return lines && request.matcher.filter(lines);
+function matchesIn(stretch: Stretch, { level, matcher }: SearchRequest): Line[] | undefined {
+  const levels = level && PROBLEMS[level];
+  const lines = levels && problemsIn(stretch, levels);
+  return lines && matcher.filter(lines);
 }

@@ -1,7 +1,14 @@
+import type { Problem } from "../../analysis/digest.ts";
+import type { Line } from "../../analysis/line.ts";
 import { TimeSlicer } from "../../common/time.ts";
 import type { Log } from "../log.ts";
 import type { Segment } from "../store/log_folder.ts";
-import { type SegmentSummary, summaryOf } from "../store/segment_summary.ts";
+import {
+  detailsOf,
+  linesAtPlaces,
+  type SegmentSummary,
+  summaryOf,
+} from "../store/segment_summary.ts";
 import type { LineRange } from "./line_range.ts";
 
 export interface Stretch extends LineRange {
@@ -34,4 +41,14 @@ export async function stretchesOf(
   // One that was out of date is made again.
   log.history?.summarizeWhenIdle();
   return done < to ? [...stretches, { since: done, to }] : stretches;
+}
+
+/** Its lines of these levels, markers too, if its summary says where all of them are. */
+export function problemsIn({ known, since, to }: Stretch, levels: Problem[]): Line[] | undefined {
+  if (!known) return undefined;
+  const { places } = detailsOf(known.segment);
+  if (!levels.every((level) => places[level])) return undefined;
+  const wanted = levels.flatMap((level) => places[level]!)
+    .filter(([number]) => number > since && number <= to).sort(([a], [b]) => a - b);
+  return linesAtPlaces(known.segment, wanted);
 }
