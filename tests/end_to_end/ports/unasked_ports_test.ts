@@ -28,7 +28,8 @@ testWith([], "of several ports, only development boards and new arrivals open", 
 
   await Promise.all([printer.unplug(), esp.unplug()]);
   await statusShows(server, /ttyACM1 +state: waiting/);
-  // It must stay away for long enough to count as unplugged.
+  // From the first listing without it, it must stay away for long enough to count as unplugged.
+  await statusShows(server, /Not opened[^:]*: \S*ttyACM0/);
   await delay(2 * SETTLE_MS);
   await server.ok("get_serial_status");
   usb.plug("ttyUSB0", { ...CH340, location: "1-1" });
