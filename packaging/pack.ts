@@ -39,10 +39,12 @@ function licenceOf([name, folder]: [string, string]): string {
 }
 
 rmSync(DIST, { recursive: true, force: true });
-const packages = await Promise.all(
-  Object.entries(BUNDLES).map(([name, entry]) => bundle(entry, join(DIST, name))),
-);
-const notices = [...new Map(packages.flat())].sort().map(licenceOf).join("\n");
+const packages: [string, string][] = [];
+// One at a time: with an empty cache each downloads esbuild, and two at once spoil its copy.
+for (const [name, entry] of Object.entries(BUNDLES)) {
+  packages.push(...await bundle(entry, join(DIST, name)));
+}
+const notices = [...new Map(packages)].sort().map(licenceOf).join("\n");
 Deno.writeTextFileSync(join(DIST, "NOTICES.txt"), notices);
 for (const [name, from] of Object.entries(COPIES)) {
   cpSync(join(ROOT, from), join(DIST, name), { recursive: true });
