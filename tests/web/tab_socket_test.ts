@@ -8,7 +8,11 @@ Deno.test("a tab that stops reading is sent nothing, and costs a bounded queue",
   const options = { baudRate: 115200, dataBits: 8, parity: "none", stopBits: 1 };
   const registry = { boards: [{ id: "a", state: "open", options, log }], onChange: () => () => {} };
   const sent: string[] = [];
-  const socket = { readyState: WebSocket.OPEN, send: (text: string) => sent.push(text) };
+  const socket = {
+    readyState: WebSocket.OPEN,
+    send: (text: string) => sent.push(text),
+    close() {},
+  };
   new TabSocket(socket, { registry, answers: {}, isAllowed: () => true, onClose() {} });
   socket.onopen();
   await eventually(() => sent.length === 1);
