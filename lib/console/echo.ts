@@ -17,11 +17,18 @@ export function sharedLength(a: string, b: string): number {
   return length;
 }
 
-/** What readline prints after an echo that exactly fills its row: the last character, again. */
-export function reprintAfter(row: string): string | undefined {
-  return row.length > MIN_WIDTH
-    ? row.trimEnd().slice(-1).padStart(row.trimEnd().length)
-    : undefined;
+/**
+ * Whether `text` is what readline prints again after an echo that ends at the terminal's edge.
+ * `recent` gives the latest bytes as they came.
+ */
+export function isReprint(text: string, echoRow: string, recent: () => string): boolean {
+  const whole = echoRow.trimEnd();
+  const last = whole.slice(-1);
+  if (echoRow.length <= MIN_WIDTH) return false;
+  // Only the bytes tell these from an answer: it comes after a CR or a cursor-up, not a line feed.
+  if (text === last) return recent().includes(`${last}\r${last}\r\n`);
+  if (text === whole) return recent().includes(`${last} \r\x1b[A`);
+  return text === last.padStart(whole.length);
 }
 
 /** The echo that one sent line may have, and how to tell it from the board's answer. */

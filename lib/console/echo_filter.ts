@@ -3,7 +3,7 @@ import { type Line, linesOf } from "../analysis/line.ts";
 import { beforeMessage } from "../common/log_messages.ts";
 import type { LogUpdate } from "../log/log.ts";
 import type { PortLog } from "../log/port_log.ts";
-import { Echo, reprintAfter, sharedLength } from "./echo.ts";
+import { Echo, isReprint, sharedLength } from "./echo.ts";
 import { looksLikePrompt, type Prompts } from "./prompts.ts";
 
 /** How much of a line's start is old text or echo: not to be matched, and not to be shown. */
@@ -16,6 +16,7 @@ interface Overlap {
 
 const ECHO: Overlap = { unmatched: Infinity, unshown: Infinity };
 const MAX_OVERLAPS = 4096;
+const RECENT_BYTES = 8192;
 /** An echo that has not come within this time, or this many lines, is not coming. */
 const ECHO_PATIENCE = { ms: 10_000, lines: 5000 };
 
@@ -40,8 +41,8 @@ export class EchoFilter {
   #stale = "";
   /** The row before the latest command, if an earlier answer with no line end begins it. */
   #answered: { row: string; answer: string } | undefined;
-  /** The row that readline may add after the latest echo. */
-  #reprint: string | undefined;
+  /** The last row of an echo, while it is the newest line. */
+  #echoRow: string | undefined;
   #patience = { until: 0, line: 0 };
 
   constructor(log: PortLog, prompts: Prompts, listener: EchoListener) {
@@ -156,14 +157,17 @@ export class EchoFilter {
 
   get #expectsOverlap(): boolean {
     return this.#stale !== "" || this.#answered !== undefined || this.#pending.length > 0 ||
-      this.#reprint !== undefined;
+      this.#echoRow !== undefined;
   }
 
   #read(line: Line): void {
     const { number, text } = line;
-    const reprint = this.#reprint;
-    this.#reprint = undefined;
-    if (text === reprint) return this.#setOverlap(number, ECHO);
+    const echoRow = this.#echoRow ?? "";
+    this.#echoRow = undefined;
+    const { raw } = this.#log;
+    const recent = (): string =>
+      new TextDecoder().decode(raw.slice(Math.max(raw.start, raw.end - RECENT_BYTES)));
+    if (isReprint(text, echoRow, recent)) return this.#setOverlap(number, ECHO);
     const prompts = this.#prompts.all;
     const unmatched = this.#staleLength(text);
     const prompt = unmatched > 0 &&
@@ -211,7 +215,7 @@ export class EchoFilter {
   }
 
   #removeEcho(index: number, { number, text }: Line): void {
-    this.#reprint = reprintAfter(text);
+    this.#echoRow = text;
     const echo = this.#pending.splice(0, index + 1)[index];
     echo.differs = false;
     echo.seen = true;

@@ -24,6 +24,9 @@ const QUESTION =
 /** A row that a slow job will go on with: `Erasing flash: `, `####`. */
 const PROGRESS = /^\s*[a-z]{3,}ing\b[^?]*: *$|##$/i;
 
+/** A number, or a name with its value. */
+const VALUE = /^-?\d[\d.]*$|\w(?:=|: )\S/;
+
 /** `ready ` or `%` may be a prompt. A row that ends in a word or in dots is output. */
 const ODD_PROMPT = /^(?=.*[^\s\d.#]).*[^\p{L}\d.#]$/u;
 
@@ -61,6 +64,11 @@ export type RowOrigin =
 
 /** What a command is known to do to the prompt. */
 export type PromptEffect = "changes" | "keeps" | "unknown";
+
+/** After `> `, the row `21.5> ` is an answer, but `wifi> ` may as well be a submenu's prompt. */
+function endsAnswer(row: string, prompt: string, effect: PromptEffect): boolean {
+  return isTelling(prompt) || effect === "keeps" || VALUE.test(row.slice(0, -prompt.length));
+}
 
 /** A row that ends in a prompt. */
 export interface PromptRow {
@@ -110,8 +118,7 @@ export class Prompts {
     const prompt = effect === "changes" ? undefined : this.#suffixOf(row);
     if (!prompt) return undefined;
     const before = row.slice(0, -prompt.length);
-    // After `> `, the row `wifi> ` may as well be a submenu's prompt, so all of it is shown.
-    const isCertain = isTelling(prompt) || effect === "keeps";
+    const isCertain = endsAnswer(row, prompt, effect);
     return { prompt, answer: this.has(before) ? "" : isCertain ? before : row, isNew: true };
   }
 
@@ -119,7 +126,7 @@ export class Prompts {
     const isWhole = origin === "unasked" || origin === "changed";
     const isProven = row === this.given || [...this.#learned, ...WELL_KNOWN].includes(row);
     const suffix = isWhole || isProven ? undefined : this.#suffixOf(row);
-    if (suffix && (isTelling(suffix) || effect === "keeps")) return;
+    if (suffix && endsAnswer(row, suffix, effect)) return;
     if (isProven || this.#couldBe(row, origin)) {
       this.#candidate = row;
       this.#doubtful = !isProven && (suffix !== undefined || origin === "doubtful");

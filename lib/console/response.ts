@@ -100,9 +100,8 @@ export async function awaitResponse(
     result.ended === "idle" && (silence === "echoed" || silence === "nothing") && "empty",
     exchange.behind > 0 && (result.after ?? exchange.answerAfter) === undefined && "ahead",
     triedFeed && silence === "echoed" && "lineFeed",
-    !plan.paste &&
     sent.echoes.some(({ text, seen, differs, started }) =>
-      text.includes("\t") && !seen && (differs || started)
+      (plan.paste ? text.trim() : text).includes("\t") && !seen && (differs || started)
     ) && "tab",
   ];
   return {

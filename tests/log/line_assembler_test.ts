@@ -30,6 +30,7 @@ const CASES: [string, string, string[], string][] = [
   ["titles and modes", "\x1b]0;title\x07\x1b[?2004h\x1b(Bdev# \x1b[6n", [], "dev# "],
   ["a title that never ends", "\x1b]0;oops\nnext\n", ["\\x1b]0;oops", "next"], ""],
   ["a full-screen menu", "\x1b[2J\x1b[1;1Hone\x1b[2;1Htwo\x1b[3;1H", ["one", "two"], ""],
+  ["a VT100's padding", "a\x1b[K\0\0b\0\n", ["ab\\x00"], ""],
   ["other controls", "a\x00\x07\x7f\u202e\tb\n", ["a\\x00\\x07\\x7f\\u202e\tb"], ""],
 ];
 

@@ -33,6 +33,8 @@ export class LineAssembler {
   #edited = false;
   /** The line was ended without its LF, which must not make another. */
   #endedEarly = false;
+  /** An escape sequence came last. With `TERM=vt100`, programs pad those with NULs. */
+  #mayPad = false;
   #savedColumn = 0;
 
   get unfinished(): string {
@@ -86,6 +88,11 @@ export class LineAssembler {
   #interpret(text: string): void {
     for (let at = 0; at < text.length;) {
       const character = text[at];
+      if (character === "\0" && this.#mayPad) {
+        at++;
+        continue;
+      }
+      this.#mayPad = false;
       if (character === "\x1b") {
         at = this.#escape(text, at);
         continue;
@@ -146,6 +153,7 @@ export class LineAssembler {
       return at + 1;
     }
     const [sequence, parameters, command] = match;
+    this.#mayPad = true;
     if (command === "m" && /^[\d;:]*$/.test(sequence.slice(2, -1))) this.#line.style(sequence);
     else if (command && /^[\d;]*$/.test(parameters)) {
       this.#control(command, parseInt(parameters) || 0);

@@ -161,3 +161,22 @@ for (
     assert.deepEqual(server.board.commands, commands);
   });
 }
+
+testWith(
+  [],
+  "a value before a short prompt is shown alone, and a submenu's prompt whole",
+  async () => {
+    const board = scriptedBoard({
+      prompt: "> ",
+      answer: (line) => line === "help" ? ["none"] : void board.write(`${line.slice(4)}> `),
+    });
+    await using server = await serve(board);
+    const cases = [["help", "none"], ["say 21.5", "21.5"], ["say 21.5", "21.5"], [
+      "say wifi",
+      "wifi> ",
+    ]];
+    for (const [command, line] of cases) {
+      assert.deepEqual((await server.ok("send_serial_command", { command })).lines, [line]);
+    }
+  },
+);

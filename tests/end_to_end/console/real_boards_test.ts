@@ -160,3 +160,14 @@ testWith(CORTEX_M_NEEDS, "Cortex-M firmware", async (t) => {
     assert.match(text, new RegExp(`cmd_crash at \\S*main.c:${lineOf("CALLER-LINE")}\\b`));
   });
 });
+
+testWith([...SHELL_NEEDS, "bash"], "bash's wrapped and padded echo is removed", async () => {
+  await using shell = await serve(await startShell());
+  await shell.ok("wait_for_output", { patterns: ["board# "] });
+  const send = (command: string) => shell.ok("send_serial_command", { command });
+  await send("bash --norc");
+  for (const length of [72, 73, 74, 152, 153, 154]) {
+    const word = "x".repeat(length - "echo ".length - 1) + "y";
+    assert.deepEqual((await send(`echo ${word}`)).lines, [word], `${length}`);
+  }
+});
