@@ -164,9 +164,7 @@ export class EchoFilter {
     const { number, text } = line;
     const echoRow = this.#echoRow ?? "";
     this.#echoRow = undefined;
-    const { raw } = this.#log;
-    const recent = (): string =>
-      new TextDecoder().decode(raw.slice(Math.max(raw.start, raw.end - RECENT_BYTES)));
+    const recent = (): string => this.#log.raw.tail(RECENT_BYTES);
     if (isReprint(text, echoRow, recent)) return this.#setOverlap(number, ECHO);
     const prompts = this.#prompts.all;
     const unmatched = this.#staleLength(text);

@@ -1,5 +1,4 @@
 /** Finding out which line end a board takes, by what it does with the first one. */
-import { Buffer } from "node:buffer";
 import type { PortLog } from "../log/port_log.ts";
 import type { ConsolePort } from "./console_port.ts";
 import type { Echo } from "./echo.ts";
@@ -69,7 +68,7 @@ export async function addReturnIfIgnored(
 
 /** A console that ends a line prints CRLF. One that only echoes each byte gives the LF alone. */
 function onlyEchoedFeed({ raw }: PortLog, { text }: Echo): boolean {
-  const tail = Buffer.from(raw.slice(Math.max(raw.start, raw.end - 512))).toString();
+  const tail = raw.tail(512);
   const endsLinesWithFeed = /[^\r]\n/.test(tail.slice(0, -1)) && !tail.includes("\r\n");
   return tail.endsWith(`${text.slice(-16)}\n`) && !endsLinesWithFeed;
 }

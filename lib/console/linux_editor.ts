@@ -5,8 +5,7 @@ const EDITOR_PROMPT = /[#$] \x1b\[6n$|\x1b\[\?2004h[^\n]*[#$] (?:\x1b\[[\d;]*m)?
 const ESCAPES: Record<string, string> = { "\t": "\\t", "\\": "\\\\", "'": "\\0047", "!": "\\0041" };
 
 export function isAtLinuxEditor({ dialogue, log: { raw, unfinished } }: ConsolePort): boolean {
-  const tail = new TextDecoder().decode(raw.slice(Math.max(raw.start, raw.end - 256)));
-  return unfinished === dialogue.prompts.latest && EDITOR_PROMPT.test(tail);
+  return unfinished === dialogue.prompts.latest && EDITOR_PROMPT.test(raw.tail(256));
 }
 
 /** Text as it stands in the lines from `withoutTabs`. */

@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { afterInput } from "../common/waiting.ts";
 import { LineAssembler } from "../log/capture/line_assembler.ts";
 import { readScreen, type Screen } from "../log/screen.ts";
@@ -87,7 +86,7 @@ export class ScreenWatch {
 
   #output(): string {
     const { raw } = this.board.log;
-    return Buffer.from(raw.slice(Math.max(this.#start, raw.end - JUDGED_BYTES))).toString("latin1");
+    return raw.tail(Math.min(raw.end - this.#start, JUDGED_BYTES));
   }
 }
 

@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { nextEvent } from "../common/waiting.ts";
 import type { PortLog } from "../log/port_log.ts";
 import type { ConsolePort } from "./console_port.ts";
@@ -33,8 +32,7 @@ const unheeded = new WeakMap<PortLog, number>();
 export function pendingQuery(log: PortLog): TerminalQuery | undefined {
   const { raw, unfinished } = log;
   if (answered.get(log) === raw.end) return undefined;
-  const tail = Buffer.from(raw.slice(Math.max(raw.start, raw.end - 48))).toString("latin1");
-  const [, measures, kind] = LAST_QUERY.exec(tail) ?? [];
+  const [, measures, kind] = LAST_QUERY.exec(raw.tail(48)) ?? [];
   if (kind !== "5" && kind !== "6") return undefined;
   // Busybox asks after every prompt, and does not wait.
   const isIdle = kind === "6" && !measures && looksLikePrompt(unfinished);

@@ -65,6 +65,11 @@ export class ByteRing {
     return copy;
   }
 
+  /** The newest `count` bytes as UTF-8, with their escape sequences and line ends. */
+  tail(count: number): string {
+    return new TextDecoder().decode(this.slice(this.#end - count));
+  }
+
   /** It reuses the memory of a page that is dropped or packed now. */
   #addPage(): void {
     const pages = this.#pages;
