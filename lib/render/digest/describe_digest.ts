@@ -157,7 +157,12 @@ export function describeDigest(digest: Digest, options: DigestOptions): string[]
   const noise = noiseSection(digest.ordinary, crashes);
   const fit = (maxBytes: number): string[] => {
     const kept = Math.min(sizeOf(fitSections([], [noise], Infinity)), maxBytes * NOISE_SHARE);
-    return fitSections(fitSections(head, findings, maxBytes - kept), [noise], maxBytes);
+    const lines = fitSections(head, findings, maxBytes - kept);
+    // With many ports there is little room, and a digest that hid its errors would read as clean.
+    const counts = problems.flatMap(({ heading, items }) => items.length > 0 ? [heading!] : []);
+    return counts.every((count) => lines.includes(count))
+      ? fitSections(lines, [noise], maxBytes)
+      : [[head[0], ...counts].join("  ")];
   };
   const usual = fit(Math.min(options.maxBytes, USUAL_BYTES - (options.spentBytes ?? 0)));
   const namesEachError = (lines: string[]): boolean =>
