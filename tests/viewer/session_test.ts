@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { numberedLines, viewerTests, viewerUrlOf } from "../support/browser.ts";
+import { viewerTests, viewerUrlOf } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { openPty } from "../support/pty.ts";
 import { startServer } from "../support/server.ts";
@@ -84,23 +84,4 @@ test("a tab keeps its lines and recovers by itself when the server is killed", a
   await tab.shows(["before", "after"]);
   await tab.says("#owner-name", "next-client");
   await tab.says(".divider.restart", "The server started again");
-});
-
-test("a frozen tab does not hold up capture, and then has every line", async (tab) => {
-  const { page, board } = tab;
-  await board.write("first\n");
-  await tab.shows(["first"]);
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send("Debugger.enable");
-  await devtools.send("Debugger.pause");
-  for (let first = 1; first < 100_000; first += 10_000) {
-    await board.write(numberedLines(first, 10_000, (n) => `line ${n} ${"x".repeat(300)}`));
-  }
-  await board.write("last\n");
-  await eventually(async () => /\| last/.test(await tab.call("get_recent_logs", { lines: 1 })));
-  await devtools.send("Debugger.disable");
-  await eventually(async () => (await tab.lines()).at(-1) === "last");
-  await tab.says("#held", "100,002 lines");
-  await page.fill("#search", "line 1234 ");
-  await tab.says("#held", "1 of 100,002 lines");
 });

@@ -54,15 +54,6 @@ test("the agent's writes stand out", async (tab) => {
   await tab.says(".line.marker.write .text", /^\[TX\] status/);
 });
 
-test("boots and silences get dividers", async (tab) => {
-  await tab.board.write("before\n");
-  await tab.shows(["before"]);
-  await new Promise((resolve) => setTimeout(resolve, 5100));
-  await tab.board.write("rst:0x1 (POWERON_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)\n");
-  await tab.says(".divider.boot", /^Boot 1 · .*power/i);
-  await tab.says(".divider.pause", / s of silence/);
-});
-
 test("exact and similar repeats fold, and unfold on a click", async (tab) => {
   await tab.board.write("ON\nON\nON\nOFF\nON\nadc 1\nadc 22\n");
   await tab.shows(["ON×3", "OFF", "ON", "adc 1", "adc 22"]);

@@ -15,18 +15,16 @@ export class AgentBuffer {
     this.port = { ...port, ...nothing, oldest: Infinity, sparse: true };
   }
 
-  /** Says whether it has changed. */
-  async load(connection: Connection): Promise<boolean> {
+  async load(connection: Connection): Promise<void> {
     const { port } = this;
     const query = new URLSearchParams({ port: port.id, version: this.#version });
     const response = await connection.request(`buffer?${query}`);
-    if (response.status === 204) return false;
+    if (response.status === 204) return;
     const { version, entries, hidden }: BufferReply = await response.json();
     this.#version = version;
     this.hidden = hidden;
     port.lines = entries.map((entry) => lineOf(port, entry));
     port.last = entries.at(-1)?.number ?? 0;
     port.revision++;
-    return true;
   }
 }

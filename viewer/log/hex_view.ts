@@ -91,10 +91,7 @@ export class HexView {
     for (let excess; (excess = this.size - MAX_BYTES) > 0;) {
       const [oldest] = this.#runs;
       if (excess >= oldest.bytes.length) this.#runs.shift();
-      else {Object.assign(oldest, {
-          start: oldest.start + excess,
-          bytes: oldest.bytes.slice(excess),
-        });}
+      else [oldest.start, oldest.bytes] = [oldest.start + excess, oldest.bytes.slice(excess)];
     }
     this.list.update();
   }

@@ -80,7 +80,7 @@ export class CrashPanel implements Panel {
       crash,
       note.details,
       earlier.length > 0 && element("span", "repeats", `×${formatCount(earlier.length + 1)}`),
-      element("span", "", [port.name, whenOf(crash)].filter(Boolean).join(" · ")),
+      element("span", "", `${port.name} · ${whenOf(crash)}`),
       this.#link(latest, "Show in log"),
     );
     const listed = earlier.slice(0, this.#listed.get(kind) ?? 0);
@@ -104,8 +104,9 @@ export class CrashPanel implements Panel {
   }
 }
 
-function whenOf({ time }: WireCrash): string {
-  if (time === 0) return "";
+/** A file may have no times. */
+function whenOf({ time, line }: WireCrash): string {
+  if (time === 0) return `line ${line}`;
   const clock = formatTimeOfDay(time).slice(0, 8);
   return formatDay(time) === formatDay(Date.now()) ? clock : `${formatDay(time)} ${clock}`;
 }

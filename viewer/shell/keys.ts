@@ -17,8 +17,11 @@ export function bindKeys(extra: Shortcut[], selectAll: () => void): void {
       const key = control.ariaKeyShortcuts!;
       const label = control.title;
       control.title = `${label} (${key})`;
-      const run = (): void =>
-        control instanceof HTMLInputElement ? control.select() : control.click();
+      const run = (): void => {
+        if (!control.checkVisibility()) return;
+        if (control instanceof HTMLInputElement) control.select();
+        else control.click();
+      };
       return { key, label, run };
     },
   ).concat(extra);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { type Page, viewerTests } from "../support/browser.ts";
-import { eventually } from "../support/eventually.ts";
+import { type Page, viewerTests } from "../../support/browser.ts";
+import { eventually } from "../../support/eventually.ts";
 
 const test = viewerTests();
 
