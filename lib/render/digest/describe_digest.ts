@@ -5,6 +5,7 @@ import { describeBootLoop } from "../../analysis/boots/boot_loop.ts";
 import { type Crash, crashLinesOf } from "../../analysis/crashes/crash.ts";
 import type { DecodedCrash } from "../../analysis/crashes/decode_crash.ts";
 import { PROJECT_FILE } from "../../config/project.ts";
+import { Budget } from "../budget.ts";
 import { describeCrash } from "../crash.ts";
 import type { Digest, Kind, KindTable, Problem } from "../../analysis/digest.ts";
 import { describeKind, fitSections, type Section } from "./sections.ts";
@@ -159,10 +160,11 @@ export function describeDigest(digest: Digest, options: DigestOptions): string[]
     const kept = Math.min(sizeOf(fitSections([], [noise], Infinity)), maxBytes * NOISE_SHARE);
     const lines = fitSections(head, findings, maxBytes - kept);
     // With many ports there is little room, and a digest that hid its errors would read as clean.
-    const counts = problems.flatMap(({ heading, items }) => items.length > 0 ? [heading!] : []);
-    return counts.every((count) => lines.includes(count))
-      ? fitSections(lines, [noise], maxBytes)
-      : [[head[0], ...counts].join("  ")];
+    const headings = problems.flatMap(({ heading, items }) => items.length > 0 ? [heading!] : []);
+    if (headings.every((one) => lines.includes(one))) return fitSections(lines, [noise], maxBytes);
+    const counts = headings.map((heading) => heading.split(" in ")[0]);
+    const brief = [totals[0], ...counts, ...totals.slice(1)].filter(Boolean).join("  ");
+    return new Budget(maxBytes).first([shorten(brief, maxBytes - 1), ...head.slice(1)]);
   };
   const usual = fit(Math.min(options.maxBytes, USUAL_BYTES - (options.spentBytes ?? 0)));
   const namesEachError = (lines: string[]): boolean =>

@@ -14,5 +14,5 @@ testWith([], "with many ports, replies keep the newest lines and the count of er
   await server.ok("wait_for_output", { port: boards[0].path, patterns: ["newest"], since: 0 });
   const { text } = await server.ok("get_recent_logs", { port: "*" });
   assert.match(text, /earlier lines did not fit[^]*the newest$/);
-  assert.match((await server.ok("summarize_logs", { port: "*" })).text, /errors: 1 /);
+  assert.match((await server.ok("summarize_logs", { port: "*" })).text, /errors: 1\b/);
 });
