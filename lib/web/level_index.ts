@@ -1,6 +1,7 @@
 import type { Problem } from "../analysis/digest.ts";
 import { levelOf } from "../analysis/levels.ts";
 import type { Line } from "../analysis/line.ts";
+import type { LineBlock } from "../log/line_block.ts";
 
 const PAGE_LINES = 65_536;
 /** A line's code is its place here plus one. 0 is a line that was not looked at yet. */
@@ -22,10 +23,19 @@ export class LevelIndex {
     return LEVELS[this.#pageOf(number)[number % PAGE_LINES] - 1];
   }
 
-  learn({ number, text, marker }: Line): Problem | undefined {
+  learn({ number, text, marker }: Omit<Line, "time">): Problem | undefined {
     const page = this.#pageOf(number);
     page[number % PAGE_LINES] ||= codeOf(marker ? undefined : levelOf(text));
     return LEVELS[page[number % PAGE_LINES] - 1];
+  }
+
+  /** Holds one line at a time, since V8 grows its heap for objects that outlive a collection. */
+  learnBlock(block: LineBlock): void {
+    const { text, margin } = block;
+    for (let at = 0, end, number = block.first; at < text.length; at = end + 1, number++) {
+      end = text.indexOf("\n", at);
+      this.learn({ number, text: text.slice(at + margin, end), marker: block.markerAt(at) });
+    }
   }
 
   /** Learns the lines after `since`, up to `to`, from all the errors and warnings among them. */

@@ -165,10 +165,11 @@ export class LogReader {
     for (const stretch of await stretchesOf(this.#log, { since: first - 1, to: last }, signal)) {
       const problems = problemsIn(stretch, ["error", "warning"]);
       if (problems) levels.learnFrom(problems, stretch.since, stretch.to);
-      const unknown = problems ? [] : this.#log.chunks(stretch.since + 1, stretch.to, signal);
-      for await (const lines of unknown) {
+      const unknown = problems ? [] : this.#log.blocks(stretch.since + 1, stretch.to);
+      for await (const block of unknown) {
         await this.#giveWay(signal);
-        for (const line of lines) levels.learn(line);
+        levels.learnBlock(block);
+        await slicer.yieldIfDue();
       }
       await slicer.yieldIfDue();
     }
