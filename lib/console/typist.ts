@@ -7,6 +7,8 @@ import type { ConsolePort } from "./console_port.ts";
 const CHARACTER_GAP_MS = 10;
 /** A burst fits the FIFO of a 16550, the smallest UART that Linux boards have. */
 const BURST = /[ -~]{1,16}|\r\n|[^]/uy;
+/** A board that owes more echo than this does not echo. */
+const MAX_LATE_BYTES = 32;
 const KEY = /\r\n|[^]/uy;
 
 /** Types text on a board, and waits for each character's echo or for a gap. */
@@ -17,7 +19,7 @@ export class Typist implements Disposable {
   readonly #unsubscribe: () => void;
   #lastKey: { time: number; gapMs: number } | undefined;
   #isBurst = false;
-  /** What has yet to come back of the latest piece. Undefined once other bytes hide its echo. */
+  /** What has yet to come back. Undefined once other bytes hide its echo. */
   #unechoed: Uint8Array | undefined;
   #wake: (() => void) | undefined;
 
@@ -55,7 +57,10 @@ export class Typist implements Disposable {
       if (at === text.length) beforeLast?.();
       const { length } = [...key];
       this.keysSent += length;
-      const bytes = this.#unechoed = encodeText(key, this.board.log.encoding);
+      const bytes = encodeText(key, this.board.log.encoding);
+      // The late echo of an equal key must not pass for this one's, which is then still in the FIFO.
+      const late = this.#unechoed && this.#unechoed.length <= MAX_LATE_BYTES ? this.#unechoed : [];
+      this.#unechoed = late.length > 0 ? new Uint8Array([...late, ...bytes]) : bytes;
       this.#isBurst = piece === BURST && /^[ -~]{2}/.test(key);
       await this.board.write(bytes, this.signal);
       this.bytesSent += bytes.length;

@@ -151,12 +151,13 @@ for (
   const [name, prompt, depth, loopMs] of [
     ["Linux with a 16-byte FIFO and a slow loop", LINUX_PROMPT, 16, 25],
     ["Linux with a 16-byte FIFO and a loop that just keeps up", LINUX_PROMPT, 16, 6],
+    ["Linux with a 16-byte FIFO and a loop that is one key late", LINUX_PROMPT, 16, 15],
     ["firmware that echoes at once from a 4-byte FIFO", "fw> ", 4, 0],
   ] as const
 ) {
   testWith([], `no character is lost on ${name}`, async () => {
     await using server = await serve(fifoBoard(prompt, depth, loopMs));
-    const commands = ["true", LONG_LINE.slice(0, 60)];
+    const commands = ["true", LONG_LINE.slice(0, 60), "1".repeat(40)];
     for (const command of commands) await server.ok(SEND, { command });
     assert.deepEqual(server.board.commands, commands);
   });
