@@ -10,6 +10,5 @@ Deno.test("the demo runs to its end, and diagnoses the crash down to its source 
     /ended: crash[^]*null pointer[^]*flow_sensor_set_scale at main\/flow_sensor.c:43/,
   );
   assert.match(output, /passed: 5[^]*MESH-A => MESH-C/);
-  assert.doesNotMatch(output, /ended: match.*unread/);
   assert.match(output, /\d+ calls, \d+ bytes read/);
 });

@@ -16,7 +16,9 @@ for (const [label, text, hex] of SAMPLES) {
   const bytes = Buffer.from(hex, "hex");
   testWith([], `with SERIAL_ENCODING=${label} text is read and typed in it`, async () => {
     const pty = openPty();
-    pty.onData((key) => pty.write(key[0] === 0x0a ? "\r\nok\r\n=> " : key));
+    pty.onData((keys) => {
+      for (const key of keys) pty.write(key === 0x0a ? "\r\nok\r\n=> " : Uint8Array.of(key));
+    });
     await using server = await serve(pty, { SERIAL_ENCODING: label });
     for (const byte of Buffer.concat([bytes, Buffer.from("\r\n=> ")])) {
       await pty.write(Uint8Array.of(byte));
