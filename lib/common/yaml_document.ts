@@ -1,5 +1,5 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import { z } from "zod";
+import type { z } from "zod";
 import { messageOf } from "./errors.ts";
 import { byteLength } from "./text.ts";
 
@@ -89,26 +89,6 @@ export function parseYamlDocument<Value>(
 function asTyped(text: string): string {
   return text.replace(/\r\n?/g, "\n").replace(/[\u00a0\u202f]/g, " ")
     .replace(/^\ufeff?```\w* *$/gm, "");
-}
-
-/** A mapping with fixed keys, in any letter case. `advise` adds to the error for an unknown key. */
-export function mapping<Shape extends z.ZodRawShape>(
-  shape: Shape,
-  advise: (key: string) => string = () => "",
-): z.ZodType<z.output<z.ZodObject<Shape>>> {
-  const keys = Object.keys(shape).join(", ");
-  return z.preprocess(
-    (value) =>
-      value && typeof value === "object" && !Array.isArray(value)
-        ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toLowerCase(), item]))
-        : value,
-    z.strictObject(shape, {
-      error: (issue) =>
-        issue.code === "unrecognized_keys"
-          ? `unknown key. ${advise(issue.keys[0])}Choose from: ${keys}`
-          : `expected a map with keys from: ${keys}`,
-    }),
-  );
 }
 
 /** A schema may have changed the letter case of a key. */

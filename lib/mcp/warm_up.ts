@@ -1,3 +1,5 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import type { App } from "../app.ts";
 import { isUrl } from "../serial/port_url.ts";
 
@@ -16,4 +18,11 @@ export async function warmUp({ driver, settings: { ports } }: App): Promise<void
     import("../session/summary.ts"),
     import("../render/digest/summary.ts"),
   ]);
+  freeLoadersMemory();
+}
+
+/** Loading grows V8's young generation by some 15 MB, which an idle process would keep. */
+function freeLoadersMemory(): void {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("globalThis.gc")?.({ type: "major", execution: "sync", flavor: "last-resort" });
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { mapping } from "../common/yaml_document.ts";
+import { mapping } from "../common/mapping.ts";
 import { CHECKSUMS } from "./checksums.ts";
 import { adviceFor, EXAMPLES } from "./layout_advice.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { mapping } from "../../common/yaml_document.ts";
+import { mapping } from "../../common/mapping.ts";
 import { EVENT_KINDS } from "./profile.ts";
 
 const MAX_RULES = 200;

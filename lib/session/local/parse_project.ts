@@ -3,7 +3,8 @@ import { z } from "zod";
 import { parseEncoding } from "../../common/encoding.ts";
 import { messageOf } from "../../common/errors.ts";
 import { compilePattern } from "../../common/pattern.ts";
-import { mapping, parseYamlDocument } from "../../common/yaml_document.ts";
+import { mapping } from "../../common/mapping.ts";
+import { parseYamlDocument } from "../../common/yaml_document.ts";
 import type { ProjectBoard } from "../../config/project.ts";
 import {
   MAX_BAUD,
