@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
-import { mapping, parseYamlDocument } from "../../lib/common/yaml_document.ts";
+import { mapping } from "../../lib/common/mapping.ts";
+import { parseYamlDocument } from "../../lib/common/yaml_document.ts";
 
 const SCHEMA = mapping({ name: z.string(), sizes: z.array(z.int()) });
 const CLEAN = "name: pump\nsizes:\n  - 1\n  - 2\n";
