@@ -33,6 +33,8 @@ const [CLOSE_BRACKET, CLOSE_PARENTHESIS] = [..."])"].map(code);
 /** One way in which a board writes its uptime, and how that has gone so far. */
 class Clock {
   ms = -1;
+  /** Its value one line before that. */
+  earlier = -1;
   lowest = Infinity;
   line = 0;
   /** When that line came. Only known once its batch is over. */
@@ -120,7 +122,9 @@ export class UptimeWatch {
     const silence = timeOf(number, 0) - timeOf(clock.line, clock.time);
     // ESP-IDF starts its second core with a clock of its own.
     if (ms === 0 && this.#text.slice(from, end).includes("cpu_start: ")) return undefined;
-    const fell = clock.isFollowed && ms < before / 2 && before - ms >= LEAST_FALL_MS &&
+    // One high number, after which the clock goes on as before, was noise or another's.
+    const wasStray = clock.rises > 0 && clock.earlier > LEAST_FALL_MS && ms >= clock.earlier;
+    const fell = clock.isFollowed && !wasStray && ms < before / 2 && before - ms >= LEAST_FALL_MS &&
       ms / (clock.hasNoUnit ? 1000 : 1) <= silence + SLACK_MS &&
       !WRAPS_MS.some((wrap) =>
         before < wrap && Math.abs(wrap - before + ms - silence) < wrap * WRAP_SLACK
@@ -148,6 +152,7 @@ export class UptimeWatch {
     if (step < 0 || clock.ms < 0) clock.rises = 0;
     else if (step > 1) clock.rises++;
     if (this.#ms < clock.lowest) clock.lowest = this.#ms;
+    clock.earlier = clock.ms;
     clock.ms = this.#ms;
     clock.line = number;
   }

@@ -81,7 +81,10 @@ export class History {
     const wanted = this.segments.filter(({ first }, index) =>
       first <= to && (this.segments[index + 1]?.first ?? Infinity) > from
     );
-    for (const segment of wanted) yield* reader.blocks(segment, from, to);
+    for (const segment of wanted) {
+      if (wanted.length > 2) this.#folder.summarizer.standBack();
+      yield* reader.blocks(segment, from, to);
+    }
   }
 
   async #save(batches: LineBatch[]): Promise<void> {

@@ -2,7 +2,7 @@ import type { LogFolder, Segment } from "./log_folder.ts";
 
 /** A smaller file is read in no time. */
 const MIN_BYTES = 256 * 1024;
-/** It works only when no flood has been saved for this long. */
+/** It works only when no flood was saved, and no long read went on, for this long. */
 const CALM_MS = 300;
 const FLOOD_BYTES = 64 * 1024;
 /** A file that is still being written is summed up once its port has been silent for this long. */
@@ -12,7 +12,7 @@ const SILENCE_MS = 500;
 export class Summarizer {
   readonly #ports = new Map<string, { lastWrite: number }>();
   readonly #failed = new WeakSet<Segment>();
-  #lastFlood = -Infinity;
+  #lastBusy = -Infinity;
   #isWorking = false;
 
   constructor(private readonly folder: LogFolder) {}
@@ -20,11 +20,16 @@ export class Summarizer {
   /** Says that a port is in use, and how much it has just saved. */
   note(port: string, bytes: number = 0): void {
     const now = performance.now();
-    if (bytes >= FLOOD_BYTES) this.#lastFlood = now;
+    if (bytes >= FLOOD_BYTES) this.#lastBusy = now;
     this.#ports.set(port, { lastWrite: bytes > 0 ? now : this.#ports.get(port)?.lastWrite ?? 0 });
     // Writes come often, and only the last two files of a port can have become due by one.
     const segments = this.folder.segmentsOf(port).slice(bytes > 0 ? -2 : 0);
     if (!this.#isWorking && segments.some((segment) => this.#isDue(segment))) this.#work();
+  }
+
+  /** Says that a call is reading many files, which this would slow down. */
+  standBack(): void {
+    this.#lastBusy = performance.now();
   }
 
   forget(port: string): void {
@@ -70,7 +75,7 @@ export class Summarizer {
   async #calm(ms: number): Promise<void> {
     do {
       await new Promise((resolve) => Deno.unrefTimer(setTimeout(resolve, ms)));
-      ms = this.#lastFlood + CALM_MS - performance.now();
+      ms = this.#lastBusy + CALM_MS - performance.now();
     } while (ms > 0);
   }
 }

@@ -189,3 +189,10 @@ Deno.test("Boots are not recognisable by plain lines, a time of day or a reset a
     assert.equal(new FedTimeline().print(text).recognisesBoots, false, text);
   }
 });
+
+Deno.test("One stray high uptime is no boot, and a start from the beginning after it is", () => {
+  const ticks = (...times: number[]) => times.map((ms) => `I (${ms}) app: tick`).join("\n");
+  const timeline = new FedTimeline().print(ticks(2000, 3000, 4000, 94_000, 5000, 6000));
+  assert.equal(timeline.boots.length, 0);
+  assert.equal(timeline.print(ticks(90_000, 10, 20)).boots.length, 1);
+});

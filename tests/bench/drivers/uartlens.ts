@@ -5,8 +5,10 @@ import type { Driver } from "./driver.ts";
 
 const LONGEST_WAIT_MS = 45_000;
 
+/** A log that is played again starts its uptime again, which is a boot. */
 function wait(session: Session, text: string) {
-  return session.call("wait_for_output", { patterns: [text], timeout_ms: LONGEST_WAIT_MS });
+  const limits = { timeout_ms: LONGEST_WAIT_MS, allow_reboot: true };
+  return session.call("wait_for_output", { patterns: [text], ...limits });
 }
 
 /** The call answers only once the history is written. */
