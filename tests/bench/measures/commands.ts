@@ -60,7 +60,12 @@ export const roundTrip: Measure = {
     const target = besidePeers("within 2 times", (ours, peer) => ours <= 2 * peer);
     report.compare("Round trip of a command with a pattern, unpaced", "ms", times, target);
     const extra = await timeGuest();
-    report.alone("The same from a session in another process: more", "ms", extra, under(1, "ms"));
+    report.alone(
+      "A round trip from a session in another process: more",
+      "ms",
+      extra,
+      under(1, "ms"),
+    );
   },
 };
 
