@@ -5,6 +5,8 @@ import { FULL_BYTES } from "../inbox.ts";
 
 /** While the other thread is behind, bytes are gathered for this long, or up to this size. */
 const GATHER = { ms: 2, bytes: 112 * 1024 };
+/** The other thread is not behind for an echo or two, and the answer after them must not wait. */
+const BEHIND_BYTES = 256;
 /** With many ports each may queue less, so that a flood on all of them stays within this. */
 const ALL_PORTS_BYTES = 16 * 1024 * 1024;
 const MIN_PORT_BYTES = 256 * 1024;
@@ -66,7 +68,7 @@ export class Outlet implements Disposable {
     if (this.#size === 0) this.#time = Date.now();
     this.#parts.push(bytes);
     this.#size += bytes.length;
-    if (overruns > 0 || Atomics.load(this.backlog, 0) === 0) this.#flush(overruns);
+    if (overruns > 0 || Atomics.load(this.backlog, 0) < BEHIND_BYTES) this.#flush(overruns);
     else this.#timer ??= setTimeout(() => this.#flush(), GATHER.ms);
   }
 
