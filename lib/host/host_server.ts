@@ -6,6 +6,7 @@ import { lend } from "../ports/loan.ts";
 import { Person } from "../session/person/person.ts";
 import type { Environment } from "../session/session.ts";
 import { Access, type Caller } from "./access.ts";
+import { recordRelease } from "./hand_over.ts";
 import { type HostInfo, LEAVING, lendingMessage, LINK_VERSION, PROOF_PATH } from "./handshake.ts";
 import { Host } from "./host.ts";
 import { HOSTNAME } from "./lock_address.ts";
@@ -117,6 +118,7 @@ export class HostServer {
     if (!host) return refusal(409, lendingMessage(name));
     switch (route) {
       case "POST /api/release":
+        recordRelease(this.#options.settings);
         this.close(true);
         await this.#closing?.ports;
         return Response.json({ released: true });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { isPortFree, openDesk } from "../../support/cli.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
@@ -93,3 +94,25 @@ testWith(
     await statusShows(heir, /^pump \(\S+ttyUSB1\) +state: open/m);
   },
 );
+
+testWith(["flock"], "a release holds for a session that has not yet taken over", async () => {
+  await using desk = openDesk();
+  await using late = await desk.server("late");
+  for (const hasHeir of [true, false]) {
+    const host = await desk.server("host", { inProcess: true });
+    await using heir = await desk.server("heir", { inProcess: true });
+    await host.ok("get_serial_status");
+    await late.ok("open_serial_port");
+    if (hasHeir) await heir.ok("get_serial_status");
+    Deno.kill(late.pid, "SIGSTOP");
+    try {
+      await host[Symbol.asyncDispose]();
+      if (hasHeir) await statusShows(heir, /state: open/);
+      assert.equal((await desk.run(["release"])).code, 0);
+    } finally {
+      Deno.kill(late.pid, "SIGCONT");
+    }
+    await eventually(async () => /released/.test((await late.call("get_recent_logs")).text));
+    assert.ok(await isPortFree(desk.board));
+  }
+});
