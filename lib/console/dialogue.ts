@@ -23,6 +23,8 @@ export class Dialogue {
   readonly input: InputLine = new InputLine();
   /** What the board was seen to do with LF. */
   lineFeed: "unknown" | "works" | "ignored" = "unknown";
+  /** A burst of characters has come back damaged, so it gets one at a time. */
+  dropsBursts = false;
   /** A modem has answered a CR alone, or has waited this many milliseconds for the LF. */
   modemEnd: "cr" | number = 0;
   /** The latest command, and those before it that it was typed behind. */

@@ -1,12 +1,12 @@
 import { masked } from "../log/capture/secrets.ts";
 import { byteLength, escapeControls, shorten } from "../common/text.ts";
 import { formatHex } from "../protocol/hex.ts";
+import { takesBursts } from "./bursts.ts";
 import type { ConsolePort } from "./console_port.ts";
 import { type CommandPlan, PASTE_MODE, textOf } from "./command_plan.ts";
 import type { Echo } from "./echo.ts";
 import type { Exchange } from "./exchange.ts";
 import { addFeedIfAwaited, addReturnIfIgnored, IGNORED_LF_MS, SLOW_ECHO_MS } from "./line_ends.ts";
-import { isAtLinuxEditor } from "./linux_editor.ts";
 import { PASTE_PROMPT, PYTHON_CONTINUATION, PYTHON_PROMPT } from "./prompts.ts";
 import { describeShortWrite, ShortWriteError } from "../serial/transmit.ts";
 import { answerQueries } from "./terminal_queries.ts";
@@ -230,9 +230,10 @@ class CommandEntry {
   async #erase(typist: Typist, echo: Echo, text: string, count: number): Promise<boolean> {
     const { log, dialogue } = this.board;
     const isShown = (): boolean => log.unfinished.trimEnd().endsWith(text.trimEnd().slice(-8));
-    const echoes = await typist.until(isShown, echo.started ? SLOW_ECHO_MS : ERASE_MS);
     const isClear = (): boolean =>
       log.unfinished.trimEnd() === echo.prompt.trimEnd() || dialogue.prompts.has(log.unfinished);
+    const echoes = await typist.until(isShown, echo.started ? SLOW_ECHO_MS : ERASE_MS) ||
+      (dialogue.dropsBursts && !isClear());
     dialogue.expectNoEcho(true);
     await typist.type("\b".repeat(count));
     if (!echoes) return false;
@@ -259,7 +260,7 @@ class CommandEntry {
     this.echoes.push(echo);
     this.#open = { echo, text, from: typist.keysSent };
     const secretEcho = log.secrets.expectEcho(log.unfinished, text, plan.secrets);
-    const write = isAtLinuxEditor(this.board) && !secretEcho ? typist.typeInBursts : typist.type;
+    const write = takesBursts(this.board) && !secretEcho ? typist.typeInBursts : typist.type;
     await write.call(typist, text + eol, () => {
       if (exchange.behind > 0) this.#refuseIfStartIsLost(echo.text);
       echo.sent = eol !== "";

@@ -113,13 +113,18 @@ testWith(
 );
 
 /** It drops what does not fit its FIFO, and looks there every `loopMs`. It wraps at 40 columns. */
-function fifoBoard(prompt: string, depth: number, loopMs: number) {
+function fifoBoard(prompt: string, depth: number, loopMs: number, banner = "") {
   const pty = openPty();
   const [commands, pieces]: [string[], number[]] = [[], []];
   let [fifo, typed] = ["", ""];
   function serveFifo() {
     let output = "";
     for (const key of fifo) {
+      if (key === "\b") {
+        output += typed && "\b \b";
+        typed = typed.slice(0, -1);
+        continue;
+      }
       if (key === "\n") commands.push(typed);
       typed = key === "\n" ? "" : typed + key;
       output += key === "\n" ? `\r\n${prompt}` : typed.length % 40 === 0 ? `${key}\r\n` : key;
@@ -132,19 +137,40 @@ function fifoBoard(prompt: string, depth: number, loopMs: number) {
     if (fifo === "") loopMs > 0 ? setTimeout(serveFifo, loopMs) : queueMicrotask(serveFifo);
     fifo = (fifo + new TextDecoder().decode(bytes)).slice(0, depth);
   });
-  pty.write(prompt);
+  pty.write(banner + prompt);
   return { ...pty, commands, pieces };
 }
 
 const LINUX_PROMPT = "board# \x1b[6n";
 const LONG_LINE = `echo ${Array.from({ length: 30 }, (_, n) => n * 37).join(" ")}`;
 
-testWith([], "a Linux shell gets its very first line in bursts", async () => {
-  await using server = await serve(fifoBoard(LINUX_PROMPT, 16, 0));
-  await eventually(async () => assert.match((await server.ok("get_recent_logs")).text, /board#/));
-  await server.ok(SEND, { command: LONG_LINE });
-  assert.deepEqual(server.board.commands, [LONG_LINE]);
-  assert.ok(server.board.pieces.length < LONG_LINE.length / 4, String(server.board.pieces));
+const U_BOOT_BANNER = "\r\nU-Boot 2024.01 (Jan 08 2024 - 10:00:00 +0000)\r\n\r\n";
+
+for (
+  const [name, prompt, banner] of [
+    ["a Linux shell", LINUX_PROMPT, ""],
+    ["Python", ">>> ", ""],
+    ["U-Boot", "=> ", U_BOOT_BANNER],
+  ]
+) {
+  testWith([], `${name} gets its very first line in bursts`, async () => {
+    await using server = await serve(fifoBoard(prompt, 16, 0, banner));
+    await eventually(async () => assert.match((await server.ok("get_recent_logs")).text, /[#>]/));
+    await server.ok(SEND, { command: LONG_LINE });
+    assert.deepEqual(server.board.commands, [LONG_LINE]);
+    assert.ok(server.board.pieces.length < LONG_LINE.length / 4, String(server.board.pieces));
+  });
+}
+
+testWith([], "a line whose burst lost characters is never run, and goes slowly next", async () => {
+  await using server = await serve(fifoBoard("=> ", 4, 0, U_BOOT_BANNER));
+  await eventually(async () => assert.match((await server.ok("get_recent_logs")).text, /=>/));
+  const command = "md 0x80000000 0x10";
+  const { text, isError } = await server.call(SEND, { command });
+  assert.ok(isError);
+  assert.match(text, /line was not ended.*has been erased/);
+  await server.ok(SEND, { command });
+  assert.deepEqual(server.board.commands, [command]);
 });
 
 for (
@@ -153,6 +179,7 @@ for (
     ["Linux with a 16-byte FIFO and a loop that just keeps up", LINUX_PROMPT, 16, 6],
     ["Linux with a 16-byte FIFO and a loop that is one key late", LINUX_PROMPT, 16, 15],
     ["firmware that echoes at once from a 4-byte FIFO", "fw> ", 4, 0],
+    ["firmware that has U-Boot's prompt and an 8-byte FIFO", "=> ", 8, 0],
   ] as const
 ) {
   testWith([], `no character is lost on ${name}`, async () => {
