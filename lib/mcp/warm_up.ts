@@ -7,14 +7,18 @@ import { isUrl } from "../serial/port_url.ts";
  * Loads what the first call needs while the model is still thinking. It opens and binds nothing,
  * and leaves any failure for that call to report.
  */
-export async function warmUp({ driver, settings: { ports } }: App): Promise<void> {
+export async function warmUp(app: App): Promise<void> {
+  const { driver, settings: { ports } } = app;
   const needsDriver = ports.length === 0 || ports.some(({ path }) => !isUrl(path));
   await import("../tools/all_tools.ts");
   await Promise.allSettled([
     needsDriver && driver.prepare?.(),
     import("../host/host_server.ts"),
+    // Deno loads the code behind these at their first mention.
+    Deno.serve,
+    Response,
     import("../host/host_client.ts"),
-    import("../host/run_tool.ts"),
+    import("./rehearsal.ts").then(({ rehearse }) => rehearse(app)),
     import("../session/summary.ts"),
     import("../render/digest/summary.ts"),
   ]);

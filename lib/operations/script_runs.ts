@@ -1,5 +1,5 @@
+import { setImmediate } from "node:timers/promises";
 import { splitValues } from "../analysis/similar_lines.ts";
-import { delay } from "../common/time.ts";
 import { nextEvent } from "../common/waiting.ts";
 import type { Board } from "../ports/board.ts";
 import type { Operation } from "../ports/turns.ts";
@@ -93,7 +93,7 @@ async function kindOf({ log }: Board, { failure, crash, match }: StepResult): Pr
 
 async function areBack(steps: readonly Step[], signal: AbortSignal): Promise<boolean> {
   // Steps that never wait would otherwise keep every other call out.
-  await delay(0);
+  await setImmediate();
   const deadline = performance.now() + RETURN_MS;
   for (const { board } of steps) {
     while (board.state === "waiting" && performance.now() < deadline && !signal.aborted) {

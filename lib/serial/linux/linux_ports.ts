@@ -47,7 +47,7 @@ export function createLinuxPorts(): LocalPorts {
       const terminal = await inspectTerminal(libc(), files(), path);
       return openTerminal({ ...posix(), reader }, addon, terminal, settings, inbox);
     },
-    prepare,
+    prepare: () => prepare().then(() => [posix(), files(), maySeeSysfs()]),
     close: () => reading.close(),
   };
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { messageOf } from "../../common/errors.ts";
 import { delay } from "../../common/time.ts";
@@ -87,7 +88,7 @@ export class ProjectFile {
   /** Every call waits for this, and a trip through the thread pool costs more than the read. */
   #contentOf(path: string): Content {
     const isNamed = this.settings.given.includes("project");
-    if (!isNamed && !isGranted({ name: "read", path })) return {};
+    if (!isNamed && !(isGranted({ name: "read", path }) && existsSync(path))) return {};
     try {
       requireFileAccess("The project file", path, "read");
       const { isFile, size } = Deno.statSync(path);
