@@ -26,7 +26,10 @@ export interface Driver {
   findError(session: Session, soak: () => Promise<void>): Promise<string>;
   /** The board is powered on once the server listens. */
   readUBootEnvironment(session: Session): Promise<string>;
+  /** Each command is a line of its own. */
   runShellCommands(session: Session, commands: string[]): Promise<ShellResult[]>;
+  /** Resolves with the output of one line. */
+  runShellLine(session: Session, line: string): Promise<string>;
   explainCrash(session: Session, command: string): Promise<string>;
   /** The board crashes once the server listens. */
   awaitCrash(session: Session, lastWords: string): Promise<string>;
@@ -42,7 +45,7 @@ export interface Driver {
   followReplug(session: Session, lastWords: string, replugged: Promise<void>): Promise<string>;
 }
 
-interface ShellResult {
+export interface ShellResult {
   output: string;
   exitCode: number;
 }
@@ -59,4 +62,14 @@ interface FileToLoad {
   remotePath: string;
   bytes: number;
   sha256: string;
+}
+
+/** The commands as one line, which prints each one's exit code after its output. */
+export function joinCommands(commands: string[]) {
+  return commands.map((command) => `${command}; echo =$?`).join("; ");
+}
+
+export function splitResults(output: string): ShellResult[] {
+  return [...output.matchAll(/([^]*?)^=(\d+)$/gm)]
+    .map(([, output, code]) => ({ output: output.trim(), exitCode: Number(code) }));
 }

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { repeat } from "../figures.ts";
 import { LAST_WORDS } from "../rig/logs.ts";
 import type { Session } from "../rig/session.ts";
-import type { Driver } from "./driver.ts";
+import { type Driver, joinCommands, splitResults } from "./driver.ts";
 
 const RING_BYTES = { largest: 16 * 2 ** 20, small: 4096 };
 const LONGEST_WAIT_MS = 100_000;
@@ -36,6 +36,12 @@ async function expect(session: Session, pattern: string, args: object = {}) {
 /** Ends on a mark that the command's echo does not hold. */
 function runToEnd(session: Session, command: string) {
   return expect(session, "END0", { ...AS_LINE, data: `${command}; echo END$?` });
+}
+
+async function outputOf(session: Session, line: string) {
+  const text = (await runToEnd(session, line)).replaceAll("\r", "");
+  // The echo wraps anywhere, and ends with the last question mark that was typed.
+  return text.slice(text.lastIndexOf("?") + 1);
 }
 
 export const UART_TOOLS_DRIVER: Driver = {
@@ -73,12 +79,15 @@ export const UART_TOOLS_DRIVER: Driver = {
   },
   async runShellCommands(session, commands) {
     await this.open(session);
-    const joined = commands.map((command) => `${command}; echo =$?`).join("; ");
-    const text = (await runToEnd(session, joined)).replaceAll("\r", "");
-    // The echo wraps anywhere, and ends with the last question mark that was typed.
-    const afterEcho = text.slice(text.lastIndexOf("?") + 1);
-    return [...afterEcho.matchAll(/([^]*?)^=(\d+)$/gm)]
-      .map(([, output, code]) => ({ output: output.trim(), exitCode: Number(code) }));
+    const outputs = await repeat(
+      commands.length,
+      (at) => outputOf(session, joinCommands([commands[at]])),
+    );
+    return outputs.flatMap(splitResults);
+  },
+  async runShellLine(session, line) {
+    await this.open(session);
+    return await outputOf(session, line);
   },
   async explainCrash(session, command) {
     await this.open(session);

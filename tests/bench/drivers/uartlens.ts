@@ -54,6 +54,9 @@ export const UARTLENS_DRIVER: Driver = {
       exitCode: Number(/exit: (\d+)/.exec(step)?.[1]),
     }));
   },
+  async runShellLine(session, line) {
+    return parseAnswer(await this.command(session, line), false).lines.join("\n");
+  },
   explainCrash: (session, command) => UARTLENS_DRIVER.command(session, command),
   async awaitCrash(session, lastWords) {
     await wait(session, lastWords);

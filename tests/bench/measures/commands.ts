@@ -59,6 +59,12 @@ export const roundTrip: Measure = {
     );
     const target = besidePeers("within 2 times", (ours, peer) => ours <= 2 * peer);
     report.compare("Round trip of a command with a pattern, unpaced", "ms", times, target);
+    const pings = await eachDriven(contenders, async ({ command }) => {
+      await using board = await startEchoBoard();
+      await using session = await startSession(command, board.path);
+      return await timeEach(ROUND_TRIPS, session.ping);
+    });
+    report.compare("Round trip of MCP's `ping`, which no tool answers", "ms", pings);
     const extra = await timeGuest();
     report.alone(
       "A round trip from a session in another process: more",

@@ -16,6 +16,7 @@ const TASKS = [
   listening.findError,
   talking.readUBootEnvironment,
   talking.runShellCommands,
+  talking.runShellLine,
   talking.explainCrash,
   listening.findCallChain,
   talking.countFailedBoots,

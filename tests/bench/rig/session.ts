@@ -67,6 +67,7 @@ export async function startSession(
       if (isError) throw new Error(`${tool}: ${text}`);
       return text;
     },
+    ping: () => client.request("ping"),
     listTools: async () =>
       (await client.request<{ tools: { name: string }[] }>("tools/list")).tools,
     /** Resolves once the server listens on the port, at the cost of no call. */

@@ -8,8 +8,10 @@ import {
   startShell,
   startUBoot,
 } from "../../support/real_boards.ts";
+import { type Driver, joinCommands, type ShellResult, splitResults } from "../drivers/driver.ts";
 import { behindLine, pacedBoard, timeBare, wireMs } from "../rig/paced_line.ts";
 import { randomFile, textFile } from "../rig/random_file.ts";
+import type { Session } from "../rig/session.ts";
 import { attempt, attemptWhile, holdsAll, launch, type Task } from "./task.ts";
 
 const SHELL_COMMANDS = [
@@ -48,28 +50,45 @@ export const readUBootEnvironment: Task = {
   },
 };
 
-export const runShellCommands: Task = {
-  name: "Five shell commands with exit codes",
-  async run(server, baud) {
-    await using board = behindLine(await startShell(), baud);
-    await using session = await launch(server, board.path, baud);
-    return await attempt(session, async () => {
-      const commands = SHELL_COMMANDS.map(({ command }) => command);
-      const results = await server.driver.runShellCommands(session, commands);
-      return SHELL_COMMANDS.every(({ output, exitCode }, index) =>
-        results[index]?.exitCode === exitCode && output.test(results[index].output)
-      );
-    });
-  },
-  async limit(baud) {
-    await using board = behindLine(await startShell(), baud);
-    await delay(STARTED_MS);
-    return await timeBare(
-      board.path,
-      SHELL_COMMANDS.map(({ command }) => [`${command}; echo =$?\n`, /=\d+\s+board# /]),
-    );
-  },
-};
+const COMMANDS = SHELL_COMMANDS.map(({ command }) => command);
+
+/** `lines` are what a bare client types for it. */
+function onShell(
+  name: string,
+  lines: string[],
+  solve: (driver: Driver, session: Session) => Promise<ShellResult[]>,
+): Task {
+  return {
+    name,
+    async run(server, baud) {
+      await using board = behindLine(await startShell(), baud);
+      await using session = await launch(server, board.path, baud);
+      return await attempt(session, async () => {
+        const results = await solve(server.driver, session);
+        return SHELL_COMMANDS.every(({ output, exitCode }, index) =>
+          results[index]?.exitCode === exitCode && output.test(results[index].output)
+        );
+      });
+    },
+    async limit(baud) {
+      await using board = behindLine(await startShell(), baud);
+      await delay(STARTED_MS);
+      return await timeBare(board.path, lines.map((line) => [`${line}\n`, /=\d+\s+board# /]));
+    },
+  };
+}
+
+export const runShellCommands = onShell(
+  "Five shell commands with exit codes",
+  COMMANDS.map((command) => joinCommands([command])),
+  (driver, session) => driver.runShellCommands(session, COMMANDS),
+);
+export const runShellLine = onShell(
+  "The same, joined in one line",
+  [joinCommands(COMMANDS)],
+  async (driver, session) =>
+    splitResults(await driver.runShellLine(session, joinCommands(COMMANDS))),
+);
 
 export const explainCrash: Task = {
   name: "Explain a crash",
