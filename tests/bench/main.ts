@@ -10,7 +10,7 @@ import { coreDump, decode, digest, elfMemory } from "./measures/analysis.ts";
 import { capture, captureMesh, captureWaiting } from "./measures/capture.ts";
 import { command, roundTrip } from "./measures/commands.ts";
 import { firstCall, idle, startUp } from "./measures/footprint.ts";
-import { growth } from "./measures/growth.ts";
+import { growth, viewerGrowth } from "./measures/growth.ts";
 import { heavyCalls } from "./measures/heavy_calls.ts";
 import { manyPorts } from "./measures/many_ports.ts";
 import { replug } from "./measures/replug.ts";
@@ -51,6 +51,7 @@ const MEASURES: Record<string, Measure> = {
     },
   },
   growth,
+  "viewer-growth": viewerGrowth,
 };
 
 function readArguments() {

@@ -8,6 +8,7 @@ import {
   viewerUrlOf,
 } from "../support/browser.ts";
 import { startServer } from "../support/server.ts";
+import { shown } from "./rig/painted.ts";
 import { megabytesOf } from "./rig/process_usage.ts";
 
 const LINES_PER_SECOND = 10_000;
@@ -72,13 +73,6 @@ async function heapMegabytes(page: Page) {
   return (await devtools.send("Runtime.getHeapUsage")).usedSize / 1e6;
 }
 
-/** Runs in the page: the time at which a frame with this text in the log has been painted. */
-const paintedAt = (text: string) =>
-  `new Promise((resolve) => requestAnimationFrame(function look() {
-    const isThere = document.querySelector("#log")?.textContent.includes(${JSON.stringify(text)});
-    isThere ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look);
-  }))`;
-
 /** A new server on the files of an earlier one, and a search whose only hit is near their start. */
 async function measureStored(opened: Tab, note: Note) {
   await using tab = opened;
@@ -94,12 +88,12 @@ async function measureStored(opened: Tab, note: Note) {
   await using next = await startServer({ env: server.env });
   await page.goto(await viewerUrlOf(next), { waitUntil: "commit" });
   const noteStored: Note = (name, ...rest) => note(`a million stored lines, ${name}`, ...rest);
-  noteStored("first screen", await page.evaluate(paintedAt(textOf(STORED_LINES))));
+  noteStored("first screen", await shown(page, "#log", `${STORED_LINES}. pump`));
   const asked = await page.evaluate(`{
     Object.assign(search, { value: "stalled" }).dispatchEvent(new Event("input"));
     performance.now();
   }`) as number;
-  noteStored("first hit of a search", await page.evaluate(paintedAt(RARE)) as number - asked);
+  noteStored("first hit of a search", await shown(page, "#log", "valve stalled") - asked);
   await tab.says("#held", /^1 of 1,000,00\d lines$/);
   await tab.says("#error .count", "1");
   noteStored("all counted", await page.evaluate("performance.now()"));

@@ -1,12 +1,10 @@
 /** Questions over time, each through MCP and through the command line. */
-import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { openPty } from "../../support/pty.ts";
 import { formatQuantity, timeEach } from "../figures.ts";
 import { startEchoBoard } from "../rig/boards.ts";
 import { eventfulLines } from "../rig/eventful_log.ts";
-import { filledSession } from "../rig/filled_session.ts";
-import { asSent, LAST_WORDS, soakLines, writeLog } from "../rig/logs.ts";
+import { filledBoards, filledSession } from "../rig/filled_session.ts";
+import { LAST_WORDS, soakLines, writeLog } from "../rig/logs.ts";
 import { type Session, startSession, UARTLENS } from "../rig/session.ts";
 import { timeCall, type Workload } from "./job.ts";
 import { LAUNCHES, runBeside } from "./subcommands.ts";
@@ -59,18 +57,9 @@ export const onHistory: Workload = async function* (scale) {
 };
 
 export const onManyPorts: Workload = async function* (scale) {
-  await using stack = new AsyncDisposableStack();
-  const boards = Array.from({ length: 4 * scale }, () => stack.use(openPty()));
-  await using session = await startSession(UARTLENS, boards.map(({ path }) => path).join());
-  await session.call("get_serial_status");
-  const log = asSent(soakLines(5000));
-  for (const board of boards) {
-    await board.write(log);
-    const wait = { port: board.path, patterns: [LAST_WORDS], since: 0 };
-    assert.match(await session.call("wait_for_output", wait), /ended: match/);
-  }
+  await using session = await filledBoards(4 * scale, soakLines(5000));
   const port = "*";
-  yield* ask(session, `${boards.length} ports of 5,000 lines`, [
+  yield* ask(session, session.size, [
     ["get_recent_logs", "every port", true, { port }, NEWEST],
     ["query_serial_logs", "every port", true, { port, pattern: "bus stuck" }, /bus stuck/],
     ["summarize_logs", "every port", true, { port }, /errors: 1/],

@@ -26,7 +26,9 @@ export function textOf(board: Pick<Pty, "received">): string {
 }
 
 /** A person's link to the server's viewer, as `uartlens view` gets one, without a new process. */
-export async function personsLinkOf(server: TestServer) {
+export async function personsLinkOf(
+  server: Pick<TestServer, "env"> & { ok(tool: string): unknown },
+) {
   await server.ok("get_serial_status");
   const app = await createApp(readSettings(server.env));
   const { link } = await app.connection.join({ passive: true });
