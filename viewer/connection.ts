@@ -77,10 +77,6 @@ export class Connection {
     return response;
   }
 
-  async json<Reply>(path: string, query: Record<string, string> = {}): Promise<Reply> {
-    return (await this.request(`${path}?${new URLSearchParams(query)}`)).json();
-  }
-
   async release(): Promise<void> {
     // The socket brings the last lines and the news. Another tab may have been quicker.
     await this.request("release", { method: "POST" }).catch(async (error) => {

@@ -4,7 +4,7 @@ import { PortUser } from "../ports/port_user.ts";
 import { transmit } from "../serial/transmit.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import { messageOf } from "../common/errors.ts";
-import { escapeControls, plural } from "../common/text.ts";
+import { escapeLines, plural } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import { requireFileAccess } from "../config/file_access.ts";
@@ -74,7 +74,7 @@ export async function doctor(app: App, { flags }: CommandLine): Promise<number> 
   let failed = false;
   for (const [name, check] of Object.entries(checks)) {
     const report = (verdict: string, text: string): void =>
-      console.log(`${verdict} ${name}: ${text.split("\n").map(escapeControls).join("\n     ")}`);
+      console.log(`${verdict} ${name}: ${escapeLines(text).replaceAll("\n", "\n     ")}`);
     try {
       const found = await check(app);
       const { text, warnings } = typeof found === "string" ? { text: found, warnings: [] } : found;

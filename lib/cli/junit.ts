@@ -1,4 +1,4 @@
-import { escapeControls } from "../common/text.ts";
+import { escapeLines } from "../common/text.ts";
 
 export interface TestCase {
   name: string;
@@ -10,7 +10,7 @@ export interface TestCase {
 
 /** XML has no way to write a control character, U+FFFE, U+FFFF or half a surrogate pair. */
 function xml(text: string): string {
-  return text.toWellFormed().split("\n").map(escapeControls).join("\n")
+  return escapeLines(text.toWellFormed())
     .replace(/[\ufffe\uffff]/g, "\ufffd")
     .replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -1,7 +1,7 @@
 import type { App, Overrides } from "../app.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import { messageOf } from "../common/errors.ts";
-import { escapeControls } from "../common/text.ts";
+import { escapeLines } from "../common/text.ts";
 import { type CommandLine, readCommandLine, usageError } from "../config/command_line.ts";
 import { readSettings, type Settings } from "../config/settings.ts";
 import { isGranted, permissionError } from "../serial/permissions.ts";
@@ -50,7 +50,7 @@ export async function run(args: string[], overrides: Overrides = {}): Promise<nu
     surviveStrayErrors();
     return await command(app, line, stopSignal()) ?? 0;
   } catch (error) {
-    console.error(`uartlens: ${messageOf(error).split("\n").map(escapeControls).join("\n")}`);
+    console.error(`uartlens: ${escapeLines(messageOf(error))}`);
     return app ? 1 : USAGE_ERROR;
   } finally {
     if (app) await settlesWithin(SHUTDOWN_MS, app.close());

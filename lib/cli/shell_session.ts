@@ -1,7 +1,7 @@
 /** Tool calls from a shell: no time limit, and questions on the terminal. */
 import type { App } from "../app.ts";
 import type { RpcContext } from "../common/rpc.ts";
-import { escapeControls } from "../common/text.ts";
+import { escapeControls, escapeLines } from "../common/text.ts";
 import { createInterface } from "node:readline/promises";
 import process from "node:process";
 import type { Approval } from "../session/client.ts";
@@ -57,7 +57,7 @@ function fellShort(tool: string, text: string, args: Record<string, unknown>): b
 async function askOnTerminal(question: string, { signal }: RpcContext): Promise<Approval> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   try {
-    console.error(CLEAR_LINE + question.split("\n").map(escapeControls).join("\n"));
+    console.error(CLEAR_LINE + escapeLines(question));
     const answer = await new Promise<string>((resolve, reject) => {
       // Ctrl-C and Ctrl-D close it.
       terminal.once("close", () => resolve(""));

@@ -1,4 +1,4 @@
-import { escapePattern } from "./pattern.ts";
+import { escapePattern } from "./escape_pattern.ts";
 
 /** Gives a place inside the first of its texts that starts at or after `from`, or -1. */
 export type LiteralFinder = (text: string, from: number) => number;

@@ -1,5 +1,6 @@
 import { createContext, Script } from "node:vm";
 import { messageOf } from "./errors.ts";
+import { escapePattern } from "./escape_pattern.ts";
 
 const MAX_PATTERN_LENGTH = 1000;
 const GUARD_MS = 200;
@@ -32,10 +33,6 @@ export function compilePattern(source: string, options: PatternOptions = {}): Re
       `Bad regex ${JSON.stringify(source)}: ${cause}. Escape special characters with a backslash.`,
     );
   }
-}
-
-export function escapePattern(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 export class SlowPatternError extends Error {

@@ -17,6 +17,11 @@ export function escapeControls(text: string): string {
   });
 }
 
+/** The same for text of several lines, which keeps its line ends. */
+export function escapeLines(text: string): string {
+  return text.split("\n").map(escapeControls).join("\n");
+}
+
 export function byteLength(text: string): number {
   return Buffer.byteLength(text);
 }

@@ -1,3 +1,5 @@
+import { firstIndex } from "../common/sorted.ts";
+
 /** From `start` up to, and not including, `end`. */
 export interface Range {
   start: number;
@@ -10,13 +12,7 @@ export function covers(range: Range, address: number): boolean {
 
 /** How many of these sorted numbers are at most `limit`. */
 export function countUpTo(sorted: ArrayLike<number>, limit: number): number {
-  let low = 0;
-  for (let high = sorted.length; low < high;) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle] <= limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return firstIndex(sorted.length, (index) => sorted[index] > limit);
 }
 
 /** A range, and a number that says what is there. */

@@ -1,6 +1,7 @@
 // Which lines pass the viewer's filters. The page loads this file too, so both sides agree.
 
 import type { Level } from "../analysis/levels.ts";
+import { escapePattern } from "../common/escape_pattern.ts";
 
 export type Chip = "error" | "warning" | "boot";
 
@@ -51,16 +52,11 @@ export function admits(filter: Filter, line: Traits, events: LineEvents | undefi
 export function compileQuery({ text, regex, matchCase }: Query): RegExp {
   const flags = matchCase ? "" : "i";
   try {
-    if (!regex) return new RegExp(literalPattern(text), flags);
+    if (!regex) return new RegExp(escapePattern(text), flags);
     return new RegExp(withoutLeadingWildcards(new RegExp(text).source), flags);
   } catch (error) {
     throw new Error(`Bad regex: ${(error as Error).message.split(": ").at(-1)}`);
   }
-}
-
-/** A regex source that matches exactly `text`. */
-export function literalPattern(text: string): string {
-  return text.replace(/[^\w\s"':,=-]/g, (mark) => mark < "\x7f" ? `\\${mark}` : mark);
 }
 
 /** A `.*` or `.+` that begins an alternative finds no more lines, and takes quadratic time. */

@@ -1,4 +1,7 @@
 // The page's files as text imports: a published package has no folder to read them from.
+import fitScript from "@xterm/addon-fit/lib/addon-fit.mjs" with { type: "text" };
+import xtermStyle from "@xterm/xterm/css/xterm.css" with { type: "text" };
+import xtermScript from "@xterm/xterm/lib/xterm.mjs" with { type: "text" };
 import uPlotScript from "uplot/dist/uPlot.iife.min.js" with { type: "text" };
 import uPlotStyle from "uplot/dist/uPlot.min.css" with { type: "text" };
 import icon from "../../viewer/icon.svg" with { type: "text" };
@@ -12,16 +15,17 @@ import panelsStyle from "../../viewer/styles/panels.css" with { type: "text" };
 import meshStyle from "../../viewer/styles/mesh.css" with { type: "text" };
 import dialogsStyle from "../../viewer/styles/dialogs.css" with { type: "text" };
 import narrowStyle from "../../viewer/styles/narrow.css" with { type: "text" };
+import personStyle from "../../viewer/styles/person.css" with { type: "text" };
 import connection from "../../viewer/connection.ts" with { type: "text" };
 import dom from "../../viewer/dom.ts" with { type: "text" };
 import format from "../../viewer/format.ts" with { type: "text" };
+import lineCounter from "../../viewer/lines/line_counter.ts" with { type: "text" };
 import lineReader from "../../viewer/lines/line_reader.ts" with { type: "text" };
 import lineStore from "../../viewer/lines/line_store.ts" with { type: "text" };
 import merge from "../../viewer/lines/merge.ts" with { type: "text" };
 import portNames from "../../viewer/lines/port_names.ts" with { type: "text" };
 import search from "../../viewer/lines/search.ts" with { type: "text" };
 import searchWorker from "../../viewer/lines/search_worker.ts" with { type: "text" };
-import tally from "../../viewer/lines/tally.ts" with { type: "text" };
 import agentBuffer from "../../viewer/log/agent_buffer.ts" with { type: "text" };
 import ansi from "../../viewer/log/ansi.ts" with { type: "text" };
 import contrast from "../../viewer/log/contrast.ts" with { type: "text" };
@@ -45,6 +49,11 @@ import plotData from "../../viewer/panels/plot_data.ts" with { type: "text" };
 import plotPanel from "../../viewer/panels/plot_panel.ts" with { type: "text" };
 import series from "../../viewer/panels/series.ts" with { type: "text" };
 import sidePanel from "../../viewer/panels/side_panel.ts" with { type: "text" };
+import link from "../../viewer/person/link.ts" with { type: "text" };
+import mount from "../../viewer/person/mount.ts" with { type: "text" };
+import questions from "../../viewer/person/questions.ts" with { type: "text" };
+import sendBox from "../../viewer/person/send_box.ts" with { type: "text" };
+import terminalView from "../../viewer/person/terminal_view.ts" with { type: "text" };
 import poller from "../../viewer/poller.ts" with { type: "text" };
 import settings from "../../viewer/settings.ts" with { type: "text" };
 import filterBar from "../../viewer/shell/filter_bar.ts" with { type: "text" };
@@ -55,21 +64,23 @@ import portList from "../../viewer/shell/port_list.ts" with { type: "text" };
 import session from "../../viewer/shell/session.ts" with { type: "text" };
 import statusBar from "../../viewer/shell/status_bar.ts" with { type: "text" };
 import workspace from "../../viewer/shell/workspace.ts" with { type: "text" };
-import sorted from "../../viewer/sorted.ts" with { type: "text" };
 import lineDetails from "../analysis/line_details.ts" with { type: "text" };
 import plotValues from "../analysis/plot_values.ts" with { type: "text" };
 import savedText from "../analysis/saved_text.ts" with { type: "text" };
 import errors from "../common/errors.ts" with { type: "text" };
+import escapePattern from "../common/escape_pattern.ts" with { type: "text" };
 import rpc from "../common/rpc.ts" with { type: "text" };
+import sorted from "../common/sorted.ts" with { type: "text" };
 import time from "../common/time.ts" with { type: "text" };
 import lineRules from "./line_rules.ts" with { type: "text" };
-import { PERSON_FILES, PERSON_STYLES } from "./person/page_files.ts";
 
 /** By URL path. A module has the path of its file, so that its relative imports lead to the others. */
 export const PAGE_FILES: Readonly<Record<string, string>> = {
   "/index.html": page,
   "/viewer/icon.svg": icon,
   "/uplot.js": uPlotScript,
+  "/xterm.js": xtermScript,
+  "/xterm-fit.js": fitScript,
   "/styles.css": [
     uPlotStyle,
     themeStyle,
@@ -81,19 +92,19 @@ export const PAGE_FILES: Readonly<Record<string, string>> = {
     meshStyle,
     dialogsStyle,
     narrowStyle,
-    ...PERSON_STYLES,
+    xtermStyle,
+    personStyle,
   ].join("\n"),
-  ...PERSON_FILES,
   "/viewer/connection.ts": connection,
   "/viewer/dom.ts": dom,
   "/viewer/format.ts": format,
+  "/viewer/lines/line_counter.ts": lineCounter,
   "/viewer/lines/line_reader.ts": lineReader,
   "/viewer/lines/line_store.ts": lineStore,
   "/viewer/lines/merge.ts": merge,
   "/viewer/lines/port_names.ts": portNames,
   "/viewer/lines/search.ts": search,
   "/viewer/lines/search_worker.ts": searchWorker,
-  "/viewer/lines/tally.ts": tally,
   "/viewer/log/agent_buffer.ts": agentBuffer,
   "/viewer/log/ansi.ts": ansi,
   "/viewer/log/contrast.ts": contrast,
@@ -117,6 +128,11 @@ export const PAGE_FILES: Readonly<Record<string, string>> = {
   "/viewer/panels/plot_panel.ts": plotPanel,
   "/viewer/panels/series.ts": series,
   "/viewer/panels/side_panel.ts": sidePanel,
+  "/viewer/person/link.ts": link,
+  "/viewer/person/mount.ts": mount,
+  "/viewer/person/questions.ts": questions,
+  "/viewer/person/send_box.ts": sendBox,
+  "/viewer/person/terminal_view.ts": terminalView,
   "/viewer/poller.ts": poller,
   "/viewer/settings.ts": settings,
   "/viewer/shell/filter_bar.ts": filterBar,
@@ -127,12 +143,13 @@ export const PAGE_FILES: Readonly<Record<string, string>> = {
   "/viewer/shell/session.ts": session,
   "/viewer/shell/status_bar.ts": statusBar,
   "/viewer/shell/workspace.ts": workspace,
-  "/viewer/sorted.ts": sorted,
   "/lib/analysis/line_details.ts": lineDetails,
   "/lib/analysis/plot_values.ts": plotValues,
   "/lib/analysis/saved_text.ts": savedText,
   "/lib/common/errors.ts": errors,
+  "/lib/common/escape_pattern.ts": escapePattern,
   "/lib/common/rpc.ts": rpc,
+  "/lib/common/sorted.ts": sorted,
   "/lib/common/time.ts": time,
   "/lib/web/line_rules.ts": lineRules,
 };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { escapePattern } from "../../lib/common/pattern.ts";
+import { escapePattern } from "../../lib/common/escape_pattern.ts";
 import { startCli } from "../support/cli.ts";
 import { testWith } from "../support/programs.ts";
 import { CORTEX_M_NEEDS } from "../support/real_boards.ts";

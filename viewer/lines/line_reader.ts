@@ -1,3 +1,4 @@
+import { NO_CONTEXT } from "../../lib/common/rpc.ts";
 import { admits, compileQuery, type Filter, levelWith } from "../../lib/web/line_rules.ts";
 import type { LineCounts, ServerEnd, WireCrash, WireEntry } from "../../lib/web/wire.ts";
 import { counted } from "../format.ts";
@@ -62,7 +63,7 @@ export class LineReader {
     const request = { port: port.id, ...asked, filter, backwards, limit, plain };
     const reply = port.oldest > asked.to
       ? { ...asked, lines: [] }
-      : await this.#ask((server) => server.read(request, { signal, emit: () => {} }));
+      : await this.#ask((server) => server.read(request, { ...NO_CONTEXT, signal }));
     signal.throwIfAborted();
     const { since, to } = reply ?? asked;
     const lines = (reply?.lines ?? []).map((entry) => lineOf(port, entry));
@@ -96,7 +97,7 @@ export class LineReader {
       const reply = port.oldest > asked.to
         ? undefined
         : await this.#ask((server) =>
-          server.count({ port: port.id, ...asked, filter }, { signal, emit: () => {} })
+          server.count({ port: port.id, ...asked, filter }, { ...NO_CONTEXT, signal })
         );
       for (const kind of ["lines", "error", "warning"] as const) counts[kind] += reply?.[kind] ?? 0;
       counts.missed += asked.to - asked.since - (reply?.lines ?? 0);
@@ -137,9 +138,9 @@ export class LineReader {
   }
 
   async #fetchDetails(note: Note, crash: WireCrash): Promise<boolean> {
-    const details = await this.#ask((server) =>
-      server.crash(crash, { signal: new AbortController().signal, emit: () => {} })
-    ).catch((error: Error) => ({ frames: [], note: error.message }));
+    const details = await this.#ask((server) => server.crash(crash, NO_CONTEXT)).catch((
+      error: Error,
+    ) => ({ frames: [], note: error.message }));
     if (note.asked !== crash) return false;
     note.answer = undefined;
     if (!details) {

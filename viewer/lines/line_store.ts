@@ -1,3 +1,4 @@
+import { firstIndex } from "../../lib/common/sorted.ts";
 import { savedTextAfter } from "../../lib/analysis/saved_text.ts";
 import type {
   CrashDetails,
@@ -10,7 +11,6 @@ import type {
   WirePort,
 } from "../../lib/web/wire.ts";
 import { type AnsiStyle, styleAfter } from "../log/ansi.ts";
-import { firstIndex } from "../sorted.ts";
 import { shortNames } from "./port_names.ts";
 
 export interface LogLine extends WireEntry {
@@ -73,8 +73,9 @@ export interface Port extends WirePort, Progress {
   errors: number;
 }
 
-/** What the store needs of a port, and nobody else. */
+/** What the store alone needs to know of a port. */
 interface Intake {
+  /** About how many bytes its lines take. */
   weight: number;
   style?: AnsiStyle;
   /** The server whose numbers the port's lines follow. */
@@ -111,7 +112,7 @@ export function positionBefore(
 }
 
 /** The position after which a port's lines are shown and can still be had. */
-export function reachOf(port: Port): number {
+export function availableAfter(port: Port): number {
   const { lines, last } = progressOf(port);
   const oldest = Math.min(port.oldest, Math.ceil(lines[0]?.position ?? Infinity));
   return Math.max(port.cleared, Math.min(oldest - 1, last));

@@ -1,5 +1,11 @@
 import type { LineReader, ReadOptions, Span } from "./line_reader.ts";
-import { type LogLine, type Port, positionBefore, progressOf, reachOf } from "./line_store.ts";
+import {
+  availableAfter,
+  type LogLine,
+  type Port,
+  positionBefore,
+  progressOf,
+} from "./line_store.ts";
 
 /** A place on the time line of several ports: for each, the position of its last line before it. */
 export type Cut = Map<Port, number>;
@@ -104,7 +110,7 @@ export async function positionWhere(
   const { lines, last } = progressOf(port);
   const held = lines.findLast(isBefore);
   const next = held ? lines[lines.lastIndexOf(held) + 1] : lines[0];
-  let low = held?.position ?? reachOf(port);
+  let low = held?.position ?? availableAfter(port);
   let high = next ? Math.ceil(next.position) - 1 : Math.floor(last);
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);

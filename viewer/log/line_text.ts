@@ -5,7 +5,7 @@ import {
   findJson,
   type Range,
 } from "../../lib/analysis/line_details.ts";
-import { literalPattern } from "../../lib/web/line_rules.ts";
+import { escapePattern } from "../../lib/common/escape_pattern.ts";
 import { button, type Child, element } from "../dom.ts";
 import { counted, hueOf } from "../format.ts";
 import type { Settings } from "../settings.ts";
@@ -81,7 +81,7 @@ export function renderText(line: LogLine, options: TextOptions): HTMLElement {
 function tagRange({ text, tag }: LogLine): Range | undefined {
   if (!tag) return undefined;
   // As a whole word, so that the tag `in` is not found inside `<inf>`.
-  const start = text.search(new RegExp(`(?<!\\w)${literalPattern(tag)}(?!\\w)`));
+  const start = text.search(new RegExp(`(?<!\\w)${escapePattern(tag)}(?!\\w)`));
   return start < 0 ? undefined : { start, end: start + tag.length };
 }
 
@@ -94,7 +94,7 @@ function semanticLayers(text: string, json?: EmbeddedJson): Layer[] {
 }
 
 function linkBadge({ key, value }: EmbeddedJson["links"][0], options: TextOptions): HTMLElement {
-  const pattern = `"${literalPattern(key)}"\\s*:\\s*${literalPattern(value)}(?![\\d.])`;
+  const pattern = `"${escapePattern(key)}"\\s*:\\s*${escapePattern(value)}(?![\\d.])`;
   const badge = button(
     "json-link",
     "Show this message on every port",

@@ -1,6 +1,6 @@
 import type { Filter } from "../../lib/web/line_rules.ts";
 import type { LineReader } from "../lines/line_reader.ts";
-import { type Port, positionBefore, reachOf } from "../lines/line_store.ts";
+import { availableAfter, type Port, positionBefore } from "../lines/line_store.ts";
 import { type Cut, endOf, pagesBetween, startOf } from "../lines/merge.ts";
 import { addLines, type FoldRules, type Row } from "./rows.ts";
 
@@ -35,7 +35,7 @@ export class RowWindow {
     const end = endOf(this.scope.ports);
     return [...this.#edges[side]].map(([port, edge]) =>
       side === "before"
-        ? { port, since: Math.min(edge, reachOf(port)), to: edge }
+        ? { port, since: Math.min(edge, availableAfter(port)), to: edge }
         : { port, since: edge, to: Math.max(edge, end.get(port)!) }
     );
   }

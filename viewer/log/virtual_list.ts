@@ -1,6 +1,6 @@
 /// <reference lib="dom" />
+import { firstIndex } from "../../lib/common/sorted.ts";
 import { element, oncePerFrame, setChildren } from "../dom.ts";
-import { firstIndex } from "../sorted.ts";
 
 export interface ListSource<Item> {
   count(): number;

@@ -1,9 +1,9 @@
 /// <reference lib="dom" />
 import type UPlot from "uplot";
+import { firstIndex } from "../../lib/common/sorted.ts";
 import { formatTimeOfDay } from "../../lib/common/time.ts";
 import { element, setText } from "../dom.ts";
 import { hueOf } from "../format.ts";
-import { firstIndex } from "../sorted.ts";
 import type { TimeRange } from "./plot_data.ts";
 import { isLineNumber, type Point, type Series } from "./series.ts";
 import type { GoToLines } from "./side_panel.ts";

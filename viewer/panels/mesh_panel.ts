@@ -26,15 +26,15 @@ export class MeshPanel implements Panel {
     this.#ports = ports;
     this.#connection = connection;
     this.#goTo = goTo;
-    byId("undelivered").onclick = ({ currentTarget }) => {
-      setPressed(currentTarget as Element, byId("undelivered").ariaPressed !== "true");
+    byId("undelivered").onclick = () => {
+      setPressed(byId("undelivered"), byId("undelivered").ariaPressed !== "true");
       this.#draw(true);
     };
   }
 
   open(): void {
     this.#poller.start(async () => {
-      this.#snapshot = await this.#connection.json<TopologySnapshot>("topology");
+      this.#snapshot = await (await this.#connection.request("topology")).json();
       // The list holds still under the pointer, or a click would land on another chain.
       this.#draw(!byId("chains").matches(":hover"));
     });

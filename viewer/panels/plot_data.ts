@@ -1,5 +1,5 @@
 import type { LineReader } from "../lines/line_reader.ts";
-import { type Port, progressOf, reachOf } from "../lines/line_store.ts";
+import { availableAfter, type Port, progressOf } from "../lines/line_store.ts";
 import { pagesBetween, positionWhere } from "../lines/merge.ts";
 import { SeriesTable, timeOf } from "./series.ts";
 
@@ -33,7 +33,7 @@ export class PlotData {
   }
 
   get #oldest(): number {
-    return Math.max(this.#since, reachOf({ ...this.#port, cleared: 0 }));
+    return Math.max(this.#since, availableAfter({ ...this.#port, cleared: 0 }));
   }
 
   /** Goes on reading until `signal` aborts or there is no more. */

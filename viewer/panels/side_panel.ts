@@ -9,7 +9,7 @@ export interface Panel {
   close(): void;
 }
 
-/** Shows at most one panel beside the log. A closed panel does no work. */
+/** Shows at most one panel beside the log. */
 export function mountSidePanel(panels: Record<string, Panel>): void {
   let shown: string | undefined;
   for (const name of Object.keys(panels)) {

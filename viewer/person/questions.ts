@@ -11,13 +11,19 @@ export interface Decisions {
   withdraw(grant: Grant): void;
 }
 
+interface Card {
+  node: HTMLElement;
+  clock: HTMLElement;
+  until: number;
+}
+
 /** The questions that wait for an answer, and the grants that earlier answers have made. */
 export class Questions {
   readonly node: HTMLElement;
-  readonly #list = element("div", "questions");
-  readonly #grants = element("div", "grants");
+  readonly #list = element("div", "");
+  readonly #grants = element("div", "");
   readonly #title = document.title;
-  #cards = new Map<string, { node: HTMLElement; clock: HTMLElement; until: number }>();
+  #cards = new Map<string, Card>();
   #shownGrants = "";
   #arming: ReturnType<typeof setTimeout> | undefined;
 
@@ -43,11 +49,7 @@ export class Questions {
     this.#grants.replaceChildren(...grants.map((grant) => this.#rowFor(grant)));
   }
 
-  #cardFor({ id, port, author, text, risk, grantable, until }: OpenQuestion): {
-    node: HTMLElement;
-    clock: HTMLElement;
-    until: number;
-  } {
+  #cardFor({ id, port, author, text, risk, grantable, until }: OpenQuestion): Card {
     const choice = (name: string, className: string, answer: TabAnswer, title = ""): HTMLElement =>
       button(className, title, () => this.decisions.answer(id, answer), name);
     const reach = "Also allows this session's later writes on this port, unless they are risky";

@@ -14,7 +14,6 @@ export class FilterBar {
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
-    this.#search.ariaLabel = this.#search.placeholder;
     this.#search.oninput = () => onChange();
     for (const id of SWITCHES) {
       byId(id).onclick = () => {

@@ -37,13 +37,13 @@ export function bindKeys(extra: Shortcut[], selectAll: () => void): void {
 
   addEventListener("keydown", (event) => {
     const target = event.target as HTMLElement;
-    const isTyping = target.matches("input, textarea") || target.closest("dialog");
+    const isTyping = target.matches("input, textarea");
     if (event.key === "a" && event.ctrlKey !== event.metaKey && !event.altKey && !isTyping) {
       event.preventDefault();
       return selectAll();
     }
     // AltGr, which some layouts need for brackets, arrives as Ctrl with Alt.
-    if (event.metaKey || event.ctrlKey !== event.altKey || target.closest("dialog")) return;
+    if (event.metaKey || event.ctrlKey !== event.altKey) return;
     if (event.key === "Escape" && document.querySelector(":popover-open")) return;
     if (target.matches("input[type=search], select") && event.key !== "Escape") return;
     if (event.key === " " && target.matches("button, input")) return;

@@ -3,7 +3,7 @@ import { compileQuery, type Filter } from "../../lib/web/line_rules.ts";
 import { byId } from "../dom.ts";
 import type { LineReader } from "../lines/line_reader.ts";
 import { type Port, progressOf } from "../lines/line_store.ts";
-import { Tally } from "../lines/tally.ts";
+import { LineCounter } from "../lines/line_counter.ts";
 import { selectedText } from "../log/copy.ts";
 import { LogView, type LogViewEvents } from "../log/log_view.ts";
 import { UnfinishedLines, unfinishedOf } from "../log/unfinished_lines.ts";
@@ -23,9 +23,9 @@ export class LogPane {
   #basis = "";
   #filter?: Filter;
   #problem?: string;
-  #matches?: Tally;
+  #matches?: LineCounter;
   #stepping = new AbortController();
-  readonly #totals: Tally;
+  readonly #totals: LineCounter;
   readonly #unfinished: UnfinishedLines;
   readonly #reader: LineReader;
   readonly #settings: Settings;
@@ -35,7 +35,7 @@ export class LogPane {
     this.#reader = reader;
     this.#settings = settings;
     this.#onChange = events.onChange;
-    this.#totals = new Tally(reader, undefined, events.onChange);
+    this.#totals = new LineCounter(reader, undefined, events.onChange);
     this.view = new LogView(byId("log"), reader, settings, {
       ...events,
       onTag: (tag) => this.filters.toggleTag(tag),
@@ -131,7 +131,7 @@ export class LogPane {
       ? filter
       : undefined;
     this.#matches?.stop();
-    this.#matches = this.#filter && new Tally(this.#reader, filter, this.#onChange);
+    this.#matches = this.#filter && new LineCounter(this.#reader, filter, this.#onChange);
     this.show(this.#ports);
     this.#onChange();
   }

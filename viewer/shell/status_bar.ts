@@ -2,14 +2,14 @@
 import { byId, setText } from "../dom.ts";
 import { counted, formatCount } from "../format.ts";
 import type { Counts } from "../lines/line_reader.ts";
-import { type Port, progressOf, reachOf } from "../lines/line_store.ts";
+import { availableAfter, type Port, progressOf } from "../lines/line_store.ts";
 
 const RATE_SECONDS = 3;
 const MAX_PROBLEMS = 3;
 
 /** `all` and `shown` are undefined while they are being counted. */
 export function describeLines(ports: Port[], all?: Counts, shown?: number): string {
-  const known = (port: Port): number => Math.max(0, progressOf(port).last - reachOf(port));
+  const known = (port: Port): number => Math.max(0, progressOf(port).last - availableAfter(port));
   const total = all?.lines ?? Math.ceil(ports.reduce((sum, port) => sum + known(port), 0));
   const lines = counted(total, "line");
   if (shown === undefined) return `Searching ${lines}`;

@@ -1,3 +1,4 @@
+import { firstIndex } from "../../common/sorted.ts";
 import type { CoreDump } from "../../firmware/core_dump/core_dump.ts";
 import type { MachineState } from "../../firmware/unwind/machine_state.ts";
 
@@ -86,13 +87,7 @@ const NOTHING: never[] = [];
 
 /** The index of the first of these records, which are in order, that reaches to this line. */
 export function firstCrashFrom(crashes: readonly Crash[], line: number): number {
-  let [low, high] = [0, crashes.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (crashes[middle].lastLine < line) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return firstIndex(crashes.length, (index) => crashes[index].lastLine >= line);
 }
 
 export function crashAt(crashes: readonly Crash[], line: number): Crash | undefined {

@@ -1,5 +1,5 @@
 import { detached } from "../../common/detached.ts";
-import { escapePattern } from "../../common/pattern.ts";
+import { escapePattern } from "../../common/escape_pattern.ts";
 import { statedLevelOf } from "../levels.ts";
 import type { Line } from "../line.ts";
 import { diagnoseCoreDump } from "./core_dump_diagnosis.ts";

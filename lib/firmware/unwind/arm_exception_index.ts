@@ -1,3 +1,4 @@
+import { firstIndex } from "../../common/sorted.ts";
 import type { ElfFile } from "../elf_file.ts";
 import type { FrameRules } from "./frame_rules.ts";
 
@@ -14,14 +15,9 @@ export function armRulesAt(elf: ElfFile, address: number): FrameRules | undefine
   const wordAt = (at: number): number => elf.loadedAt(at).uint(4);
   const pointerAt = (at: number): number => (at + (wordAt(at) << 1 >> 1)) >>> 0;
   const table = Number(section.address);
-  let low = 0;
-  for (let high = section.size >> 3; low < high;) {
-    const middle = (low + high) >> 1;
-    if (pointerAt(table + 8 * middle) <= address) low = middle + 1;
-    else high = middle;
-  }
-  let at = table + 8 * low - 4;
-  if (low === 0 || wordAt(at) === CANNOT_UNWIND) return undefined;
+  const next = firstIndex(section.size >> 3, (entry) => pointerAt(table + 8 * entry) > address);
+  let at = table + 8 * next - 4;
+  if (next === 0 || wordAt(at) === CANNOT_UNWIND) return undefined;
   if (wordAt(at) < IS_COMPACT) at = pointerAt(at);
   // The first word names a routine. Its number or its address tells where the count of words is.
   const hasRoutine = wordAt(at) < IS_COMPACT;

@@ -1,4 +1,4 @@
-import { escapePattern } from "../../common/pattern.ts";
+import { escapePattern } from "../../common/escape_pattern.ts";
 import { CONTEXT_LENGTH, isChance, isCommon } from "./secrets.ts";
 
 /** Less of a secret than this turns up in any log by chance. */

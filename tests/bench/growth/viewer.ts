@@ -117,6 +117,7 @@ export const viewTyping: Workload = async function* (scale) {
       await shown(page, "#log", `got ${line}`);
     }],
     ["opening the terminal", false, async (page) => {
+      await page.selectOption("[title='Line end']", "lf");
       await click(page, "#show-terminal");
       await shown(page, "#terminal", "fw>");
     }],

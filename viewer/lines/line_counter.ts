@@ -1,8 +1,8 @@
 import type { Filter } from "../../lib/web/line_rules.ts";
 import { type Counts, type LineReader, NO_COUNTS } from "./line_reader.ts";
-import { type Port, progressOf, reachOf } from "./line_store.ts";
+import { availableAfter, type Port, progressOf } from "./line_store.ts";
 
-interface PortTally {
+interface PortCount {
   /** What the counts depend on besides new lines. */
   basis?: string;
   upTo: number;
@@ -12,8 +12,8 @@ interface PortTally {
 }
 
 /** Counts the lines that pass a filter in whole logs, and then only the new ones. */
-export class Tally {
-  readonly #ports = new WeakMap<Port, PortTally>();
+export class LineCounter {
+  readonly #ports = new WeakMap<Port, PortCount>();
   readonly #stopped = new AbortController();
   readonly #reader: LineReader;
   readonly #filter?: Filter;
@@ -40,22 +40,23 @@ export class Tally {
     this.#stopped.abort();
   }
 
-  #update(port: Port, isLive: boolean): PortTally {
-    const tally = this.#ports.get(port) ?? { upTo: 0, busy: false };
-    this.#ports.set(port, tally);
-    const basis = [port.revision, port.connections, port.cleared, reachOf(port), isLive].join();
+  #update(port: Port, isLive: boolean): PortCount {
+    const state = this.#ports.get(port) ?? { upTo: 0, busy: false };
+    this.#ports.set(port, state);
+    const basis = [port.revision, port.connections, port.cleared, availableAfter(port), isLive]
+      .join();
     const to = progressOf(port).last;
-    const isAnew = basis !== tally.basis;
-    if (tally.busy || !isAnew && to <= tally.upTo) return tally;
-    tally.busy = true;
-    const span = { since: isAnew ? port.cleared : Math.max(tally.upTo, port.cleared), to };
+    const isAnew = basis !== state.basis;
+    if (state.busy || !isAnew && to <= state.upTo) return state;
+    state.busy = true;
+    const span = { since: isAnew ? port.cleared : Math.max(state.upTo, port.cleared), to };
     this.#reader.count(port, span, this.#filter, this.#stopped.signal).then((counts) => {
-      if (!isAnew) addTo(counts, tally.counts!);
-      Object.assign(tally, { basis, upTo: to, counts, busy: false });
+      if (!isAnew) addTo(counts, state.counts!);
+      Object.assign(state, { basis, upTo: to, counts, busy: false });
       this.#onChange();
       // What stops a count stops the reading of rows too, which reports it.
-    }, () => tally.busy = false);
-    return tally;
+    }, () => state.busy = false);
+    return state;
   }
 }
 
