@@ -14,6 +14,8 @@ export class PortFeed {
   readonly #onNews: () => void;
   /** The latest of each that the tab was told, as text, since the objects change in place. */
   readonly #told = { extent: "", unfinished: "", boot: "", crash: "" };
+  /** The last line that the port had when the tab came. */
+  readonly #lastAtStart: number;
   #bootNumber = 0;
   #crashNumber = 0;
 
@@ -21,6 +23,7 @@ export class PortFeed {
   constructor(board: Board, onNews: () => void) {
     this.board = board;
     for (const batch of board.log.buffer.batches()) this.queue.push(batch);
+    this.#lastAtStart = board.log.last;
     this.#onNews = onNews;
     this.close = board.log.subscribe(({ batch }) => {
       if (batch) this.queue.push(batch);
@@ -28,17 +31,23 @@ export class PortFeed {
     });
   }
 
+  /** The buffers of many ports take seconds to send. Until then the tab asks for what it lacks. */
+  get #lastToShow(): number {
+    const next = this.queue.head?.first ?? 0;
+    return next > this.#lastAtStart ? next - 1 : this.board.log.last;
+  }
+
   takeExtent(): WireExtent | undefined {
     const { log: { oldest, last, runStart }, state } = this.board;
     if (state === "opening" && last === 0) return undefined;
-    const extent = { oldest, runStart, last: (this.queue.head?.first ?? last + 1) - 1 };
+    const extent = { oldest, runStart, last: this.#lastToShow };
     return this.#isNews("extent", extent) ? extent : undefined;
   }
 
   /** The unfinished line, if it has changed. It never stands below lines that came after it. */
   takeUnfinished(): WireLine & { time: number } | undefined {
-    const { unfinished, lastByteTime: time = 0 } = this.board.log;
-    const text = this.queue.head ? "" : unfinished;
+    const { unfinished, last, lastByteTime: time = 0 } = this.board.log;
+    const text = this.#lastToShow < last ? "" : unfinished;
     return this.#isNews("unfinished", text) ? { ...wireLine(text, false), time } : undefined;
   }
 

@@ -51,7 +51,7 @@ export interface WirePort {
 /** Which lines of a port the server has. */
 export interface WireExtent {
   oldest: number;
-  /** The stream has passed this line, whether or not it carried it. */
+  /** The tab may show the lines up to here, and asks for those that the stream has not brought. */
   last: number;
   /** The last line that was stored before this server's first. */
   runStart: number;
