@@ -21,6 +21,8 @@ interface Feed extends Span {
   port: Port;
   /** What was read and not yet given out, the next line last. */
   waiting: LogLine[];
+  /** How many lines to ask for. It grows, since one port may have printed most of the lines. */
+  limit: number;
 }
 
 const MIN_LINES_PER_PORT = 50;
@@ -53,11 +55,14 @@ export async function* pagesBetween(
     since,
     to: end.get(port)!,
     waiting: [],
+    limit,
   }));
   const needsMore = (feed: Feed): boolean => feed.waiting.length === 0 && feed.since < feed.to;
   const refill = async (feed: Feed): Promise<void> => {
     while (needsMore(feed)) {
-      const { lines, since, to } = await reader.read(feed.port, feed, { ...options, limit });
+      const { port, limit } = feed;
+      const { lines, since, to } = await reader.read(port, feed, { ...options, limit });
+      feed.limit = Math.max(limit, Math.min(4 * limit, options.limit));
       feed.waiting = backwards ? lines : lines.reverse();
       if (backwards) feed.to = since;
       else feed.since = to;
