@@ -21,7 +21,7 @@ export class SendBox {
   readonly #port = element("select", "");
   readonly #eol = element("select", "");
   readonly #note = element("p", "note");
-  readonly #hide = button("tool line", "Keep this line out of every log", () => {
+  readonly #hide = button("tool line-only", "Keep this line out of every log", () => {
     this.#isSecret = !this.#isSecret;
     this.#drawMask();
     this.#input.focus();
@@ -40,7 +40,7 @@ export class SendBox {
     input.ariaLabel = input.placeholder = "Send to board";
     input.autocomplete = input.autocapitalize = "off";
     input.spellcheck = false;
-    input.className = "line";
+    input.className = "line-only";
     input.onkeydown = (event) => this.#onKey(event);
     input.oninput = () => this.#drawMask();
     this.#port.ariaLabel = "Port to type on";
@@ -55,7 +55,7 @@ export class SendBox {
       input,
       this.#hide,
       this.#eol,
-      button("tool line", "", () => this.#submit(), "Send"),
+      button("tool line-only", "", () => this.#submit(), "Send"),
       button("tool", "Interrupt what the board is running", () => sender.interrupt(), "Ctrl-C"),
       button("tool", "Through DTR and RTS", () => sender.reset(), "Reset board"),
     );

@@ -116,6 +116,8 @@ test("the box sends lines, recalls them, masks a password, and is marked", async
 
   await board.write("Password: ");
   await page.locator("#send-box input[type=password]").waitFor();
+  const mask = "getComputedStyle(document.querySelector('#send-box [aria-pressed=true]')).color";
+  assert.match(await page.evaluate(mask), /^rgb\(/, "the word Mask is opaque");
   await send(page, "hunter2");
   await receives("pwm 1 /x\r\nhunter2\r\n");
   await board.write("hunter2\r\nwelcome\r\n");
