@@ -20,6 +20,10 @@ export async function runScripts(
 ): Promise<number> {
   if (files.length === 0) throw usageError("run needs a YAML or JSON file.");
   if (typeof junit === "string") {
+    // In `--junit *.yaml` the report would overwrite the first script.
+    if (/\.(?:ya?ml|json)$/i.test(junit)) {
+      throw usageError(`--junit needs a name for its XML report, and ${junit} names a script.`);
+    }
     requireFileAccess("--junit", junit, "write");
     await Deno.mkdir(dirname(junit), { recursive: true });
     // An old report must not stand for this run, should it be killed.

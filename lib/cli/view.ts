@@ -11,10 +11,10 @@ export async function view(
   stopped: AbortSignal,
 ): Promise<void> {
   const { connection, settings } = app;
-  if (file) return await (await import("./view_file.ts")).viewFile(app, file, stopped);
   if (!settings.web.page) {
     throw new Error("SERIAL_WEB is off, so there is no viewer. Set it to a port.");
   }
+  if (file) return await (await import("./view_file.ts")).viewFile(app, file, stopped);
   // A program that reads the link from a pipe waits for this process to end.
   const stays = connection.watches = !isPiped();
   const { link, other } = await connection.join({ passive: !stays });

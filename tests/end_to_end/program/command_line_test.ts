@@ -74,7 +74,7 @@ testWith([], "view --demo shows simulated boards, and Ctrl-C ends it", async () 
 });
 
 Deno.test("view says so when SERIAL_WEB is off", async () => {
-  const { code, stderr } = await runCli(["view", "--web=off"]);
+  const { code, stderr } = await runCli(["view", "night.log", "--web=off"]);
   assert.equal(code, 1);
   assert.match(stderr, /SERIAL_WEB is off/);
 });

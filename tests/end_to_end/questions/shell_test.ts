@@ -107,6 +107,8 @@ print(json.dumps([[c.get("name")] + [f.get("message") for f in c.findall("failur
   ]]);
   assert.match(typo[1], /typo.yaml line 3: .*sned/);
   assert.match(risky[1], /not sent/);
+  const slip = await runCli(["run", "--junit", "pass.yaml", "fail.json"], options);
+  assert.match(slip.stderr, /pass.yaml names a script/);
   assert.equal((await runCli(["run", "pass.yaml"], options)).code, 0);
 });
 
