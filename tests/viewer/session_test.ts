@@ -5,6 +5,7 @@ import { viewerTests, viewerUrlOf } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { openPty } from "../support/pty.ts";
 import { startServer } from "../support/server.ts";
+import { holdPort } from "../support/usb/mock_flasher.ts";
 
 const test = viewerTests();
 const RADIO_LINK = join(tmpdir(), `uartlens-${crypto.randomUUID()}`);
@@ -58,7 +59,7 @@ test("ports appear without a reload, grouped by unit, and merge on one time line
   await tab.says(".marker.notice .text", /^\[GAP\]/);
 }, { env: { SERIAL_PORT: `${RADIO_LINK}*` } });
 
-test("Release frees the ports, and the tab returns when they are taken again", async (tab) => {
+test("Release frees the ports, and the tab says who has one until it is taken again", async (tab) => {
   const { page, board, server } = tab;
   await tab.says("#owner-name", "test-client");
   await page.click("#release");
@@ -67,7 +68,14 @@ test("Release frees the ports, and the tab returns when they are taken again", a
     Deno.listen({ hostname: "127.0.0.1", port: +server.env.SERIAL_WEB }).close()
   );
   await tab.says("#connection", "Released");
+  await using other = await holdPort(board.path);
+  await server.error("open_serial_port", { port: board.path });
+  await tab.says("#port-problems", /^RIG-MCU: .* is busy: it is held by cat/);
+  await tab.says(".port .detail", /^waiting · /);
+  await tab.says("#connection", "Not capturing");
+  await other.release();
   await tab.call("open_serial_port", { port: board.path });
+  await tab.says("#port-problems", "");
   await board.write("back\n");
   await page.getByText("back", { exact: true }).waitFor();
   await tab.says("#banner", "");
