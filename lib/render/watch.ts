@@ -11,6 +11,11 @@ import { condenseWait, positionAfter, showWait } from "./output.ts";
 const LAST_OUTPUT_LINES = 3;
 /** What all ports together get once the wait has matched. */
 const BRIEF_BYTES = 1700;
+/** With less room than this, a port would show only the note on what was left out. */
+const MIN_PORT_BYTES = 400;
+const UNFINISHED_BYTES = 200;
+/** The share of a reply for naming the ports that had no room. */
+const LEFT_OUT_SHARE = 0.2;
 
 /** `leftMs` is what remains of a wait that the call's limit has cut short. */
 export function watchResult(
@@ -50,7 +55,7 @@ export function allWatchesResult(
   watches: readonly { board: Board; name: string; outcome: WatchOutcome }[],
   request: Parameters<typeof watchResult>[2],
 ): Result {
-  const [{ board, outcome }, ...others] = watches;
+  const [{ board, name, outcome }, ...others] = watches;
   const first = watchResult(board, outcome, request);
   const isBrief = outcome.ended === "match";
   const hasEnded = outcome.ended !== "timeout" && outcome.ended !== "running";
@@ -58,30 +63,48 @@ export function allWatchesResult(
     ...first,
     async show(maxBytes): Promise<Body> {
       const { facts = [], read } = await first.show(maxBytes);
-      const room = (isBrief ? Math.min(maxBytes, BRIEF_BYTES) : maxBytes) / watches.length;
-      const ports = await Promise.all(watches.map(async ({ board, name, outcome }) => {
+      const unfinished = outcome.unfinished
+        ? [shorten(quoted(outcome.unfinished, escapeControls(name)), UNFINISHED_BYTES)]
+        : [];
+      const heard = others.filter(({ outcome: { after, line } }) => line > after);
+      const rooms = roomsFor(heard.length, maxBytes - sizeOf(unfinished), isBrief);
+      const ports = await Promise.all(rooms.map(async (room, index) => {
+        const { board, name, outcome } = index === 0 ? watches[0] : heard[index - 1];
         const port = escapeControls(name);
         const shown = await condenseWait(board, outcome, room, { port, time: "clock" }, isBrief);
-        const unfinished = outcome.unfinished && shorten(quoted(outcome.unfinished, port), 200);
         return {
           notes: shown.notes.map((note) => `${port} ${note}`),
           lines: shown.lines.map((text, at) => ({ line: { text, time: shown.times[at] } })),
-          unfinished: unfinished || [],
         };
       }));
+      const cursors = heard.slice(rooms.length - 1)
+        .map(({ name, outcome }) => `${escapeControls(name)}=${outcome.after}`).join(" ");
+      const leftOut = `(more ports had lines; get_recent_logs pages them since: ${cursors})`;
       return {
         facts: [...facts, !hasEnded && `(on all ${watches.length} ports)`],
         lines: [
           ...outcome.ended === "running" ? ["(time is left: call again)"] : [],
           ...ports.flatMap(({ notes }) => notes),
+          ...cursors ? [shorten(leftOut, maxBytes * LEFT_OUT_SHARE)] : [],
           ...inOrderOfTime(ports.flatMap(({ lines }) => lines)).map(({ line }) => line.text),
-          ...ports.toReversed().flatMap(({ unfinished }) => unfinished),
+          ...unfinished,
         ],
         read,
         alsoRead: new Map(others.map(({ board, outcome }) => [board, { line: outcome.line }])),
       };
     },
   };
+}
+
+/** The room of the port that ended a wait, and then that of as many `others` as fit. */
+function roomsFor(others: number, maxBytes: number, isBrief: boolean): number[] {
+  const wanted = isBrief ? Math.min(maxBytes, BRIEF_BYTES) : maxBytes;
+  const first = Math.max(wanted / (others + 1), Math.min(maxBytes, BRIEF_BYTES) / 2);
+  const each = Math.max((wanted - first) / (others || 1), MIN_PORT_BYTES);
+  const fitting = first + others * each <= maxBytes + 1
+    ? others
+    : Math.floor((maxBytes * (1 - LEFT_OUT_SHARE) - first) / each);
+  return [first, ...Array(fitting).fill(each)];
 }
 
 function lastOutput({ log }: Board, maxBytes: number): string[] {

@@ -15,4 +15,10 @@ testWith([], "with many ports, replies keep the newest lines and the count of er
   const { text } = await server.ok("get_recent_logs", { port: "*" });
   assert.match(text, /earlier lines did not fit[^]*the newest$/);
   assert.match((await server.ok("summarize_logs", { port: "*" })).text, /errors: 1\b/);
+
+  for (const board of boards) await board.write(lines.slice(0, 9).join(""));
+  await boards[7].write("the pump is ready\r\n");
+  const waited = await server.ok("wait_for_output", { port: "*", patterns: ["ready"] });
+  assert.match(waited.text, /\| the pump is ready$/m);
+  assert.doesNotMatch(waited.text, /did not fit/);
 });
