@@ -17,7 +17,7 @@ import { PortLocator } from "./port_locator.ts";
 import { isAny } from "./port_policy.ts";
 import { PortScanner } from "./port_scanner.ts";
 import type { PortUser } from "./port_user.ts";
-import { applyEntry } from "./preferences/project_boards.ts";
+import { applyEntry, applyGivenRate } from "./preferences/project_boards.ts";
 import { usbIdOf } from "./usb_devices.ts";
 
 /** A production line plugs in new boards all day. Past this, the longest gone is forgotten. */
@@ -41,6 +41,8 @@ export class PortRegistry {
   readonly #clock: Clock;
   readonly #logFolders = new Map<string, LogFolder>();
   readonly #changes = new Listeners();
+  /** A session's first command must not go out before its rate is set. */
+  readonly #rateChanges = new Set<Promise<void>>();
   #closed = false;
 
   constructor(readonly driver: SerialDriver, clock: Clock) {
@@ -59,6 +61,7 @@ export class PortRegistry {
     this.users.push(user);
     await first().catch(() => {});
     await this.scanner.scan(user);
+    await settlesWithin(CHANGE_MS, Promise.all(this.#rateChanges));
   }
 
   /** Closes the ports that no other user wants or has used. */
@@ -186,7 +189,7 @@ export class PortRegistry {
     buffer.capacity = Math.max(buffer.capacity, bufferLines);
     board.prefer({ charDelayMs: board.charDelayMs ?? charDelay });
     board.prefer({ encoding: board.preferences.encoding ?? encoding });
-    applyEntry(board, user, this.usersOf(board));
+    this.#track(applyEntry(board, user, this.usersOf(board)));
     this.#giveAlias(board, user);
     if (!board.alias && autonames.length > 0) {
       autoname(board, autonames, (name) => this.isFreeName(name));
@@ -202,9 +205,10 @@ export class PortRegistry {
   ): Board {
     const known = this.locator.boardAt(info, listing);
     const board = known ?? this.add(info, twins, user);
-    const isUnused = !known || this.usersOf(board).length === 0;
+    const others = known ? this.usersOf(board) : [];
     this.want(board, user);
-    if (isUnused) board.open(info, optionsFor(info, user)).catch(() => {});
+    if (others.length === 0) board.open(info, optionsFor(info, user)).catch(() => {});
+    else this.#track(applyGivenRate(board, user, others));
     return board;
   }
 
@@ -239,6 +243,11 @@ export class PortRegistry {
     return this.#logFolders.getOrInsertComputed(logDir, () => new LogFolder(logDir, logMaxMb));
   }
 
+  #track(change: Promise<void>): void {
+    this.#rateChanges.add(change);
+    change.finally(() => this.#rateChanges.delete(change));
+  }
+
   #giveAlias(board: Board, { policy, entries, aliases }: PortUser): void {
     const alias = aliases.get(board) ?? policy.aliasFor(board.info, entries.get(board));
     if (!alias) return;
@@ -266,8 +275,7 @@ export class PortRegistry {
 }
 
 function optionsFor(info: SerialPortInfo, user: PortUser): Board["options"] {
-  const baudRate = user.givenRate(info.path) ?? user.policy.entryFor(info)?.baud;
-  return { baudRate: baudRate ?? user.settings.baud, ...FRAME };
+  return { baudRate: user.rateFor(info), ...FRAME };
 }
 
 function unusedName(name: string, isFree: (name: string) => boolean): string {

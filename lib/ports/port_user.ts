@@ -67,6 +67,11 @@ export class PortUser {
     return this.policy.specFor(path)?.baud ?? (given.includes("baud") ? baud : undefined);
   }
 
+  /** The rate at which it opens a port. */
+  rateFor(info: SerialPortInfo): number {
+    return this.givenRate(info.path) ?? this.policy.entryFor(info)?.baud ?? this.settings.baud;
+  }
+
   /** Whether a name means this board, also by a link or by this user's own alias for it. */
   calls(board: Board, name: string): boolean {
     return isKnownAs(board, name) || isAny([this.policy.aliasFor(board.info)], name) ||

@@ -73,7 +73,7 @@ export function portNewsLines<Port extends { name: string; news: News }>(
 
 /** Each kind of news keeps at least its first line, however small the reply. */
 function newsLines(news: News, maxBytes: number): string[] {
-  const { crash, boot, gap, problem, withheld, earlierMs, exit } = news;
+  const { crash, boot, gap, problem, withheld, earlierMs, exit, overruled } = news;
   const others = [
     crash && crash.count > 1 && `${crash.count} crashes since the last call; see summarize_logs`,
     boot && describeBoot(boot) + describeAge(earlierMs?.boot),
@@ -81,6 +81,7 @@ function newsLines(news: News, maxBytes: number): string[] {
     withheld && "A boot or crash is told once the stored logs have been read. Call again.",
     gap && `gap${gap.count > 1 ? ` (latest of ${gap.count})` : ""}: ${escapeControls(gap.text)}`,
     problem && escapeControls(problem),
+    ...overruled.map(escapeControls),
   ].flatMap((line) => line ? fitLines([line], maxBytes * (crash || boot ? 0.5 : 1)) : []);
   if (!crash) return others;
   const counts = crash.ended ? FRAME_COUNTS : [2];

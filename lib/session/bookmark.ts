@@ -10,6 +10,11 @@ export interface Told extends Checkpoint {
   gaps: number;
 }
 
+/** What one reply tells. */
+export interface Telling extends Partial<Told> {
+  overruled?: readonly string[];
+}
+
 /** The newest line, the raw offset and the unfinished line at a clear. */
 export interface ClearPoint {
   line: number;
@@ -23,6 +28,7 @@ export interface SavedBookmark {
   cleared: number;
   told: Checkpoint;
   granted: boolean;
+  chosenRate?: number;
 }
 
 /** The lines that a write passed over before they were read. */
@@ -41,6 +47,10 @@ export class Bookmark {
   rawOffset = 0;
   /** The person has allowed the session's writes on this port that are not risky. */
   granted = false;
+  /** The rate that the session last set with a call, which then replaces that of its settings. */
+  chosenRate: number | undefined;
+  /** The lines about its overruled settings that it has been given. */
+  toldOverruled: readonly string[] = [];
   readonly #board: Board;
   #position: Position | undefined;
   #cleared: ClearPoint | undefined;
@@ -50,6 +60,7 @@ export class Bookmark {
     this.#board = board;
     if (!saved) return;
     this.granted = saved.granted;
+    this.chosenRate = saved.chosenRate;
     this.#position = saved.position;
     this.#cleared = { line: saved.cleared, byte: 0 };
     this.#told = { ...saved.told, gaps: 0 };
@@ -94,7 +105,8 @@ export class Bookmark {
   }
 
   /** Never moves back, since replies may be delivered in any order. */
-  tell(news: Partial<Told>): void {
+  tell(news: Telling): void {
+    this.toldOverruled = news.overruled ?? this.toldOverruled;
     const { told } = this;
     const later = (key: keyof Told): number => Math.max(told[key], news[key] ?? 0);
     this.#told = { boot: later("boot"), crash: later("crash"), gaps: later("gaps") };
@@ -122,7 +134,7 @@ export class Bookmark {
   }
 
   save(): SavedBookmark {
-    const { position, told, granted } = this;
-    return { position, cleared: this.cleared.line, told, granted };
+    const { position, told, granted, chosenRate } = this;
+    return { position, cleared: this.cleared.line, told, granted, chosenRate };
   }
 }

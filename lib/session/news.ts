@@ -2,8 +2,9 @@ import type { DecodedCrash } from "../analysis/crashes/decode_crash.ts";
 import { type Boot, describeBootLoop, eventsAfter, eventsWithin } from "../analysis/timeline.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { Board } from "../ports/board.ts";
-import type { Told } from "./bookmark.ts";
+import type { Telling } from "./bookmark.ts";
 import type { Call } from "./call.ts";
+import { overruledSettings } from "./overruled_settings.ts";
 import type { Result } from "./result.ts";
 
 /** The numbers of boots and crashes go on from earlier runs, which may have to be read first. */
@@ -22,10 +23,12 @@ export interface News {
   gap?: { text: string; count: number };
   /** Why the port is not open, unless the gap says so. */
   problem?: string;
+  /** Its settings that are not in force on the port. */
+  overruled: string[];
   /** There are boots or crashes whose numbers are not known yet. A later reply tells them. */
   withheld?: boolean;
   /** What the session has been told once the reply is delivered. */
-  told: Partial<Told>;
+  told: Telling;
 }
 
 export async function newsOf(
@@ -44,17 +47,19 @@ export async function newsOf(
   const { latest } = bookmark;
   const { state, problem } = board;
   const count = latest.gaps - told.gaps - ownGaps;
+  const overruled = overruledSettings(call.session, board);
   const news: News = {
     gap: count > 0 ? { text: capture.gaps.latest, count } : undefined,
     problem: count <= 0 && state !== "open" && problem ? `${state}: ${problem.message}` : undefined,
-    told: latest,
+    overruled: overruled.filter((line) => !bookmark.toldOverruled.includes(line)),
+    told: { ...latest, overruled },
   };
   const { lateExit } = board.dialogue.exchange;
   if (lateExit && lateExit.line > bookmark.position.line) {
     news.exit = { code: lateExit.code, earlier: wroteAt !== undefined };
   }
   if (!endedBy && !hasEvents()) return news;
-  if (!log.isIndexed) return { ...news, withheld: true, told: { gaps: latest.gaps } };
+  if (!log.isIndexed) return { ...news, withheld: true, told: { gaps: latest.gaps, overruled } };
 
   const untold = eventsAfter(log.knownEvents, told);
   const covered = covers && eventsWithin(untold, covers.since, covers.to);

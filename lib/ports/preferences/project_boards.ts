@@ -1,4 +1,4 @@
-/** Keeps boards as a session's project file describes them. */
+/** Keeps boards as the sessions' project files and baud rates describe them. */
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../common/errors.ts";
 import { escapeControls } from "../../common/text.ts";
@@ -41,6 +41,21 @@ export async function applyEntry(board: Board, user: PortUser, users: PortUser[]
   if (baudRate !== board.options.baudRate || before) await changeRate(board, baudRate);
 }
 
+/**
+ * For a user that joins `others` on an open port. Its variable or flag replaces a default or a
+ * project file's rate, as if it had come first, but not another's variable or what a call has set.
+ */
+export async function applyGivenRate(
+  board: Board,
+  user: PortUser,
+  others: PortUser[],
+): Promise<void> {
+  const rate = user.givenRate(board.path);
+  if (!rate || others.some((one) => one.givenRate(board.path))) return;
+  const isAsOpened = others.some((one) => one.rateFor(board.info) === board.options.baudRate);
+  if (isAsOpened) await changeRate(board, rate);
+}
+
 /** A line for each board of the file that is not watched. */
 export function describeUnmetEntries({ policy, wants, entries }: PortUser): string[] {
   const met = new Set(wants.keys().map((board) => entries.get(board)));
@@ -63,6 +78,6 @@ async function changeRate(board: Board, baudRate: number): Promise<void> {
     await board.reconfigure({ ...board.options, baudRate });
     if (board.state === "open") board.log.mark("PORT", describeOptions(board.options).join(" "));
   } catch (error) {
-    board.log.mark("PORT", `the project file's baud rate was refused: ${messageOf(error)}`);
+    board.log.mark("PORT", `${baudRate} baud was refused: ${messageOf(error)}`);
   }
 }

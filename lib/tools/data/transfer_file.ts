@@ -50,7 +50,7 @@ async function estimate(plan: TransferPlan, port: string | undefined, call: Call
   const { estimateMs } = await import("../../protocol/transfer/protocols.ts");
   const { protocol, pacing, size = 0 } = plan;
   const board = port && call.boards.length > 0 ? await call.board(port) : call.onlyBoard;
-  const options = board?.options ?? { baudRate: configuredBaud(port, call) };
+  const options = board?.options ?? { baudRate: await configuredBaud(port, call) };
   const ms = estimateMs(protocol.send, size, pacing, byteMsOf(options));
   const facts = [
     board && escapeControls(board.label),
@@ -63,9 +63,12 @@ async function estimate(plan: TransferPlan, port: string | undefined, call: Call
 }
 
 /** The rate that the port will open with, for a server that has opened nothing yet. */
-function configuredBaud(port: string | undefined, { settings }: Call): number {
-  const specs = settings.ports.filter(({ path }) =>
-    !port || path.toLowerCase() === port.toLowerCase()
-  );
-  return (specs.length === 1 && specs[0].baud) || settings.baud;
+async function configuredBaud(port: string | undefined, { session }: Call): Promise<number> {
+  const { policy, settings } = session;
+  const only = <Item>(items: readonly Item[]): Item | undefined =>
+    items.length === 1 ? items[0] : undefined;
+  const path = port
+    ? (await policy.lookUp(port, []))?.path ?? policy.entryCalled(port)?.port
+    : only(settings.ports)?.path ?? only(policy.project)?.port;
+  return path ? session.rateFor({ path }) : settings.baud;
 }

@@ -64,6 +64,9 @@ export const openSerialPort: Tool = defineTool({
             : `detect_baud: inconclusive, ${found.inconclusive}`,
         );
       }
+      if ((args.baud && !touches) || args.detect_baud) {
+        call.bookmark(board).chosenRate = board.options.baudRate;
+      }
     } catch (error) {
       if (!existing && board.capture.breaks === 0 && board.state !== "open") registry.remove(board);
       throw error;

@@ -128,6 +128,15 @@ test("variables win, and what a call has set stays until the file changes that v
   assert.match((await server.ok("get_serial_status")).head, /115200/);
 });
 
+test("an estimate uses its baud rate before the port has been opened", async () => {
+  await using desk = openProject(pump("baud: 57600"));
+  await using server = await desk.serve({ env: { SERIAL_FILE_ROOTS: desk.folder } });
+  for (const port of [undefined, "pump"]) {
+    const args = { path: "uartlens.yaml", estimate: true, port };
+    assert.match((await server.ok("transfer_file", args)).head, /baud: 57600/);
+  }
+});
+
 test("its flash command needs a yes once for each text, also with the gate off", async () => {
   await using desk = openProject(pump("flash: ./flash.sh one {port}"));
   Deno.writeTextFileSync(`${desk.folder}/flash.sh`, '#!/bin/sh\necho "$@" >> ran', { mode: 0o755 });

@@ -1,0 +1,25 @@
+import { dirname } from "node:path";
+import type { Board } from "../ports/board.ts";
+import { TOUCH_BAUD } from "../ports/usb_devices.ts";
+import type { Session } from "./session.ts";
+
+/** A shared port has one rate, one encoding and one log. A line for each that is not this session's. */
+export function overruledSettings(session: Session, board: Board): string[] {
+  if (board.state !== "open") return [];
+  const { settings } = session;
+  const { log, path, options: { baudRate } } = board;
+  const entry = session.entries.get(board);
+  // Finding the rate for a path takes system calls, and this runs for every reply.
+  const hasRate = settings.given.includes("baud") || settings.ports.some(({ baud }) => baud);
+  const rate = (hasRate ? session.givenRate(path) : undefined) ?? entry?.baud;
+  const encoding = settings.encoding ?? entry?.encoding;
+  const folder = log.history && dirname(log.history.path);
+  return [
+    rate && ![rate, session.bookmark(board).chosenRate, TOUCH_BAUD].includes(baudRate) &&
+    `${rate} baud; the port runs at ${baudRate}. open_serial_port changes that for all sessions`,
+    encoding && encoding !== log.encoding && `encoding ${encoding}; the port uses ${log.encoding}`,
+    folder !== settings.logDir &&
+    `SERIAL_LOG_DIR; the port's log is ${folder ? `stored in ${folder}` : "not stored"}, as the ` +
+      "session that opened it has set",
+  ].flatMap((line) => line ? `not in force: this session's ${line}.` : []);
+}
