@@ -3,6 +3,7 @@ import { NO_CONTEXT } from "../common/rpc.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import { parsePortSpec } from "../config/values.ts";
+import { watchOnStdout } from "./watching.ts";
 
 /** How many earlier lines it begins with, where the ports were open before it. */
 const RECENT_LINES = 10;
@@ -10,22 +11,13 @@ const RECENT_LINES = 10;
 const LAST_OUTPUT_MS = 200;
 
 export async function tail(
-  { connection }: App,
+  app: App,
   { words: [, operand] }: CommandLine,
   stopped: AbortSignal,
 ): Promise<void> {
   const port = operand ? parsePortSpec(operand).path : "";
-  const over = new AbortController();
-  const stdout = Deno.stdout.writable.getWriter();
-  // It ends without a word when the pipe is closed, as `head` closes it.
-  connection.client.print = (text) =>
-    stdout.write(new TextEncoder().encode(text)).catch(() => over.abort());
-  connection.watches = true;
-  connection.onHostEnd(({ released }) => {
-    if (!released) return;
-    console.error("The ports were released.");
-    over.abort();
-  });
+  const { connection } = app;
+  const { over } = watchOnStdout(app, console.error);
   let joined = await connection.join();
   if (joined.other) console.error(`Following through ${joined.other.name}.`);
   const follow = async (): Promise<void> => {

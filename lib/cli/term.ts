@@ -6,6 +6,7 @@ import { delay } from "../common/time.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import { parsePortSpec } from "../config/values.ts";
+import { watchOnStdout } from "./watching.ts";
 
 const CTRL_T = "\x14";
 const HELP = "Ctrl-T q quits. Ctrl-T Ctrl-T sends Ctrl-T.";
@@ -15,24 +16,14 @@ const LAST_OUTPUT_MS = 500;
 const RESTORE = "\x1b[0m\x1b[?25h\x1b[?1l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?2004l\x1b[?1047l";
 
 export async function term(
-  { connection }: App,
+  app: App,
   { words: [, operand] }: CommandLine,
   stopped: AbortSignal,
 ): Promise<number> {
   const port = operand ? parsePortSpec(operand).path : "";
-  const quit = new AbortController();
+  const { connection } = app;
+  const { over: quit, print } = watchOnStdout(app, tell);
   const over = AbortSignal.any([quit.signal, stopped]);
-  const stdout = Deno.stdout.writable.getWriter();
-  const print = (text: string): Promise<void> =>
-    stdout.write(new TextEncoder().encode(text)).catch(() => quit.abort());
-  connection.client.print = print;
-  connection.watches = true;
-  connection.onHostEnd(({ released }) => {
-    if (!released) return;
-    tell("The ports were released.");
-    quit.abort();
-  });
-
   const joined = await connection.join();
   // The path, which still means this port when others have come.
   const path = await joined.link.terminalPort(port, NO_CONTEXT);
