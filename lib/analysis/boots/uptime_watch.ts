@@ -1,3 +1,6 @@
+import { detached } from "../../common/detached.ts";
+import { templateOf } from "../similar_lines.ts";
+
 /** Below this an uptime that falls may be two cores that log out of order. */
 const LEAST_FALL_MS = 1000;
 /** A board that has restarted has been up no longer than its silence, and this. */
@@ -8,6 +11,11 @@ const WRAPS_MS = [86_400_000, 2 ** 16, 2 ** 32 / 1000, 2 ** 31, 2 ** 32];
 const WRAP_SLACK = 1 / 32;
 /** A number that only may be a clock must have risen this often. */
 const RISES_OF_A_CLOCK = 2;
+/** How much a bare number may count in a millisecond: 100 Hz ticks, milli- or microseconds. */
+const PACES = [0.1, 1, 1000];
+const PACE_SLACK = 0.15;
+/** After so long a number that outruns the host's clock is no backlog of old lines. */
+const BACKLOG_MS = 5000;
 
 /** After this many leaps it is two clocks that look alike, or no clock. */
 const MOST_LEAPS = 2;
@@ -39,6 +47,11 @@ class Clock {
   line = 0;
   /** When that line came. Only known once its batch is over. */
   time = 0;
+  /** Where that line begins in its batch, and its text once the batch is over. */
+  at = 0;
+  text = "";
+  /** The line since which it has not gone down. */
+  readonly start = { ms: 0, line: 0, time: 0 };
   rises = 0;
   /** What stood before the number, for an uptime in words. */
   label = "";
@@ -49,11 +62,17 @@ class Clock {
   /** It counts seconds, or perhaps milliseconds. */
   hasNoUnit = false;
 
-  constructor(readonly isCertain: boolean = false) {}
+  constructor(readonly isCertain: boolean = true) {}
 
   get isFollowed(): boolean {
     return this.leaps < MOST_LEAPS && this.ms >= 0 &&
       (this.isCertain || this.rises >= (this.hasFallen ? 1 : RISES_OF_A_CLOCK));
+  }
+
+  /** Whether it has risen as time has, in the `elapsed` milliseconds since its start. */
+  keepsTime(elapsed: number): boolean {
+    const rise = this.ms - this.start.ms;
+    return PACES.some((pace) => Math.abs(rise / pace - elapsed) < elapsed * PACE_SLACK);
   }
 }
 
@@ -62,8 +81,16 @@ class Clock {
  * at the start of a line by character codes, which is several times quicker than a regex.
  */
 export class UptimeWatch {
-  /** `I (5120)`, `[5120]` (which may be any number), `[5.120]`, `[00:00:05.120]`, `00:00:05.120`, `uptime=5`. */
-  readonly #clocks = Array.from({ length: 6 }, (_, index) => new Clock(index !== 1));
+  readonly #forms = {
+    espIdf: new Clock(), // I (5120)
+    arduino: new Clock(), // [5120][I]
+    bare: new Clock(false), // [5120], which may be any number
+    seconds: new Clock(), // [5.120]
+    time: new Clock(), // [00:00:05.120]
+    bareTime: new Clock(), // 00:00:05.120
+    worded: new Clock(), // uptime=5
+  };
+  readonly #clocks = Object.values(this.#forms);
   /** The value that `#clockAt` has read. */
   #ms = 0;
   #text = "";
@@ -73,10 +100,12 @@ export class UptimeWatch {
 
   /** Whether the board prints an uptime, so that a restart would show. */
   get hasFollowed(): boolean {
-    return this.#clocks.some((clock, index) => {
+    const { time, bareTime } = this.#forms;
+    return this.#clocks.some((clock) => {
       // A time of day, or since 1970, goes on through a restart.
-      const isUptime = clock.lowest < (index === 3 || index === 4 ? 3_600_000 : 1e11);
-      return isUptime && (clock.isFollowed || (clock.hasFallen && clock.leaps < MOST_LEAPS));
+      const isUptime = clock.lowest < (clock === time || clock === bareTime ? 3_600_000 : 1e11);
+      const isClock = clock.isCertain || clock.keepsTime(clock.time - clock.start.time);
+      return isUptime && (clock.hasFallen ? clock.leaps < MOST_LEAPS : clock.isFollowed && isClock);
     });
   }
 
@@ -91,8 +120,14 @@ export class UptimeWatch {
   }
 
   endBatch(first: number, timeOf: (line: number) => number): void {
+    for (const clock of this.#clocks) {
+      if (clock.line < first) continue;
+      clock.time = timeOf(clock.line);
+      if (clock.isCertain) continue;
+      clock.text = detached(this.#lineAt(clock.at));
+      if (clock.start.line >= first) clock.start.time = timeOf(clock.start.line);
+    }
     this.#text = "";
-    for (const clock of this.#clocks) if (clock.line >= first) clock.time = timeOf(clock.line);
   }
 
   /** Follows the lines from `from` to `to`. It stops before one that needs `read`. */
@@ -104,7 +139,7 @@ export class UptimeWatch {
       if (!clock) continue;
       const ms = this.#ms;
       if (ms < clock.ms / 2 || clock.fellFrom < Infinity) break;
-      this.#advance(clock, number);
+      this.#advance(clock, number, from);
     }
     this.skipped = number - first;
     return from;
@@ -119,7 +154,8 @@ export class UptimeWatch {
     const clock = this.#clockAt(from, end);
     if (!clock) return undefined;
     const [ms, before] = [this.#ms, clock.ms];
-    const silence = timeOf(number, 0) - timeOf(clock.line, clock.time);
+    const time = timeOf(clock.line, clock.time);
+    const silence = timeOf(number, 0) - time;
     // ESP-IDF starts its second core with a clock of its own.
     if (ms === 0 && this.#text.slice(from, end).includes("cpu_start: ")) return undefined;
     // One high number, after which the clock goes on as before, was noise or another's.
@@ -128,7 +164,9 @@ export class UptimeWatch {
       ms / (clock.hasNoUnit ? 1000 : 1) <= silence + SLACK_MS &&
       !WRAPS_MS.some((wrap) =>
         before < wrap && Math.abs(wrap - before + ms - silence) < wrap * WRAP_SLACK
-      );
+      ) &&
+      (clock.isCertain ||
+        this.#isClock(clock, time - timeOf(clock.start.line, clock.start.time), from));
     let step: UptimeStep;
     if (clock.fellFrom < Infinity) {
       // A leap back to the old value shows a second clock, such as a node's behind a gateway.
@@ -140,21 +178,40 @@ export class UptimeWatch {
       this.clear();
       [step, clock.fellFrom] = ["falls", before];
     }
-    this.#advance(clock, number);
+    this.#advance(clock, number, from);
     return step;
   }
 
-  #advance(clock: Clock, number: number): void {
+  /**
+   * Whether a bare number that has fallen in the line at `from` is a clock, and no offset or reading.
+   * Where times cannot tell, as in a burst, it must stand before another kind of line than it last did.
+   */
+  #isClock(clock: Clock, elapsed: number, from: number): boolean {
+    if (clock.keepsTime(elapsed)) return true;
+    if (elapsed >= BACKLOG_MS && clock.ms - clock.start.ms > 2 * elapsed) return false;
+    return templateOf(clock.text || this.#lineAt(clock.at)) !== templateOf(this.#lineAt(from));
+  }
+
+  #lineAt(from: number): string {
+    return this.#text.slice(from, this.#text.indexOf("\n", from));
+  }
+
+  #advance(clock: Clock, number: number, from: number): void {
     const step = this.#ms - clock.ms;
     // A reading goes up and down. A clock only goes back to its start.
     if (!clock.isCertain && step < -LEAST_FALL_MS / 4 && this.#ms >= clock.ms / 2) clock.leaps++;
     // A list counts its items in steps of one.
-    if (step < 0 || clock.ms < 0) clock.rises = 0;
-    else if (step > 1) clock.rises++;
+    if (step < 0 || clock.ms < 0) {
+      clock.rises = 0;
+      clock.start.ms = this.#ms;
+      clock.start.line = number;
+    } else if (step > 1) clock.rises++;
     if (this.#ms < clock.lowest) clock.lowest = this.#ms;
     clock.earlier = clock.ms;
     clock.ms = this.#ms;
     clock.line = number;
+    clock.at = from;
+    clock.text = "";
   }
 
   #clockAt(from: number, end: number): Clock | undefined {
@@ -183,18 +240,22 @@ export class UptimeWatch {
     const fractionAt = at;
     for (let scale = 100; hasFraction; scale /= 10) {
       next = text.charCodeAt(++at);
-      if (next < ZERO || next > ZERO + 9 || next !== next) break;
+      if (!(next >= ZERO && next <= ZERO + 9)) break;
       if (scale >= 1) ms += (next - ZERO) * scale;
     }
     this.#ms = ms;
-    const clocks = this.#clocks;
+    const forms = this.#forms;
     if (at === start || (colons !== 0 && colons !== 2)) return this.#wordedClockIn(from, end);
-    if (isEsp) return next === CLOSE_PARENTHESIS && colons === 0 ? clocks[0] : undefined;
-    if (isBare) return colons > 0 && hasFraction ? clocks[4] : this.#wordedClockIn(from, end);
+    if (isEsp) return next === CLOSE_PARENTHESIS && colons === 0 ? forms.espIdf : undefined;
+    if (isBare) return colons > 0 && hasFraction ? forms.bareTime : this.#wordedClockIn(from, end);
     UNIT.lastIndex = at;
     const isClosed = next === CLOSE_BRACKET || (colons > 0 && next === COMMA) || UNIT.test(text);
     if (!isClosed) return this.#wordedClockIn(from, end);
-    return clocks[colons > 0 ? 3 : at - fractionAt > 3 ? 2 : 1];
+    if (colons > 0) return forms.time;
+    if (at - fractionAt > 3) return forms.seconds;
+    const hasLevel = text.charCodeAt(at + 1) === BRACKET &&
+      text.charCodeAt(at + 3) === CLOSE_BRACKET;
+    return hasLevel ? forms.arduino : forms.bare;
   }
 
   #wordedClockIn(from: number, end: number): Clock | undefined {
@@ -204,7 +265,7 @@ export class UptimeWatch {
     WORDED.lastIndex = this.#wordAt;
     const match = WORDED.exec(this.#text);
     if (!match) return undefined;
-    const clock = this.#clocks[5];
+    const clock = this.#forms.worded;
     const before = this.#text.slice(from, this.#wordAt);
     if (OF_A_LINK.test(before)) return undefined;
     const label = OF_A_NODE.exec(before)?.[0] ?? "";

@@ -118,7 +118,6 @@ const STAMPS = [
   (ms) => `I (${ms}) app: tick`,
   (ms) => `[${String(ms).padStart(6)}][I][main.cpp:9] tick`,
   (ms) => `[${(ms / 1000).toFixed(6).padStart(12)}] tick`,
-  (ms) => `[${ms} ms] tick`,
   (ms) => `[${new Date(ms).toISOString().slice(11, 23)},000] <inf> app: tick`,
   (ms) => `${new Date(ms).toISOString().slice(11, 23)} [I] Mle-----------: tick`,
   (ms) => `heap=900 uptime=${Math.floor(ms / 1000)}s`,
@@ -138,6 +137,38 @@ Deno.test("An uptime that starts again is a boot, however the lines are cut into
     }),
     { seed: 2, numRuns: 60 },
   );
+});
+
+/** Prints a line for each number, each after a pause. */
+function printed(numbers, lineOf, pauseMs) {
+  const timeline = new FedTimeline();
+  for (const number of numbers) timeline.wait(pauseMs).print(lineOf(number));
+  return timeline.silence();
+}
+
+Deno.test("A bare number in brackets is an uptime if it keeps time or stamps other lines", () => {
+  const times = [70_000, 71_000, 72_000, 300, 1300];
+  const ticks = [(ms) => `[${ms}] tick`, (ms) => `[${ms} ms] tick`, (ms) => `[${ms}000] tick`];
+  for (const lineOf of ticks) {
+    assert.ok(printed(times.slice(0, 3), lineOf, 1000).recognisesBoots);
+    assert.equal(printed([70_000, 71_000, 72_000, 3, 1003], lineOf, 1000).boots.length, 1);
+  }
+  const withBanner = (ms) => `[${ms}] ${ms === 300 ? "hello" : "tick"}`;
+  assert.equal(printed(times, withBanner, 0).boots.length, 1);
+});
+
+Deno.test("Offsets, readings and durations in brackets that start again are no boot", () => {
+  const twice = [0, 4096, 8192, 12_288, 16_384, 0, 4096, 8192, 12_288];
+  const cases = [
+    [(at) => `[${at}] chunk written`, 0],
+    [(at) => `[${at}] chunk written`, 100],
+    [(at) => `[${at} ms] GET /status`, 60_000],
+    [(at) => `[${at * 10}] ${at === 0 ? "download begins" : "chunk written"}`, 2000],
+  ];
+  for (const [lineOf, pauseMs] of cases) {
+    const { boots, recognisesBoots } = printed(twice, lineOf, pauseMs);
+    assert.deepEqual([boots, recognisesBoots], [[], false], lineOf(0));
+  }
 });
 
 Deno.test("One fallen uptime is a boot after silence, unless a banner would have shown", () => {
