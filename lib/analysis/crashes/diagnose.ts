@@ -13,7 +13,8 @@ const CUT_BACKTRACE =
 const MAX_FRAMES = 64;
 const MAX_MESSAGE_BYTES = 300;
 const MAX_NAME_BYTES = 200;
-const FRAMES_IN_SIGNATURE = 4;
+/** Any other crash than a trap begins with up to five frames of the code that reports it. */
+const FRAMES_IN_SIGNATURE = { trap: 4, other: 8 };
 
 /** `PC : 0x400d2a13`, `epc1=0x40201b3e`, `r14/lr:  0x0001a2c5`, `LR [R14] = 8000f19`, `pc 0x1f0`. */
 const REGISTER =
@@ -55,8 +56,10 @@ function readRegisters(lines: readonly string[], formats: readonly CrashFormat[]
 
 function frameOf(groups: Record<string, string | undefined>, rule: FrameRule): Frame {
   const frame: Frame = {};
-  if (groups.address) frame.address = hex(BigInt(`0x${groups.address}`));
-  if (groups.address) frame.kind = rule.kind ?? "exact";
+  if (groups.address) {
+    frame.address = hex(BigInt(`0x${groups.address}`));
+    frame.kind = rule.kind ?? "exact";
+  }
   if (groups.function) frame.function = shorten(groups.function, MAX_NAME_BYTES);
   if (groups.file) frame.file = shorten(groups.file, MAX_NAME_BYTES);
   if (groups.line) frame.line = Number(groups.line);
@@ -157,7 +160,10 @@ export function diagnose(
     readFrames(each, lines, registers).filter((frame) => each === formats.at(-1) || !frame.register)
   ).slice(0, MAX_FRAMES);
   const message = readMessage(lines, format, stated ? 0 : headlineAt);
-  const places = frames.filter((frame) => frame.kind !== "guess").slice(0, FRAMES_IN_SIGNATURE)
+  const places = frames.filter((frame) => frame.kind !== "guess").slice(
+    0,
+    FRAMES_IN_SIGNATURE[trap ? "trap" : "other"],
+  )
     .map((frame) => frame.address ?? `${frame.function}@${frame.file}:${frame.line}`);
   const machine = format.machine ?? MACHINES.find(([name]) => registers.has(name))?.[1];
   const elfHash = elfHashIn(lines.join("\n"));

@@ -57,6 +57,21 @@ Deno.test("Different crashes have different signatures", () => {
   assert.equal(new Set(signatures).size, CRASH_SAMPLES.length);
 });
 
+Deno.test("Panics that share only the functions that report them are no repeats", () => {
+  const panic = (caller) =>
+    "Kernel panic - not syncing: stuck\nCall trace:\n" +
+    ["dump_backtrace", "show_stack", "dump_stack_lvl", "dump_stack", "panic", caller]
+      .map((name) => ` ${name}+0x18/0x2c\n`).join("");
+  const check = (caller) =>
+    "ESP_ERROR_CHECK failed: esp_err_t 0x101 (ESP_ERR_NO_MEM) at 0x400d500a\nBacktrace:" +
+    ["40081a2e", "40085100", "4008a6f0", "40085b37", caller].map((pc) => ` 0x${pc}:0x3ffb4e10`)
+      .join("");
+  for (const texts of [["do_exit", "mount_root"].map(panic), ["400d5007", "400d6007"].map(check)]) {
+    const [one, other] = texts.map((text) => findCrashes(text)[0].signature);
+    assert.notEqual(one, other);
+  }
+});
+
 Deno.test("fused pairs with a corruption suffix give two frames and a flag", () => {
   const [crash] = findCrashes("Backtrace:0x400d2a10:0x3ffb21000x400d2b44:0x3ffb2120 |<-CORRUPTED");
   assert.deepEqual(crash.frames.map((frame) => frame.address), ["0x400d2a10", "0x400d2b44"]);
