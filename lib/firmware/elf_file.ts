@@ -47,6 +47,7 @@ export function holdsCode(section: Section): boolean {
 /** The header and the sections of a linked program. */
 export class ElfFile {
   readonly machine: string;
+  readonly entry: bigint;
   readonly wordSize: 4 | 8;
   readonly sections: Section[];
   readonly #file: ByteReader;
@@ -71,7 +72,9 @@ export class ElfFile {
     }
     const machine = header.uint(2);
     this.machine = MACHINES[machine] ?? `machine ${machine}`;
-    header.skip(4 + 2 * this.wordSize);
+    header.skip(4);
+    this.entry = header.exactUint(this.wordSize);
+    header.skip(this.wordSize);
     const tableOffset = header.uint(this.wordSize);
     if (tableOffset === 0) throw new Error("it is stripped of all sections; name the full .elf");
     header.skip(12);

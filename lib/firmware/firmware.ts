@@ -11,6 +11,8 @@ export interface SourceLocation {
 export interface Firmware {
   /** `arm`, `riscv`, `xtensa`, or the name of another processor. */
   readonly machine: string;
+  /** The address at which the program starts. */
+  readonly entry: bigint;
   /** Why lookups give less than function, file and line: a stripped or damaged file, say. */
   readonly note?: string;
   /** Of the whole file, in hex. */

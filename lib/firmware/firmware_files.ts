@@ -13,10 +13,12 @@ export type LoadedFirmware = { firmware: Firmware; built?: number } | { problem:
 export class FirmwareFiles {
   readonly #cache = new Map<string, { version: string; loading: Promise<Firmware> }>();
 
+  constructor(private readonly maxMib: number = MAX_MIB) {}
+
   /** Never rejects. A problem is one sentence that names the file. */
   async load(path: string): Promise<LoadedFirmware> {
     try {
-      const { version, built } = await inspect(path);
+      const { version, built } = await inspect(path, this.maxMib);
       return { firmware: await this.#cached(path, version), built };
     } catch (error) {
       this.#cache.delete(path);
@@ -36,11 +38,11 @@ export class FirmwareFiles {
 }
 
 /** Checked before the file is opened, since opening a pipe or a serial port has effects. */
-async function inspect(path: string): Promise<{ version: string; built?: number }> {
+async function inspect(path: string, maxMib: number): Promise<{ version: string; built?: number }> {
   requireFileAccess("Reading it", path, "read");
   const { isFile, size, ino, mtime, ctime } = await Deno.stat(path);
   if (!isFile) throw new Error("it is not a regular file; name the .elf in the build folder");
-  if (size > MAX_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_MIB} MiB`);
+  if (size > maxMib * 2 ** 20) throw new Error(`it is over the limit of ${maxMib} MiB`);
   const built = mtime?.getTime();
   return { version: [size, ino, built, ctime?.getTime()].join(), built };
 }

@@ -19,6 +19,7 @@ export function parseFirmware(bytes: Uint8Array): Firmware {
 
 class ElfFirmware implements Firmware {
   readonly machine: string;
+  readonly entry: bigint;
   readonly #bytes: Uint8Array;
   readonly #codeSections: Section[];
   readonly #symbols: SymbolTable;
@@ -30,6 +31,7 @@ class ElfFirmware implements Firmware {
   constructor(bytes: Uint8Array) {
     const elf = new ElfFile(bytes);
     this.machine = elf.machine;
+    this.entry = elf.entry;
     this.#bytes = bytes;
     this.#codeSections = elf.sections.filter(holdsCode);
     this.#symbols = new SymbolTable(elf);

@@ -2,6 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import type { App } from "../app.ts";
 import { isUrl } from "../serial/port_url.ts";
+import { existingFile } from "../session/local/file_roots.ts";
 
 /**
  * Loads what the first call needs while the model is still thinking. It opens and binds nothing,
@@ -22,7 +23,17 @@ export async function warmUp(app: App): Promise<void> {
     import("../session/summary.ts"),
     import("../render/digest/summary.ts"),
   ]);
+  await rehearseWithElf(app).catch(() => {});
   freeLoadersMemory();
+}
+
+/** A server with no ELF loads nothing for one. */
+async function rehearseWithElf({ settings, connection }: App): Promise<void> {
+  const { elf: [given], given: names } = settings;
+  const boards = names.includes("elf") ? [] : (await connection.project.read()).boards;
+  const ofProject = boards.find(({ elf }) => elf)?.elf;
+  const path = given?.path ?? (ofProject && await existingFile(ofProject, settings));
+  if (path) await (await import("./crash_rehearsal.ts")).rehearseCrash(path);
 }
 
 /** Loading grows V8's young generation by some 15 MB, which an idle process would keep. */
