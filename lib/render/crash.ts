@@ -1,7 +1,9 @@
 import type { DecodedCrash, DecodedTask, ResolvedFrame } from "../analysis/crashes/decode_crash.ts";
 import { quoted } from "../analysis/line.ts";
-import { escapeControls, plural, shorten } from "../common/text.ts";
+import { escapeControls, plural, shorten, sizeOf } from "../common/text.ts";
 
+/** A crash of this size leaves room for the rest of a reply of 1,000 bytes. */
+export const USUAL_CRASH_BYTES = 700;
 const MAX_NAME_BYTES = 200;
 const MAX_TASK_FRAMES = 4;
 /** Every FreeRTOS task waits inside these, or was started by one. */
@@ -25,11 +27,19 @@ function baseName(file?: string): string | undefined {
   return file?.replace(/.*[\\/]/, "");
 }
 
+function withOneFolder(file?: string): string | undefined {
+  return file?.replace(/^.{4,}(?=[\\/][^\\/]+[\\/][^\\/]+$)/, "…");
+}
+
 /** A file's folder is given once, unless another file in the chain has the same name. */
-function describeFrame(frame: ResolvedFrame, index: number, all: ResolvedFrame[]): string {
+function describeFrame(all: ResolvedFrame[], index: number, shortPaths: boolean): string {
+  const frame = all[index];
   const namesakes = all.filter(({ file }) => baseName(file) === baseName(frame.file));
-  const isKnown = namesakes[0] !== frame && namesakes.every(({ file }) => file === frame.file);
-  const where = nameAndSource(isKnown ? { ...frame, file: baseName(frame.file) } : frame);
+  const isUnique = namesakes.every(({ file }) => file === frame.file);
+  const shortened = namesakes[0] !== frame ? baseName : shortPaths && withOneFolder;
+  const where = nameAndSource(
+    isUnique && shortened ? { ...frame, file: shortened(frame.file) } : frame,
+  );
   const marks = marksOf(frame);
   const mark = marks && ` (${marks})`;
   if (frame.printed) return quoted(where, `#${index}${mark}`);
@@ -64,12 +74,15 @@ export function notesOn({ corrupted, gap, decoding }: DecodedCrash): string[] {
   return [corruption, gap, decoding.note].filter((note) => typeof note === "string");
 }
 
-/** Reply lines: the cause in words, the device's message, the innermost frames, and notes. */
+/**
+ * Reply lines: the cause in words, the device's message, the innermost frames, and notes.
+ * If they take more than `usualBytes`, paths keep only their last folder.
+ */
 export function describeCrash(
   crash: DecodedCrash,
-  options: { maxFrames: number; repeats?: number },
+  options: { maxFrames: number; repeats?: number; usualBytes?: number },
 ): string[] {
-  const { maxFrames, repeats = 1 } = options;
+  const { maxFrames, repeats = 1, usualBytes = USUAL_CRASH_BYTES } = options;
   const facts = [
     crash.platform,
     !crash.fatal && "not fatal",
@@ -79,12 +92,19 @@ export function describeCrash(
   ].filter(Boolean);
   const lines = [`crash ${crash.number} (${facts.join(", ")}): ${crash.cause}`];
   if (crash.message) lines.push(quoted(crash.message));
-  return maxFrames === 0 ? lines : [...lines, ...describeFrames(crash, maxFrames)];
+  if (maxFrames === 0) return lines;
+  const full = [...lines, ...describeFrames(crash, maxFrames)];
+  return sizeOf(full) <= usualBytes ? full : [...lines, ...describeFrames(crash, maxFrames, true)];
 }
 
-export function describeFrames(crash: DecodedCrash, maxFrames: number): string[] {
+export function describeFrames(
+  crash: DecodedCrash,
+  maxFrames: number,
+  shortPaths: boolean = false,
+): string[] {
   const { frames, doubt } = crash.decoding;
-  const shown = frames.slice(0, maxFrames + 1).map(describeFrame);
+  const shown = frames.slice(0, maxFrames + 1)
+    .map((_, index, all) => describeFrame(all, index, shortPaths));
   const more = plural(frames.length - maxFrames, "more frame");
   // One frame takes a line, just as the words that would stand for it.
   if (frames.length > maxFrames + 1) shown.splice(maxFrames, 1, more);

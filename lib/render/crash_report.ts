@@ -10,8 +10,9 @@ import { formatLine } from "./line_text.ts";
 
 const MAX_FRAMES = 24;
 /** The lines before a crash fill its report up to this, which leaves 1,000 with the first line. */
-const USUAL_BYTES = 850;
-const MIN_BEFORE_BYTES = 210;
+const USUAL_BYTES = 870;
+/** What those lines get in a report that is longer anyway, since no frame or task is cut for size. */
+const BEFORE_BYTES = 210;
 const MAX_OTHER_KINDS = 5;
 const HOW_TO_PRINT_STACK =
   "Have the fault handler print rows of `ADDRESS: WORD WORD …`, as in uartlens's docs/elf.md.";
@@ -38,18 +39,22 @@ export function showCrashReport(
       const count = group.length > 1 ? ` ×${group.length}` : "";
       return `other crash ${group.at(-1)!.number}${count}: ${group[0].cause}`;
     });
-  const report = fitLines([
-    ...describeCrash(crash, { maxFrames: MAX_FRAMES, repeats }),
+  const details = [
     ...crash.decoding.note === NO_STACK ? [HOW_TO_PRINT_STACK] : [],
     ...decodedByTool.length > 0 ? ["as decoded in the file:"] : [],
     ...decodedByTool.slice(0, MAX_FRAMES).map((line) => quoted(shorten(line, 200))),
     ...others,
     ...describeTasks(crash),
+  ];
+  const usualBytes = USUAL_BYTES - sizeOf(details) - (before.length > 0 ? BEFORE_BYTES / 2 : 0);
+  const report = fitLines([
+    ...describeCrash(crash, { maxFrames: MAX_FRAMES, repeats, usualBytes }),
+    ...details,
     ...withDump ? ["dump:", ...dumpOf(crash).map((line) => quoted(line))] : [],
   ], before.length > 0 ? maxBytes * 0.7 : maxBytes);
   const heading = "before it:";
   const used = sizeOf([...report, heading]);
-  const room = Math.min(maxBytes - used, Math.max(USUAL_BYTES - used, MIN_BEFORE_BYTES));
+  const room = Math.min(maxBytes - used, used < USUAL_BYTES ? USUAL_BYTES - used : BEFORE_BYTES);
   const lines = new Budget(room).last(
     before.filter(({ text }) => text.trim() !== "")
       .map((line) => shorten(formatLine(line, { numbers: true }), 200)),

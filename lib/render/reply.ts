@@ -5,7 +5,7 @@ import { formatDuration } from "../common/time.ts";
 import type { News } from "../session/news.ts";
 import type { Body, Fact, Reply, Result } from "../session/result.ts";
 import { Budget, fitLines } from "./budget.ts";
-import { describeCrash } from "./crash.ts";
+import { describeCrash, USUAL_CRASH_BYTES } from "./crash.ts";
 
 /** Kept free for the facts of the first line, which are known only after the body. */
 const FACTS_BYTES = 150;
@@ -14,7 +14,6 @@ const NEWS_SHARE = 0.4;
 const MIN_CRASH_BYTES = 100;
 /** A crash that ends a call shows the most of these frames that leave its reply under 1,000 bytes. */
 const FRAME_COUNTS = [12, 10, 8, 6, 4];
-const USUAL_CRASH_BYTES = 700;
 
 export function factLine(facts: Fact[]): string {
   return facts.filter(Boolean).join("  ");

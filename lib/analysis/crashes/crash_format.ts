@@ -76,6 +76,8 @@ export interface CrashFormat {
   proof?: RegExp;
   /** A line that shows that the record is no crash. */
   harmless?: RegExp;
+  /** For a wordy dump: the only lines of it that a reply repeats below the explained crash. */
+  worthRepeating?: RegExp;
   /** The line that says most, when that is not the headline. */
   message?: RegExp;
   /** The line after one that matches is free text, and part of the message. */
@@ -96,4 +98,9 @@ export interface CrashFormat {
 /** One regex that matches what any of these does. */
 export function anyOf(...patterns: readonly RegExp[]): RegExp {
   return new RegExp(patterns.map((pattern) => pattern.source).join("|"));
+}
+
+/** The same in any letter case. */
+export function ignoringCase(...patterns: readonly RegExp[]): RegExp {
+  return new RegExp(anyOf(...patterns), "i");
 }

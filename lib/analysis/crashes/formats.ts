@@ -1,3 +1,4 @@
+import type { Crash } from "./crash.ts";
 import type { CrashFormat } from "./crash_format.ts";
 import { CORTEX_M, MBED, NRF5, TEENSY } from "./platforms/cortex_m.ts";
 import { ESP32 } from "./platforms/esp32.ts";
@@ -29,3 +30,12 @@ export const CRASH_FORMATS: readonly CrashFormat[] = [
   CORTEX_M,
   GENERAL,
 ];
+
+/** Whether a line of a crash's record, without its timestamp, adds nothing to its explanation. */
+export function isExplained({ platform }: Crash, text: string): boolean {
+  const format = CRASH_FORMATS.find((each) => each.platform === platform);
+  if (!format?.worthRepeating || format.worthRepeating.test(text)) return false;
+  // Any other line is a message that came in between.
+  return [format.body, format.end, ...format.headlines.map(({ pattern }) => pattern)]
+    .some((pattern) => pattern?.test(text));
+}

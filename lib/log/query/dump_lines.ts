@@ -1,6 +1,7 @@
 /** Takes the numbers of a crash dump out of lines that are shown, since its report explains them. */
 import { type Crash, crashAt, firstCrashFrom } from "../../analysis/crashes/crash.ts";
 import { BASE64_LINE } from "../../analysis/crashes/crash_record.ts";
+import { isExplained } from "../../analysis/crashes/formats.ts";
 import { withoutTimestamp } from "../../analysis/crashes/timestamps.ts";
 import type { Line, LineRun } from "../../analysis/line.ts";
 import { plural } from "../../common/text.ts";
@@ -24,10 +25,10 @@ function isEncoded(crash: Crash | undefined, number: number, text: string): bool
   return first <= number && number <= last && BASE64_LINE.test(withoutTimestamp(text));
 }
 
-function isOnlyNumbers(line: string): boolean {
+function addsNothing(crash: Crash, line: string): boolean {
   const text = withoutTimestamp(line.slice(0, MAX_LENGTH));
   const rest = text.replace(VALUE, "");
-  return HEADING.test(text) || (rest !== text && NO_WORDS.test(rest));
+  return HEADING.test(text) || (rest !== text && NO_WORDS.test(rest)) || isExplained(crash, text);
 }
 
 /** A line in the server's words, which stands without a bar as a marker does. */
@@ -78,7 +79,7 @@ export function dumpRemover(log: Log, kept?: number): (lines: Line[]) => Line[] 
     return withoutCoreDumps(log, lines).flatMap((line) => {
       const { number, marker, text } = line;
       const crash = marker || number === kept ? undefined : crashAt(crashes, number);
-      if (!crash?.fatal || !isOnlyNumbers(text)) return [line];
+      if (!crash?.fatal || !addsNothing(crash, text)) return [line];
       if (crash === noted || text.trim() === "") return [];
       noted = crash;
       return [standIn(line, `(registers and stack left out: get_recent_logs since=${number - 1})`)];

@@ -26,9 +26,9 @@ const xtensaDump = (changes = {}) =>
   coreDumpLines({ machine: "xtensa", form: "elf", tasks: TASKS, trap: NULL_STORE, ...changes });
 const namesIn = (reply) => framesIn(reply).map((frame) => frame.split(" ")[0]);
 
-async function serveWithElf(board) {
+async function serveWithElf(board, program = PUMP_PROGRAM) {
   const folder = scratchFolder();
-  Deno.writeFileSync(`${folder.path}/app.elf`, programImage(PUMP_PROGRAM));
+  Deno.writeFileSync(`${folder.path}/app.elf`, programImage(program));
   const server = await serve(board, { SERIAL_ELF: `${folder.path}/app.elf` });
   return {
     ...server,
@@ -92,6 +92,20 @@ testWith([], "a core dump on the wire joins its panic, and stays out of replies"
   assert.match(report, /^crash 1 [^]*\| pump$/m);
   assert.ok(report.length < 1000, report);
   assert.match((await server.ok("query_serial_logs", { pattern: "^f0VMRg" })).head, /matches: 1/);
+});
+
+testWith([], "long paths keep one folder, so that a core dump's report stays short", async () => {
+  const program = PUMP_PROGRAM.map((entry) => ({
+    ...entry,
+    file: `/home/ci/${"toolchains/esp-idf/".repeat(8)}components/${entry.name}/${entry.name}.c`,
+  }));
+  const answer = () => [...Array(10).fill("I (900) pump: calibrating the valve"), ...xtensaDump()];
+  await using server = await serveWithElf(scriptedBoard({ answer }), program);
+  await server.ok("send_serial_command", { command: "crash" });
+  const { text } = await server.ok("get_crash_report");
+  assert.deepEqual(namesIn(text), NAMES);
+  assert.match(text, / at …\/cmd_crash\/cmd_crash\.c:57\n[^]*\| pump\nbefore it:/);
+  assert.ok(text.length < 1000, text);
 });
 
 testWith(

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { findCrashes } from "../../../lib/analysis/crashes/find_crashes.ts";
+import { byteLength } from "../../../lib/common/text.ts";
 import { CRASH_SAMPLES, crashText } from "../../support/crash_samples.ts";
 import { eventually } from "../../support/eventually.ts";
 import { testWith } from "../../support/programs.ts";
 import { openPty } from "../../support/pty.ts";
 import { scratchFolder } from "../../support/scratch.ts";
-import { serve } from "../../support/scripted_board.ts";
+import { scriptedBoard, serve } from "../../support/scripted_board.ts";
 import { startServer } from "../../support/server.ts";
 import { ARM, functionsOf, outputOf, programsOf } from "../../support/toolchain.ts";
 
@@ -35,6 +37,32 @@ testWith(
     }));
   },
 );
+
+const LONG_OOPS = crashText("Linux oops that ends in a panic").replace(
+  /^.*Call trace:\n/m,
+  (heading) =>
+    heading + "[   41.251000] eth0: link down\n" +
+    Array.from({ length: 14 }, (_, at) => `[   41.252000]  platform_probe_${at}+0x1c8/0x3e0\n`)
+      .join(""),
+);
+
+testWith([], "a fatal crash is told in under 1,000 bytes, as a reply and as a report", async () => {
+  const fatal = [...CRASH_SAMPLES.map(({ text }) => text), LONG_OOPS]
+    .filter((text) => text.length > 600 && findCrashes(text)[0].fatal);
+  const chatter = "I (1000) pump: a step of the inlet valve's calibration is done\n".repeat(10);
+  await Promise.all(fatal.map(async (dump) => {
+    await using server = await serve(scriptedBoard({ prompt: "", answer: () => dump.split("\n") }));
+    const reply = await server.ok("send_serial_command", { command: "go", idle_ms: 20_000 });
+    await server.board.write(chatter + dump);
+    const report = await eventually(async () => {
+      const { text } = await server.ok(REPORT);
+      return /^crash 2 /m.test(text) && text;
+    });
+    assert.equal(reply.ended, "crash");
+    for (const text of [reply.text, report]) assert.ok(byteLength(text) < 1000, text);
+    if (dump === LONG_OOPS) assert.match(reply.text, /Comm: pumpd[^]*link down[^]*not syncing/);
+  }));
+});
 
 testWith(
   programsOf(ARM),

@@ -120,6 +120,7 @@ export const LINUX: CrashFormat = {
   ),
   patience: 10,
   end: /---\[ end Kernel panic|Rebooting in \d+ seconds/,
+  worthRepeating: /Comm: |(?<!end )Kernel panic|Rebooting in/,
   quotes: [/NMI backtrace for cpu \d+|Task dump for CPU \d+/],
   details: [
     [/unaligned access\[#|alignment (?:fault|exception)/, "unaligned access"],
