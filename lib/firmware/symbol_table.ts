@@ -68,8 +68,7 @@ export class SymbolTable {
   }
 
   nameAt(address: number): string | undefined {
-    const symbol = this.#best(address);
-    return symbol && this.#names.stringAt(symbol.nameOffset);
+    return this.functionAt(address)?.name;
   }
 
   functionAt(address: number): FunctionSymbol | undefined {

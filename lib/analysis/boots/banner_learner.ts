@@ -33,12 +33,12 @@ const JOB_STARTS =
   /^\W*(?:scan|measur|sampl|advert|connect)|\b(?:wi-?fi|ble|bluetooth|modem|mqtt|dhcp|ota|ap|task|thread|timer|cycle|scan)\W+start/i;
 const READING = /\w ?[=:] ?-?\d/;
 
-export type Occasion = "reset" | "flash" | "command";
+type Occasion = "reset" | "flash" | "command";
 
 interface Lesson {
   occasion: Occasion;
   /** The kinds of line that the board kept printing before. */
-  chatter: ReadonlySet<string>;
+  chatter: ReadonlyMap<string, string>;
   seen: number;
   since?: number;
   /** What was known before this boot. */
@@ -154,7 +154,8 @@ export function saysStart(text: string): boolean {
   return SAYS_START.test(text) && !JOB_STARTS.test(text);
 }
 
-function repeatedKinds(lines: readonly string[]): Set<string> {
+/** The latest line of each kind that came more than once, by its template. */
+export function repeatedKinds(lines: readonly string[]): Map<string, string> {
   const kinds = Map.groupBy(lines.filter((text) => text !== ""), templateOf);
-  return new Set([...kinds].filter(([, { length }]) => length > 1).map(([kind]) => kind));
+  return new Map([...kinds].flatMap(([kind, all]) => all.length > 1 ? [[kind, all.at(-1)!]] : []));
 }

@@ -1,6 +1,6 @@
 import type { Line } from "../line.ts";
 import { templateOf } from "../similar_lines.ts";
-import { saysStart } from "./banner_learner.ts";
+import { repeatedKinds, saysStart } from "./banner_learner.ts";
 
 /** How long after a reset a boot may show: by any text, or by a known banner. */
 const SHOWS_MS = { text: 3000, banner: 10_000 };
@@ -15,15 +15,14 @@ const OWN_GAP_MS = 1500;
  */
 export class PendingReset {
   /** The latest line of each kind that the board kept printing before the reset. */
-  readonly #chatter = new Map<string, string>();
+  readonly #chatter: Map<string, string>;
   #explainsText = true;
   #isOver = false;
   #isAway = false;
 
   /** `before` is what the board printed in its last boot, or the end of that. */
   constructor(private readonly time: number, readonly before: readonly string[]) {
-    const kinds = Map.groupBy(before.filter((text) => text !== ""), templateOf);
-    for (const [kind, lines] of kinds) if (lines.length > 1) this.#chatter.set(kind, lines.at(-1)!);
+    this.#chatter = repeatedKinds(before);
   }
 
   /** Whether a banner at this time is the reset's doing. */

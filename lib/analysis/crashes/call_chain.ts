@@ -14,7 +14,7 @@ export interface CallChain {
   note?: string;
 }
 
-/** Only the crash report adds how. */
+/** `get_crash_report` follows this note with how to print them. */
 export const NO_STACK = "Further callers are unknown. For them, print SP and the stack.";
 
 const END_NOTES: Record<ChainEnd, string | undefined> = {

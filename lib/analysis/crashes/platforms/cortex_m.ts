@@ -1,4 +1,4 @@
-import { anyOf, type CrashFormat, type FrameRule } from "../crash_format.ts";
+import { anyOf, type CrashFormat, type FrameRule, ignoringCase } from "../crash_format.ts";
 import { DUMP_LINE, GIVES_UP, PRINTED_TRACE, STATED_REASON, STATED_TASK } from "./general.ts";
 
 const REGISTER_LINE = new RegExp(
@@ -78,10 +78,7 @@ export const CORTEX_M: CrashFormat = {
     },
   ],
   handsOverTo: "RIOT",
-  body: new RegExp(
-    anyOf(REGISTER_LINE, DUMP_LINE, TASK_TABLE, STATED_REASON, STATED_TASK).source,
-    "i",
-  ),
+  body: ignoringCase(REGISTER_LINE, DUMP_LINE, TASK_TABLE, STATED_REASON, STATED_TASK),
   patience: 4,
   end: GIVES_UP,
   fatal: GIVES_UP,

@@ -1,15 +1,11 @@
 /** What no platform's table knows: the shapes that fault handlers and assertions have in common. */
-import { anyOf, type CrashFormat, type FrameRule, type Headline } from "../crash_format.ts";
+import { type CrashFormat, type FrameRule, type Headline, ignoringCase } from "../crash_format.ts";
 import { STACK_LINE } from "../stack_words.ts";
 
 /** The three ways to write a word. One that is too short for a hint gets what may follow it. */
 function hintsFor(...words: string[]): string[] {
   return words.flatMap((word) => [word, word[0].toUpperCase() + word.slice(1), word.toUpperCase()])
     .flatMap((word) => word.length < 6 ? [..." :!.,)]\n"].map((next) => word + next) : word);
-}
-
-function ignoringCase(...patterns: RegExp[]): RegExp {
-  return new RegExp(anyOf(...patterns).source, "i");
 }
 
 const ADDRESS = String.raw`(?:0x[0-9a-f]{1,16}|(?=[a-f]*\d)[0-9a-f]{6,16})\b`;

@@ -1,9 +1,6 @@
-import { anyOf, type CrashFormat } from "../crash_format.ts";
+import { type CrashFormat, ignoringCase } from "../crash_format.ts";
 import { FAULT_NAMES, PC_AND_LR } from "./cortex_m.ts";
 import { DUMP_LINE, GENERAL, GIVES_UP, PRINTED_TRACE } from "./general.ts";
-
-const DUMP_OR = (...others: RegExp[]): RegExp =>
-  new RegExp(anyOf(DUMP_LINE, ...others).source, "i");
 
 /** Older releases print R8 to R15 in one row, with no names. */
 const HIGH_ROW = (index: number): RegExp =>
@@ -40,7 +37,8 @@ export const NUTTX: CrashFormat = {
       part: 2,
     },
   ],
-  body: DUMP_OR(
+  body: ignoringCase(
+    DUMP_LINE,
     /\b(?:up|arm|riscv|xtensa|dump|sched)_\w+: |_assert: |stack_dump: |Current Version/,
   ),
   patience: 4,
@@ -114,7 +112,7 @@ export const CM_BACKTRACE: CrashFormat = {
       cause: "assertion failed",
     },
   ],
-  body: DUMP_OR(/={5}|is caused by|was overflow|fault occurred address/),
+  body: ignoringCase(DUMP_LINE, /={5}|is caused by|was overflow|fault occurred address/),
   patience: 4,
   end: /addr2line -e|Dump call stack has an error/,
   quotes: [/^.*was overflow/m, /^.*fault is caused by [^(\n]*/m],
