@@ -74,7 +74,9 @@ export class Timeline implements Events {
   #wereKnown = false;
   #nextLine = 1;
   #lastTime = 0;
+  /** The latest text. The two together hold at least `LOOK_BACK` characters of it. */
   #tail = "";
+  #olderTail = "";
   /** What the running firmware said of itself when it started. */
   #elfHash: string | undefined;
   #command: LastCommand | undefined;
@@ -208,9 +210,9 @@ export class Timeline implements Events {
     const { marker, time } = line;
     this.#noteBoot(this.#boots.settle());
     // A marker takes a line number too, so the text before it stays where its numbers say.
-    this.#tail = `${this.#tail.slice(-LOOK_BACK)}\n`;
+    this.#remember("\n");
     const sinceBoot = line.number - (this.#boots.current?.line ?? 0);
-    const before = (): string[] => plainLines(this.#tail).slice(-sinceBoot - 1);
+    const before = (): string[] => plainLines(this.#textBefore("", 0)).slice(-sinceBoot - 1);
     if (marker === "TX") {
       const sent = noteOf(line);
       this.#crashes.closeIfSettled();
@@ -284,12 +286,18 @@ export class Timeline implements Events {
       if (hinted) hintAt = findHint(text, from);
     }
     uptime.endBatch(first, timeAt);
-    this.#tail = this.#textBefore(text, text.length);
+    this.#remember(text);
+  }
+
+  /** Cutting a joined string would copy it, so old text is only ever dropped whole. */
+  #remember(text: string): void {
+    this.#tail += text.slice(-LOOK_BACK);
+    if (this.#tail.length >= LOOK_BACK) [this.#olderTail, this.#tail] = [this.#tail, ""];
   }
 
   #textBefore(text: string, end: number): string {
     if (end >= LOOK_BACK) return text.slice(end - LOOK_BACK, end);
-    return (this.#tail + text.slice(0, end)).slice(-LOOK_BACK);
+    return (this.#olderTail + this.#tail + text.slice(0, end)).slice(-LOOK_BACK);
   }
 
   #readLine(line: Line, signs: LineSigns, textBefore: () => string): void {

@@ -16,7 +16,6 @@ import type { SessionEnd } from "./link.ts";
 const CLOSE_PORTS_MS = 1400;
 /** How long the sessions' calls get to end, once the ports are closed. */
 const LAST_CALLS_MS = 150;
-const MANY_PORTS = 8;
 
 /** The ports and their sessions, in the one process that holds the lock. */
 export class Host {
@@ -32,12 +31,6 @@ export class Host {
     readonly person: Person,
   ) {
     this.registry = new PortRegistry(environment.driver, environment.clock);
-    const stop = this.registry.onChange(() => {
-      if (this.registry.boards.length < MANY_PORTS) return;
-      stop();
-      // Lines that leave many buffers would pile up to four times the live heap before V8 collects.
-      import("node:v8").then((v8) => v8.setFlagsFromString("--heap-growing-percent=30"));
-    });
   }
 
   /** Aborts when it begins to let go of the ports. */

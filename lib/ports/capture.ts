@@ -2,6 +2,7 @@ import { checkpointOf } from "../analysis/timeline.ts";
 import { messageOf } from "../common/errors.ts";
 import { plural } from "../common/text.ts";
 import { formatDuration } from "../common/time.ts";
+import { limitGarbage } from "../common/garbage.ts";
 import type { PortLog } from "../log/port_log.ts";
 import type { Chunk, SerialLike } from "../serial/serial_like.ts";
 
@@ -59,6 +60,7 @@ export class Capture {
     try {
       for await (const chunk of port.readable!) {
         this.#take(chunk);
+        limitGarbage(chunk.length);
         if (chunk.length >= FLOOD_CHUNK_BYTES) await this.#log.history?.writer.catchUp();
       }
       return `${path} ended.`;

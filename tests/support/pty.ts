@@ -50,7 +50,7 @@ export function openPty({ link }: { link?: string } = {}) {
   let closing: Promise<void> | undefined;
   poller.watch(master, {
     onReadable(scratch) {
-      const { bytes } = readWaiting(posix, master, scratch);
+      const bytes = readWaiting(posix, master, scratch).bytes.slice();
       if (bytes.length === 0) return;
       chunks.push(bytes);
       for (const handler of handlers) queueMicrotask(() => handler(bytes));

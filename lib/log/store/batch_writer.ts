@@ -28,7 +28,8 @@ export class BatchWriter {
 
   push(batch: LineBatch): void {
     if (this.#waitingLength > MAX_QUEUED_LENGTH) return this.#drop([batch], "the disk is too slow");
-    this.#waiting.push(batch);
+    // Colours are not saved, and would double what waits.
+    this.#waiting.push(batch.styled ? { ...batch, styled: undefined } : batch);
     this.#waitingLength += batch.text.length;
     if (this.#waitingLength >= FLUSH_AT_LENGTH) this.flush();
     else this.#timer ??= setTimeout(() => this.flush(), FLUSH_AFTER_MS);

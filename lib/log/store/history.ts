@@ -13,6 +13,8 @@ import { SegmentReader } from "./segment_reader.ts";
 interface OpenSegment {
   segment: Segment;
   header: string;
+  /** The header was last found true in this minute since 1970. Days and offsets change on one. */
+  minute?: number;
   /** The number that its next line must have, since a line's place gives its number. */
   next: number;
 }
@@ -126,8 +128,11 @@ export class History {
 
   #accepts(batch: LineBatch, unwritten: number): boolean {
     const open = this.#open;
-    return open?.next === batch.first && open.header === segmentHeader(batch.time) &&
-      open.segment.bytes + unwritten < this.#folder.segmentBytes;
+    if (open?.next !== batch.first) return false;
+    const minute = Math.floor(batch.time / 60_000);
+    if (minute !== open.minute && open.header !== segmentHeader(batch.time)) return false;
+    open.minute = minute;
+    return open.segment.bytes + unwritten < this.#folder.segmentBytes;
   }
 
   async #startSegment({ first, time }: LineBatch): Promise<void> {

@@ -17,8 +17,8 @@ function isRetry({ dialect }: Posix, result: Result): boolean {
 }
 
 /**
- * Takes all that is waiting, up to the size of `scratch`. A terminal gives 4 KB a read, so a flood
- * becomes few big chunks, while a single byte comes back at once.
+ * Takes all that is waiting into `scratch`, as far as it fits. A terminal gives 4 KB a read, so
+ * a flood becomes few big chunks, while a single byte comes back at once.
  */
 export function readWaiting(
   posix: Posix,
@@ -35,7 +35,7 @@ export function readWaiting(
     }
     filled += count;
   }
-  return { bytes: scratch.slice(0, filled), hangUp };
+  return { bytes: scratch.subarray(0, filled), hangUp };
 }
 
 /** Waits until the descriptor takes some of the bytes, or fails. */

@@ -6,12 +6,13 @@ import type { Dialect } from "./dialect.ts";
 import type { Libc } from "./libc.ts";
 import { Poller } from "./poller.ts";
 
-/** For the reads at the start and at the end, which no poll has asked for. */
 const SINGLE_READ_BYTES = 64 * 1024;
 
 export class PosixReader implements PortReader {
   readonly #posix: Posix;
   readonly #outlets = new Set<Outlet>();
+  /** For the reads at the start and at the end, which no poll has asked for. */
+  readonly #scratch = new Uint8Array(SINGLE_READ_BYTES);
 
   constructor(libc: Libc, dialect: Dialect) {
     this.#posix = { libc, dialect, poller: new Poller(libc, dialect) };
@@ -34,7 +35,7 @@ export class PosixReader implements PortReader {
       if (counted !== undefined) counted = count;
       lost = hangUp;
     };
-    take(new Uint8Array(SINGLE_READ_BYTES));
+    take(this.#scratch);
     outlet.announce();
     while (!signal.aborted && !lost) {
       await nextEvent((pause) => {
@@ -49,6 +50,6 @@ export class PosixReader implements PortReader {
       if (!lost) await outlet.room(signal);
     }
     if (lost) return lost;
-    take(new Uint8Array(SINGLE_READ_BYTES));
+    take(this.#scratch);
   }
 }

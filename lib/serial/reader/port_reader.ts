@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import type { RpcContext } from "../../common/rpc.ts";
 import { delay } from "../../common/time.ts";
 import { FULL_BYTES } from "../inbox.ts";
@@ -38,7 +37,8 @@ export interface PortReader {
 
 /** Passes one port's bytes on with their time, and says when too many are waiting. */
 export class Outlet implements Disposable {
-  #parts: Uint8Array[] = [];
+  /** It grows to what is gathered at a time, and is used again. */
+  #gathered = new Uint8Array();
   #size = 0;
   #time = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -62,12 +62,17 @@ export class Outlet implements Disposable {
     while (this.isFull && !signal.aborted) await delay(GATHER.ms);
   }
 
+  /** Copies the bytes. */
   push(bytes: Uint8Array, overruns: number = 0): void {
     if (bytes.length === 0 && overruns === 0) return;
     if (this.#size + bytes.length > GATHER.bytes) this.#flush();
     if (this.#size === 0) this.#time = Date.now();
-    this.#parts.push(bytes);
-    this.#size += bytes.length;
+    const size = this.#size + bytes.length;
+    if (size > this.#gathered.length) {
+      this.#gathered = new Uint8Array(this.#gathered.buffer.transfer(size));
+    }
+    this.#gathered.set(bytes, this.#size);
+    this.#size = size;
     if (overruns > 0 || Atomics.load(this.backlog, 0) < BEHIND_BYTES) this.#flush(overruns);
     else this.#timer ??= setTimeout(() => this.#flush(), GATHER.ms);
   }
@@ -85,9 +90,8 @@ export class Outlet implements Disposable {
   #flush(overruns: number = 0): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const parts = this.#parts.splice(0);
-    if (parts.length === 0) return;
-    const bytes = parts.length === 1 ? parts[0] : new Uint8Array(Buffer.concat(parts));
+    if (this.#size === 0 && overruns === 0) return;
+    const bytes = this.#gathered.slice(0, this.#size);
     this.#size = 0;
     Atomics.add(this.backlog, 0, bytes.length);
     this.emit({ bytes, time: this.#time, overruns });

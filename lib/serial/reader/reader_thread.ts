@@ -43,16 +43,21 @@ export class Reading<Reader extends PortReader> {
     if (denied || !this.onThread) return this.here();
     // Only this kind of worker can let the process end, and it takes no `https:` URL directly.
     const loader = encodeURIComponent(`import ${JSON.stringify(ENTRY)};`);
-    const worker = this.#worker = new Worker(new URL(`data:text/javascript,${loader}`));
+    const worker = this.#worker = new Worker(new URL(`data:text/javascript,${loader}`), {
+      // It keeps nothing, and V8 would still let its garbage grow to tens of megabytes.
+      resourceLimits: { maxYoungGenerationSizeMb: 3 },
+    });
     let pending = 0;
     const peer = new RpcPeer<Reader>((message) => {
       // It keeps the process alive only while it has work.
       if (message.type === "call" && pending++ === 0) worker.ref();
       worker.postMessage(message);
     }, {});
-    worker.on("message", (message: RpcMessage) => {
-      if (message.type !== "event" && --pending === 0) worker.unref();
-      peer.receive(message);
+    worker.on("message", (messages: RpcMessage[]) => {
+      for (const message of messages) {
+        if (message.type !== "event" && --pending === 0) worker.unref();
+        peer.receive(message);
+      }
     });
     // Its ports are then lost, and their next try starts a new thread.
     worker.on("error", (error: Error) => {

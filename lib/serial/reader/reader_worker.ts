@@ -1,6 +1,6 @@
 /** The reader's thread. It does nothing but take bytes, so it keeps up whatever the other does. */
 import { parentPort } from "node:worker_threads";
-import { RpcPeer } from "../../common/rpc.ts";
+import { type RpcMessage, RpcPeer } from "../../common/rpc.ts";
 import { DARWIN } from "../darwin/darwin_dialect.ts";
 import { LINUX } from "../linux/linux_dialect.ts";
 import { loadLibc } from "../posix/libc.ts";
@@ -13,8 +13,18 @@ const reader = Deno.build.os === "windows"
   ? new WindowsReader(loadKernel32())
   : new PosixReader(loadLibc(), Deno.build.os === "darwin" ? DARWIN : LINUX);
 
+/** The ports that were ready together share one post, which costs more than their bytes do. */
+const outbox: RpcMessage[] = [];
+
+function post(): void {
+  const messages = outbox.splice(0);
+  const buffers = messages.flatMap((message) =>
+    message.type === "event" ? (message.value as Taken).bytes.buffer as ArrayBuffer : []
+  );
+  parentPort!.postMessage(messages, buffers);
+}
+
 const peer = new RpcPeer((message) => {
-  const bytes = message.type === "event" ? (message.value as Taken).bytes : undefined;
-  parentPort!.postMessage(message, bytes ? [bytes.buffer as ArrayBuffer] : []);
+  if (outbox.push(message) === 1) queueMicrotask(post);
 }, reader);
 parentPort!.on("message", (message) => peer.receive(message));

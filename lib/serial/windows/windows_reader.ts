@@ -60,7 +60,7 @@ export class WindowsReader implements WindowsIo {
       );
       const status = commStatus(this.#kernel, handle);
       const statusError = status ? undefined : this.#kernel.GetLastError();
-      outlet.push(scratch.slice(0, count), status?.overruns);
+      outlet.push(scratch.subarray(0, count), status?.overruns);
       if (signal.aborted) break;
       // A line error aborts a read just as an unplug does. Only a live port still has a status.
       const failed = error !== undefined && error !== WIN32.ERROR_OPERATION_ABORTED;
