@@ -40,14 +40,23 @@ function published(key: string, value: z.core.JSONSchema.JSONSchema): unknown {
     : value;
 }
 
+/** Some models fill every optional argument with null, also in a script's steps. */
+function withoutNulls(value: unknown, isStep: boolean = false): unknown {
+  if (!value || typeof value !== "object" || Array.isArray(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).filter(([, item]) => item !== null).map(([key, item]) => [
+      key,
+      Array.isArray(item) && !isStep ? item.map((step) => withoutNulls(step, true)) : item,
+    ]),
+  );
+}
+
 /** Throws an error that names each bad argument, and the valid ones if one is unknown. */
 export function parseArguments(
   tool: Tool,
   given: Record<string, unknown> = {},
 ): Record<string, unknown> {
-  // Some models fill every optional argument with null.
-  const present = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
-  const result = tool.schema.safeParse(present);
+  const result = tool.schema.safeParse(withoutNulls(given));
   if (result.success) return result.data;
   const problems = result.error.issues.slice(0, 5).map((issue) => {
     const path = issue.path.map((part) =>

@@ -47,7 +47,7 @@ export const WRITES: Annotations = {
   openWorldHint: true,
 };
 
-/** Arguments that many tools share. The server's instructions explain them once. */
+/** Arguments that many tools share. `inputSchemaOf` describes some of them by their names. */
 export const portArgument: z.ZodOptional<z.ZodString> = z.string().optional();
 /** What chooses a log and a span of time in it. */
 export const logArguments:

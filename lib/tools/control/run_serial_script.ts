@@ -52,7 +52,7 @@ export const runSerialScript: Tool = defineTool({
   }),
   async run({ port, steps: texts, repeat }, call) {
     const boards: Board[] = [];
-    for (const step of texts) boards.push(await call.board(step.port ?? port));
+    for (const step of texts) boards.push(await call.board(step.port?.trim() || port));
     const steps = compileSteps(texts, boards);
     // A port that is only listened to stays free for other writes.
     const [board = boards[0], ...others] = new Set(steps.filter(writes).map(({ board }) => board));

@@ -117,3 +117,10 @@ testWith([], "a reply about every port tells each one's news, once", async () =>
   await eventually(async () => assert.match((await query()).text, /\nnode crash 1 .*abort/));
   assert.doesNotMatch((await query()).text, /crash/);
 });
+
+testWith([], "a step whose arguments are null or empty goes to the script's port", async () => {
+  await using server = await twoBoards();
+  const steps = [{ port: "", hex: "01", send: null }, { port: null, hex: "02", expect: null }];
+  await server.ok("run_serial_script", { port: "node", steps });
+  await eventually(() => server.node.received().join() === "1,2");
+});
