@@ -41,6 +41,40 @@ export function asksForPassword(log: PortLog): boolean {
   return isPasswordPrompt(openPromptOf(log));
 }
 
+/** The parts of a script's step that bear on what the board asks for next. */
+interface Turn {
+  reset?: string;
+  send?: string;
+  hex?: string;
+  expect?: string;
+  secret?: boolean | string;
+}
+
+/**
+ * The steps of one board that will probably answer a password prompt. A login may also lead straight
+ * to a shell, so where no prompt is certain, only a single word counts.
+ */
+export function likelyPasswords(steps: readonly Turn[], log: PortLog): Set<Turn> {
+  const prompt = openPromptOf(log);
+  let asked: "name" | "password" | "perhaps" | false = isPasswordPrompt(prompt)
+    ? "password"
+    : LOGIN_PROMPT.test(prompt) && "name";
+  const texts = new Set<string>();
+  for (const { reset, send, hex, expect } of steps) {
+    if (reset || hex) asked = false;
+    if (send !== undefined) {
+      if (asked === "password" && /^\P{Cc}+\s?$/u.test(send)) texts.add(send);
+      if (asked === "perhaps" && /^\S+\s?$/.test(send)) texts.add(send);
+      asked = (asked === "name" || ASKING_PROGRAM.test(send)) && "perhaps";
+    }
+    if (!expect) continue;
+    if (expectsPassword(expect)) asked = "password";
+    else asked = /assw/i.test(expect) ? "perhaps" : /ogin|user ?name/i.test(expect) && "name";
+  }
+  // A new password is typed twice.
+  return new Set(steps.filter(({ send, secret }) => secret === undefined && texts.has(send!)));
+}
+
 /** The secrets in a command. `secret` is its argument of that name. */
 export function secretsIn(
   command: string,

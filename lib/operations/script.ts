@@ -17,6 +17,8 @@ export interface Step {
   plan?: (isNow?: boolean) => CommandPlan;
   /** Those of the whole script. */
   secrets: readonly string[];
+  /** The question hides its text. Only the prompt at its turn decides whether the log does. */
+  mayBePassword?: boolean;
   bytes?: Uint8Array;
   expect?: RegExp;
   fail?: RegExp;

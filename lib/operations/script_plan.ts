@@ -8,7 +8,7 @@ import {
   planCommand,
   textOf,
 } from "../console/command_plan.ts";
-import { expectsPassword, secretsIn } from "../console/typed_secrets.ts";
+import { expectsPassword, likelyPasswords, secretsIn } from "../console/typed_secrets.ts";
 import type { Board } from "../ports/board.ts";
 import { formatHex, parseHex } from "../protocol/hex.ts";
 import { checkWriteSize } from "../serial/transmit.ts";
@@ -34,13 +34,16 @@ export interface StepText {
 export function compileSteps(texts: readonly StepText[], boards: readonly Board[]): Step[] {
   // Filled in as the steps are read, and whole before any of them is described or run.
   const secrets: string[] = [];
+  const passwords = [...Map.groupBy(texts, (_, index) => boards[index])]
+    .flatMap(([{ log }, own]) => [...likelyPasswords(own, log)]);
   return texts.map((step, index) => {
     try {
       const before = texts.findLast((_, at) => at < index && boards[at] === boards[index]);
       const isAsked = expectsPassword(before?.expect ?? "") && !/\p{Cc}/u.test(step.send ?? "");
       const secret = step.secret ?? (isAsked || undefined);
       if (step.send !== undefined) secrets.push(...secretsIn(step.send, secret));
-      return compileStep(boards[index], { ...step, secret }, secrets);
+      const compiled = compileStep(boards[index], { ...step, secret }, secrets);
+      return { ...compiled, mayBePassword: !secret && passwords.includes(step) };
     } catch (error) {
       throw new Error(`Step ${index + 1}: ${messageOf(error)}`);
     }
@@ -110,13 +113,16 @@ function compileStep(board: Board, step: StepText, secrets: readonly string[]): 
 }
 
 function describeStep(
-  { board, reset, plan, bytes, expect, delayMs }: Step,
+  { board, reset, plan, bytes, expect, delayMs, mayBePassword }: Step,
   isFirst: boolean,
 ): string {
   const command = plan?.(isFirst);
+  const hidden = command && mayBePassword ? command.command.match(/\P{Cc}+/gu) : null;
   return [
     reset && `reset by ${describeReset(board, reset)}`,
-    command && `send ${describePlan(command)}`,
+    command &&
+    `send ${describePlan({ ...command, secrets: [...command.secrets, ...hidden ?? []] })}`,
+    hidden && !isFirst && "hidden since it may answer a password prompt",
     command && command.lines.length > 1 && !command.paste && "by paste mode at a Python prompt",
     command && !isFirst && hasInnerTab(textOf(command)) && "with its TABs kept from completion",
     bytes && `send bytes ${formatHex(bytes)}`,

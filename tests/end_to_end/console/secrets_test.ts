@@ -80,6 +80,37 @@ testWith([], "a secret that only a later step marks is masked from the first", a
   assert.doesNotMatch(text + await everything(server), /hunter/);
 });
 
+testWith([], "a script's question shows no password that a prompt will ask for", async () => {
+  await using server = await serve(openPty(), ASKING[0], { onAsk: () => ({ action: "decline" }) });
+  async function questionFor(...steps: object[]) {
+    await server.error("run_serial_script", { steps });
+    return server.questions.at(-1)!;
+  }
+  async function prompt(text: string) {
+    await server.board.write(`\r\n${text}`);
+    await server.ok("wait_for_output", { patterns: [text] });
+  }
+  const [root, password] = [{ send: "root" }, { send: SECRET }];
+  const hides = async (...steps: object[]) =>
+    assert.doesNotMatch(await questionFor(...steps), /hunter/);
+  const shows = async (...steps: object[]) => assert.match(await questionFor(...steps), /hunter/);
+  await shows(root, password);
+  await hides({ expect: "Password:" }, { delay_ms: 5 }, password);
+  await hides({ expect: "[Pp]assword for .*:" }, password);
+  await hides({ expect: "login: $" }, root, password);
+  await hides({ send: "su" }, password);
+  await shows({ send: "su", expect: "# " }, password);
+  await shows({ send: "su" }, { send: `cat ${SECRET}` });
+  await shows({ send: "su" }, { ...password, secret: false });
+  await prompt("box login: ");
+  await hides(root, password);
+  await shows({ reset: "auto" }, root, password);
+  await prompt("New password: ");
+  await hides({ delay_ms: 5 }, password);
+  await hides(password, password);
+  await shows({ send: `pass\ncat ${SECRET}` });
+});
+
 testWith([], "an empty secret is refused, and a declined one masks nothing", async () => {
   await using server = await serve(scriptedBoard(), ASKING[0], {
     onAsk: () => ({ action: "decline" }),
