@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { App } from "../app.ts";
 import { withPort } from "../operations/flash.ts";
-import { spawn } from "../session/local/flasher.ts";
+import { spawn } from "../session/local/spawn.ts";
 import { isAny, PortPolicy } from "../ports/port_policy.ts";
 import type { CommandLine } from "../config/command_line.ts";
 import type { HostClient } from "../host/host_client.ts";

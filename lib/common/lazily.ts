@@ -1,4 +1,4 @@
-/** Makes a value on first use. A failure is not kept, so the next use tries again. */
+/** Makes a value on first use. If `make` throws, the next use tries again; a rejection stays. */
 export function lazily<Value>(make: () => Value): () => Value {
   let value: Value | undefined;
   return () => value ??= make();

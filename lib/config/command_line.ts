@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { flagOf, type Setting, SETTINGS } from "./settings_table.ts";
+import { flagOf, VARIABLES } from "./settings_table.ts";
 
 export interface CommandLine {
   /** The subcommand and its operands. */
@@ -14,9 +14,8 @@ type Options = Record<string, { type: "string" | "boolean"; short?: string }>;
 /** Throws a message that names the flag which is unknown, or lacks its value. */
 export function readCommandLine(args: string[]): CommandLine {
   const split = args.includes("--") ? args.indexOf("--") : args.length;
-  const variables = Object.values<Setting>(SETTINGS).flatMap(({ variables }) => variables);
   const options: Options = {
-    ...Object.fromEntries(variables.map((variable) => [flagOf(variable), { type: "string" }])),
+    ...Object.fromEntries(VARIABLES.map((variable) => [flagOf(variable), { type: "string" }])),
     demo: { type: "boolean" },
     junit: { type: "string" },
     loopback: { type: "string" },

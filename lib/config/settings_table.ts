@@ -253,6 +253,8 @@ export const SETTINGS = {
   },
 } satisfies Record<string, Setting>;
 
+export const VARIABLES: string[] = Object.values(SETTINGS).flatMap(({ variables }) => variables);
+
 /** `SERIAL_BUFFER_LINES` is `buffer-lines`. */
 export function flagOf(variable: string): string {
   return variable.replace(/^(SERIAL|UART_MCP)_/, "").toLowerCase().replaceAll("_", "-");

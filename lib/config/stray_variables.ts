@@ -1,5 +1,5 @@
 /** Variables that look like settings and are none. A misspelt limit must not pass as no limit. */
-import { type Setting, SETTINGS } from "./settings_table.ts";
+import { VARIABLES } from "./settings_table.ts";
 
 const PREFIX = /^(?:UARTLENS|UART_?MCP|UART)/;
 /** The settings that keep something from happening, and other words that people try for each. */
@@ -15,8 +15,7 @@ const LIMITS: Record<string, string[]> = {
 
 /** Throws for one that seems meant as a limit. Returns the other `SERIAL_` names. */
 export function checkStrayVariables(variables: ReadonlyMap<string, string | undefined>): string[] {
-  const known = Object.values<Setting>(SETTINGS).flatMap(({ variables }) => variables);
-  const stray = [...variables].filter(([name, text]) => text?.trim() && !known.includes(name))
+  const stray = [...variables].filter(([name, text]) => text?.trim() && !VARIABLES.includes(name))
     .map(([name]) => name);
   for (const name of stray) {
     const meant = limitMeantBy(name);

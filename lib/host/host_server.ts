@@ -2,6 +2,7 @@ import { messageOf } from "../common/errors.ts";
 import { escapeControls } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import type { Settings } from "../config/settings.ts";
+import { labelsOf } from "../ports/board.ts";
 import { lend } from "../ports/loan.ts";
 import { Person } from "../session/person/person.ts";
 import type { Environment } from "../session/session.ts";
@@ -183,7 +184,7 @@ async function lendPort(host: Host, query: URLSearchParams): Promise<Response> {
   }
   // A device that is not watched yet may have just been plugged in.
   if (query.has("device")) return loanResponse(port, registry.scanner.pause());
-  const labels = registry.boards.map(({ label }) => label).join(", ") || "none";
+  const labels = labelsOf(registry.boards) || "none";
   const text = `The host watches no port called ${JSON.stringify(port)}. It watches: ${labels}.`;
   return refusal(404, escapeControls(text));
 }

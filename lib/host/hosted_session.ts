@@ -3,7 +3,7 @@ import { NO_CONTEXT, type RpcContext } from "../common/rpc.ts";
 import { escapeControls, shorten } from "../common/text.ts";
 import type { Project } from "../config/project.ts";
 import { nextEvent } from "../common/waiting.ts";
-import type { Board } from "../ports/board.ts";
+import { type Board, labelsOf } from "../ports/board.ts";
 import { followBoards } from "../ports/follow.ts";
 import { CrashWatcher } from "../session/crash_watcher.ts";
 import { Call } from "../session/call.ts";
@@ -111,7 +111,7 @@ export class HostedSession implements Link {
     const session = this.session!;
     const board = name ? this.#boardCalled(name) : new Call(session, signal, Infinity).onlyBoard;
     if (!board) {
-      const labels = session.boards.map(({ label }) => label).join(", ") || "none";
+      const labels = labelsOf(session.boards) || "none";
       throw new Error(`Name a port: uartlens term PORT. Watched: ${labels}. See uartlens ports.`);
     }
     await board.settled;
@@ -158,7 +158,7 @@ export class HostedSession implements Link {
     const board = session.find(port, session.boards);
     if (board) return board;
     const among = session.policy.restricted ? " among those of SERIAL_PORT" : "";
-    const labels = session.boards.map(({ label }) => label).join(", ") || "none";
+    const labels = labelsOf(session.boards) || "none";
     throw new Error(
       `No port is called ${JSON.stringify(port)}${among}. Watched: ${labels}. See uartlens ports.`,
     );

@@ -87,3 +87,8 @@ export class Board extends PortLifecycle implements ConsolePort {
     return writing;
   }
 }
+
+/** For an error that names the ports to choose from. */
+export function labelsOf(boards: readonly Board[]): string {
+  return boards.map(({ label }) => label).join(", ");
+}

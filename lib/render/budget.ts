@@ -30,6 +30,25 @@ export class Budget {
   last(lines: readonly string[]): string[] {
     return this.first(lines.toReversed()).reverse();
   }
+
+  /**
+   * How many items of each list fit. Lists take turns, so that a long one starves no other.
+   * `noteBytes` is kept for saying that a list was cut, until its last item needs the room.
+   */
+  inTurns(lists: readonly { items: string[][]; noteBytes: number }[]): number[] {
+    const counts = lists.map(() => 0);
+    for (const { noteBytes } of lists) this.left -= noteBytes;
+    for (let round = 0; counts.includes(round); round++) {
+      lists.forEach(({ items, noteBytes }, index) => {
+        if (counts[index] !== round || round === items.length) return;
+        const cost = sizeOf(items[round]) - (round === items.length - 1 ? noteBytes : 0);
+        if (cost > this.left) return;
+        this.left -= cost;
+        counts[index]++;
+      });
+    }
+    return counts;
+  }
 }
 
 /** The first lines that fit, and a last one that says how many did not. */

@@ -1,5 +1,5 @@
 /** What a reply says of the time that it looked at, and of what lies outside it. */
-import { plural } from "../common/text.ts";
+import { plural, sizeOf } from "../common/text.ts";
 import { formatDay, formatTimeOfDay } from "../common/time.ts";
 import type { Log } from "../log/log.ts";
 import type { LineRange } from "../log/query/line_range.ts";
@@ -48,7 +48,7 @@ export async function selectionResult(
   const { board, label, log } = selection.source;
   const span = withSpan ? await describeSpan(log, selection) : undefined;
   const notes = [...selection.source.notes, ...await outsideNote(selection)];
-  const spent = (span ? SPAN_BYTES : 0) + notes.join("\n").length;
+  const spent = (span ? SPAN_BYTES : 0) + sizeOf(notes);
   return {
     ...rest,
     board,

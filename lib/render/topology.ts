@@ -1,5 +1,5 @@
 import { Budget } from "./budget.ts";
-import { byteLength, escapeControls, plural, shorten } from "../common/text.ts";
+import { escapeControls, plural, shorten } from "../common/text.ts";
 import { quoted } from "../analysis/line.ts";
 import { BUILT_IN_PROFILES } from "../mesh/rules/built_in.ts";
 import type {
@@ -54,7 +54,7 @@ export function describeTopology(snapshot: TopologySnapshot, maxBytes: number): 
     share,
   });
   const showsPatterns = isQuiet || profile?.origin === "file";
-  return fit(head.join("\n"), maxBytes, [
+  return fit(head, maxBytes, [
     section("roster", nodes.map((node) => describeNode(node, labels)), "first", 2),
     section("links (one hop, dBm)", links.map((link) => describeLink(link, labels)), "first"),
     section("end to end", routes.map((route) => describeRoute(route, labels)), "first"),
@@ -196,33 +196,21 @@ function describeRules(rules: RuleCount[], showsPatterns: boolean): string[] {
   return rules.length > 0 ? [rules.map((rule) => `${rule.emit} ${count(rule)}`).join(", ")] : [];
 }
 
-/** Sections take rows in turns, so that a long one cannot crowd out the rest. */
-function fit(head: string, maxBytes: number, all: Section[]): string {
+function fit(head: string[], maxBytes: number, all: Section[]): string {
   const sections = all.filter(({ rows }) => rows.length > 0);
-  const render = (counts: number[]): string =>
-    [
-      head,
-      ...sections.flatMap(({ title, rows, keep }, index) => {
-        const hidden = rows.length - counts[index];
-        const note = `, ${plural(hidden, keep === "last" ? "older row" : "row")} left out`;
-        const kept = keep === "last" ? rows.slice(hidden) : rows.slice(0, counts[index]);
-        return [`${title}${hidden > 0 ? `${note} for size` : ""}:`, ...kept];
-      }),
-    ].join("\n");
-  const whole = render(sections.map(({ rows }) => rows.length));
-  if (byteLength(whole) <= maxBytes) return whole;
-
-  const counts = sections.map(() => 0);
-  const budget = new Budget(maxBytes - byteLength(head) - sections.length * NOTE_BYTES);
-  budget.spend(...sections.map(({ title }) => title));
-  for (let before = -1; before !== budget.left;) {
-    before = budget.left;
-    sections.forEach(({ rows, keep, share }, index) => {
-      for (let turn = 0; turn < share && counts[index] < rows.length; turn++) {
-        if (!budget.take(rows.at(keep === "last" ? -1 - counts[index] : counts[index])!)) break;
-        counts[index]++;
-      }
-    });
-  }
-  return shorten(render(counts), maxBytes);
+  const budget = new Budget(maxBytes);
+  budget.spend(...head, ...sections.map(({ title }) => `${title}:`));
+  const isWhole = budget.fits(...sections.flatMap(({ rows }) => rows));
+  const turns = budget.inTurns(sections.map(({ rows, keep, share }) => {
+    const inOrder = keep === "last" ? rows.toReversed() : rows;
+    const items = [...Map.groupBy(inOrder, (_, at) => Math.floor(at / share)).values()];
+    return { items, noteBytes: isWhole ? 0 : NOTE_BYTES };
+  }));
+  const lines = sections.flatMap(({ title, rows, keep, share }, index) => {
+    const hidden = Math.max(0, rows.length - turns[index] * share);
+    const note = `, ${plural(hidden, keep === "last" ? "older row" : "row")} left out for size`;
+    const kept = keep === "last" ? rows.slice(hidden) : rows.slice(0, rows.length - hidden);
+    return [`${title}${hidden > 0 ? note : ""}:`, ...kept];
+  });
+  return shorten([...head, ...lines].join("\n"), maxBytes);
 }

@@ -68,6 +68,22 @@ export async function getApproval(
   );
 }
 
+/**
+ * An agent can edit the project file, so what that runs or connects to needs a yes for its exact
+ * `text`, whatever `SERIAL_WRITE_CONFIRM` says.
+ */
+export async function confirmOnce(
+  call: Call,
+  text: string,
+  label: string,
+  { question, risk }: Request,
+): Promise<void> {
+  const { client } = call.session;
+  if (await client.isConfirmed(text, NO_CONTEXT)) return;
+  await getApproval(call, label, { question, risk });
+  await client.noteConfirmed(text, NO_CONTEXT);
+}
+
 /** Undefined when the question is left to the person's tabs. */
 async function askClient(
   session: Session,

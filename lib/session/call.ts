@@ -1,6 +1,6 @@
 import type { TimeBound } from "../common/waiting.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Board } from "../ports/board.ts";
+import { type Board, labelsOf } from "../ports/board.ts";
 import type { PortRegistry } from "../ports/port_registry.ts";
 import type { Bookmark } from "./bookmark.ts";
 import { openProjectBoard } from "./port_admission.ts";
@@ -93,7 +93,7 @@ export class Call implements TimeBound {
   }
 
   #whyNoBoard(port: string): string {
-    const labels = this.boards.map(({ label }) => label).join(", ");
+    const labels = labelsOf(this.boards);
     if (port.trim() === "" && labels) {
       return `There are several ports. Pass port as one of: ${labels}.`;
     }

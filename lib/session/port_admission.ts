@@ -1,12 +1,11 @@
 /** Which port a name means to `open_serial_port`, and whether it may be opened. */
-import type { Board } from "../ports/board.ts";
+import { type Board, labelsOf } from "../ports/board.ts";
 import { isAny, isBarePseudoTerminal, listedAs } from "../ports/port_policy.ts";
 import { isNativeUsb, TOUCH_BAUD } from "../ports/usb_devices.ts";
-import { NO_CONTEXT } from "../common/rpc.ts";
 import { escapeControls, shorten } from "../common/text.ts";
 import { isUrl } from "../serial/port_url.ts";
 import type { SerialPortInfo } from "../serial/serial_like.ts";
-import { getApproval } from "./approval.ts";
+import { confirmOnce, getApproval } from "./approval.ts";
 import type { Call } from "./call.ts";
 import { refuseIfWritesAreOff } from "./write_gate.ts";
 
@@ -56,7 +55,7 @@ async function admitNewPort(
     driver.normalize(policy.entryCalled(name)?.port ?? name);
   const listed = listedAs(driver, path, listing);
   const refusal = (cause: string, nextStep: string): Error => {
-    const labels = call.boards.map(({ label }) => label).join(", ");
+    const labels = labelsOf(call.boards);
     const watched = labels && ` Watched: ${shorten(labels, 400)}.`;
     return new Error(escapeControls(`${shorten(path, 200)} ${cause}.${watched} ${nextStep}`));
   };
@@ -95,22 +94,6 @@ export async function openProjectBoard(call: Call, name: string): Promise<Board 
   const listing = await registry.scanner.list();
   const info = await admitNewPort(call, entry.alias, listing);
   return policy.reasonToLeave(info) ? undefined : registry.provide(info, listing, session, listing);
-}
-
-/**
- * An agent can edit the project file, so what that runs or connects to needs a yes for its exact
- * `text`, whatever `SERIAL_WRITE_CONFIRM` says.
- */
-export async function confirmOnce(
-  call: Call,
-  text: string,
-  label: string,
-  { question, risk }: { question: string; risk?: string },
-): Promise<void> {
-  const { client } = call.session;
-  if (await client.isConfirmed(text, NO_CONTEXT)) return;
-  await getApproval(call, label, { question, risk });
-  await client.noteConfirmed(text, NO_CONTEXT);
 }
 
 /** Throws if another port has this name, also one that only another session can reach. */

@@ -3,14 +3,13 @@ import assert from "node:assert/strict";
 import { join, resolve } from "node:path";
 import { readCommandLine } from "../../lib/config/command_line.ts";
 import { readSettings, type Settings } from "../../lib/config/settings.ts";
-import { flagOf, SETTINGS } from "../../lib/config/settings_table.ts";
+import { flagOf, VARIABLES } from "../../lib/config/settings_table.ts";
 
 const HOME = resolve("/home/someone");
 const read = (variables: Record<string, string>, args: string[] = []) =>
   readSettings({ HOME, USERPROFILE: HOME, ...variables }, readCommandLine(args).flags);
 const ON = ["1", "true", "YES", "On"];
 const OFF = ["0", "False", "no", "OFF"];
-const VARIABLES = Object.values(SETTINGS).flatMap(({ variables }) => variables);
 
 /** A variable, the texts that mean the same, and what they mean. */
 const GOOD: [string, string[], Partial<Settings>][] = [

@@ -29,26 +29,18 @@ function render({ heading, items, leftOut }: Section, count: number): string[] {
   ];
 }
 
-/** The lines that fit in `maxBytes`. Sections take turns, so that a long one starves no other. */
+/** The lines that fit in `maxBytes`. */
 export function fitSections(
   head: readonly string[],
   all: readonly Section[],
   maxBytes: number,
 ): string[] {
   const sections = all.filter((section) => section.items.length > 0);
-  const counts = sections.map(() => 0);
   const budget = new Budget(maxBytes);
-  budget.spend(...head, ...sections.flatMap((section) => render(section, 0)));
-  for (let round = 0; counts.includes(round); round++) {
-    sections.forEach(({ items, leftOut }, index) => {
-      if (counts[index] !== round || round === items.length) return;
-      // The last item takes the place of the line that would have counted it.
-      const saved = round === items.length - 1 ? sizeOf([leftOut(items.length)]) : 0;
-      budget.left += saved;
-      if (budget.take(...items[round])) counts[index]++;
-      else budget.left -= saved;
-    });
-  }
+  budget.spend(...head, ...sections.flatMap(({ heading }) => heading ?? []));
+  const counts = budget.inTurns(
+    sections.map(({ items, leftOut }) => ({ items, noteBytes: sizeOf([leftOut(items.length)]) })),
+  );
   const lines = [...head, ...sections.flatMap((section, index) => render(section, counts[index]))];
   // Only a budget too small for the headings is still exceeded here.
   return new Budget(maxBytes).first(lines);

@@ -1,7 +1,7 @@
 import { delimiter } from "node:path";
 import { parseCommandLine } from "../../config/values.ts";
 import { DENO_FILES } from "../../serial/system_files.ts";
-import { spawn } from "./flasher.ts";
+import { spawn } from "./spawn.ts";
 
 const SYSTEM_OPENERS: Record<string, string[]> = {
   darwin: ["open"],

@@ -4,7 +4,7 @@ import { FLASH, flashIntent, type FlashOutcome } from "../../operations/flash.ts
 import type { Intent } from "../../operations/intent.ts";
 import { updatePath } from "../../ports/loan.ts";
 import { flashResult } from "../../render/writes.ts";
-import { confirmOnce } from "../../session/port_admission.ts";
+import { confirmOnce } from "../../session/approval.ts";
 import { gatedWrite } from "../../session/write_gate.ts";
 import { defineTool, msArgument, portArgument, type Tool, WRITES } from "../tool.ts";
 
