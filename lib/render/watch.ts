@@ -99,11 +99,12 @@ export function allWatchesResult(
 /** The room of the port that ended a wait, and then that of as many `others` as fit. */
 function roomsFor(others: number, maxBytes: number, isBrief: boolean): number[] {
   const wanted = isBrief ? Math.min(maxBytes, BRIEF_BYTES) : maxBytes;
-  const first = Math.max(wanted / (others + 1), Math.min(maxBytes, BRIEF_BYTES) / 2);
+  const listed = maxBytes * (1 - LEFT_OUT_SHARE);
+  const first = Math.max(wanted / (others + 1), Math.min(listed, BRIEF_BYTES / 2));
   const each = Math.max((wanted - first) / (others || 1), MIN_PORT_BYTES);
   const fitting = first + others * each <= maxBytes + 1
     ? others
-    : Math.floor((maxBytes * (1 - LEFT_OUT_SHARE) - first) / each);
+    : Math.floor((listed - first) / each);
   return [first, ...Array(fitting).fill(each)];
 }
 
