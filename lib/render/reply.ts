@@ -1,6 +1,6 @@
 import { formatMarker } from "../analysis/line.ts";
 import { messageOf } from "../common/errors.ts";
-import { escapeControls, sizeOf } from "../common/text.ts";
+import { escapeControls, shorten, sizeOf } from "../common/text.ts";
 import { formatDuration } from "../common/time.ts";
 import type { News } from "../session/news.ts";
 import type { Body, Fact, Reply, Result } from "../session/result.ts";
@@ -80,7 +80,7 @@ function newsLines(news: News, maxBytes: number): string[] {
     withheld && "A boot or crash is told once the stored logs have been read. Call again.",
     gap && `gap${gap.count > 1 ? ` (latest of ${gap.count})` : ""}: ${escapeControls(gap.text)}`,
     problem && escapeControls(problem),
-    ...overruled.map(escapeControls),
+    ...overruled.map((line) => shorten(escapeControls(line), maxBytes / overruled.length)),
   ].flatMap((line) => line ? fitLines([line], maxBytes * (crash || boot ? 0.5 : 1)) : []);
   if (!crash) return others;
   const counts = crash.ended ? FRAME_COUNTS : [2];
