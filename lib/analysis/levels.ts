@@ -70,6 +70,16 @@ const WARNING_WORDING = /\b(?:warn(?:ings?)?|deprecated)\b/i;
 /** A quick test that rules out most lines. */
 const ANY_TROUBLE = /err|fail|fatal|cann|can't|could|unable|timed|warn|deprec/i;
 
+/** For searches of many lines at once. */
+export const LEVEL_SIGNS = {
+  /** Every error and warning is a crash headline, or matches one of these four. */
+  wording: [CRASH_WORDING, WARNING_LINE],
+  word: new RegExp(`${ANY_TROUBLE.source}|emerg|alert|alarm|crit|wrn`, "i"),
+  letter: /[EW](?: \(|: )|[EWC]\]|[AEW]\/|<[0-4]>/,
+  /** A line that begins like this is neither. */
+  routine: /[IDV] \(\d{1,23}\) |(?:\[[\d:., ]+\] ?)?(?:<(?:inf|dbg)> |\[[IDV]\]\[[\w.]{1,32}[:\]])/,
+} as const;
+
 const TROUBLE = "(?:err(?:ors?)?|fail(?:s|ed|ures?)?|warn(?:ings?)?|timed out)";
 /** Wording that names trouble only to say that there is none. */
 const ALL_CLEAR = new RegExp(

@@ -1,4 +1,4 @@
-import { isAtLeast, type Level, levelOf } from "../../analysis/levels.ts";
+import type { Level } from "../../analysis/levels.ts";
 import type { Line } from "../../analysis/line.ts";
 import type { TimeBound } from "../../common/waiting.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -32,10 +32,7 @@ export interface Findings extends LineRange, SearchResult {
 /** A search as the agent asks for it: with a level, times, the filters and the unfinished line. */
 export async function find(log: Log, request: FindRequest): Promise<Findings> {
   const { since, to, level, times, filters, maxResults, visit, time } = request;
-  const matcher = new LineMatcher(
-    [request.pattern],
-    level && ((text) => isAtLeast(levelOf(text), level)),
-  );
+  const matcher = new LineMatcher([request.pattern], level);
   // The filters let crashes pass, so they must know those of earlier runs.
   if ((filters.include || filters.exclude) && since < log.runStart) await log.events(time);
   const filter = new LineFilter(log, filters, level);

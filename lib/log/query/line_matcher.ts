@@ -1,39 +1,45 @@
+import { isAtLeast, type Level, levelOf } from "../../analysis/levels.ts";
 import { PatternGuard } from "../../common/pattern.ts";
-import { meets, type Needs, needsOf } from "../../common/required_text.ts";
+import { type Needs, needsOf } from "../../common/required_text.ts";
 import { mayHold } from "../../common/trigrams.ts";
 import type { LineBlock } from "../line_block.ts";
+import { literalPrefilters, loosened, type Prefilter, problemPrefilters } from "./prefilter.ts";
 
-/** Small enough that only a runaway regex reaches the guard's limit on it. */
-const SLICE_LENGTH = 64 * 1024;
-/** Constructs that see past a line's ends, or run across them, when given many lines at once. */
-const NEEDS_SINGLE_LINES = /\(\?<?!|\(\?<=|\(\?[a-z-]+:|\\[BDWnxuc0-9]|\[[^\]]*\\s/;
+/** Only a runaway regex reaches the guard's limit on the first. A quick one gets the second. */
+const SLICE_LENGTH = { usual: 64 * 1024, quick: 128 * 1024 };
+const QUICK_MS = 5;
+const SAMPLE_LENGTH = 8 * 1024;
+/** Literals that are in more of the lines than this are not worth looking for. Levels cost more. */
+const MAX_LITERAL_SHARE = { usual: 0.4, withLevel: 0.05 };
+/** Patterns that match every line, or nearly. */
+const ANY_LINE = ["(?:)", ".", ".+"];
 
 /** Finds the lines that match any of some patterns, mostly without splitting text into lines. */
 export class LineMatcher {
   readonly #patterns: RegExp[];
   readonly #guard: PatternGuard;
   readonly #needs: Needs;
-  /** Each matches wherever its pattern might. Undefined when every line has to be tried. */
-  readonly #scouts: RegExp[] | undefined;
+  readonly #accepts: ((line: string) => boolean) | undefined;
+  readonly #wantsProblems: boolean;
+  /** One of them finds each matching line. Undefined when every line has to be tried. */
+  #prefilters: Prefilter[] | undefined;
+  /** They run the user's pattern, and so need the guard. */
+  #mayBacktrack = false;
+  /** How many characters it has scanned, and when it next chooses its prefilters. */
+  #scanned = 0;
+  #chooseAt = 0;
+  #sliceLength = SLICE_LENGTH.usual;
 
-  /** A line must also pass `accepts`, if that is given. */
-  constructor(patterns: readonly RegExp[], private readonly accepts?: (line: string) => boolean) {
-    this.#guard = new PatternGuard(patterns);
+  /** With `also`, a line must have that level or a worse one, or pass that test. */
+  constructor(patterns: readonly RegExp[], also?: Level | ((line: string) => boolean)) {
+    this.#accepts = typeof also === "string" ? (line) => isAtLeast(levelOf(line), also) : also;
+    this.#wantsProblems = also === "error" || also === "warning";
+    this.#guard = new PatternGuard(patterns.filter(({ source }) => !ANY_LINE.includes(source)));
     this.#needs = { any: patterns.map(needsOf) };
     // A leading `.*` changes nothing about which lines match, and makes each one quadratic.
     this.#patterns = patterns.map(({ source, flags }) =>
       new RegExp(source.replace(/^\.\*\??(?![*+?{])/, ""), flags)
     );
-    if (this.#patterns.some(({ source }) => NEEDS_SINGLE_LINES.test(source))) return;
-    // Scouting for a pattern that matches any character only does each line twice.
-    if (this.#patterns.some(({ source }) => ["(?:)", ".", ".+"].includes(source))) return;
-    this.#scouts = this.#patterns.map(({ source, flags }) => {
-      const loosened = source.replace(/\\.|\[(?:\\.|[^\]])*\]|\^/g, (token) => {
-        if (token === "^") return "(?:)";
-        return token.startsWith("[^") ? `(?:(?!\\n)${token})` : token;
-      });
-      return new RegExp(loosened, `${flags}gm`);
-    });
   }
 
   /** The index of the first pattern that matches, and where its match ends. */
@@ -57,44 +63,65 @@ export class LineMatcher {
 
   /** Yields, for one slice of the block after another, the offsets of the lines that match. */
   *scan({ text, margin }: LineBlock): Generator<number[]> {
-    // Looking for the literal parts is several times quicker than any regex.
-    const isExact = !this.#patterns.some(({ ignoreCase }) => ignoreCase);
-    if (isExact && !meets(this.#needs, (literal) => text.includes(literal))) return yield [];
-    for (let start = 0; start < text.length;) {
-      const end = text.indexOf("\n", start + SLICE_LENGTH) + 1 || text.length;
+    this.#scanned += text.length;
+    // A log changes as it goes on, so the choice is made again, more and more rarely.
+    if (this.#scanned > this.#chooseAt) {
+      this.#chooseAt = this.#scanned * 8;
+      this.#choosePrefilters(text.slice(0, SAMPLE_LENGTH), margin);
+    }
+    for (let start = 0, end; start < text.length; start = end) {
+      end = text.indexOf("\n", start + this.#sliceLength) + 1 || text.length;
       const slice = text.slice(start, end);
-      yield this.#guard.run(() => this.#scanSlice(slice, margin, start));
-      start = end;
+      const began = performance.now();
+      const hits = this.#prefilters?.map((find) => this.#mayBacktrack ? 0 : find(slice, margin));
+      // Starting the guard costs more than most prefilters.
+      const offsets = hits?.every((hit) => hit < 0)
+        ? []
+        : this.#guard.run(() => this.#scanSlice(slice, margin, start, hits));
+      this.#sliceLength = SLICE_LENGTH[performance.now() - began < QUICK_MS ? "quick" : "usual"];
+      yield offsets;
+    }
+  }
+
+  #choosePrefilters(sample: string, margin: number): void {
+    const patterns = this.#patterns;
+    const ignoreCase = patterns.some((pattern) => pattern.ignoreCase);
+    const literals = literalPrefilters(this.#needs, ignoreCase, sample);
+    [this.#prefilters, this.#mayBacktrack] = [literals?.prefilters, false];
+    const maxShare = MAX_LITERAL_SHARE[this.#wantsProblems ? "withLevel" : "usual"];
+    if (literals && literals.share <= maxShare) return;
+    if (this.#wantsProblems) {
+      this.#prefilters = problemPrefilters(sample, margin);
+    } else if (!patterns.some(({ source }) => ANY_LINE.includes(source))) {
+      const whole = patterns.map(loosened);
+      if (!whole.every((one) => one !== undefined)) return;
+      [this.#prefilters, this.#mayBacktrack] = [whole, true];
     }
   }
 
   #matchesLine(line: string): boolean {
     for (const pattern of this.#patterns) {
-      if (pattern.test(line)) return this.accepts?.(line) ?? true;
+      if (pattern.test(line)) return this.#accepts?.(line) ?? true;
     }
     return false;
   }
 
-  #scanSlice(text: string, margin: number, base: number): number[] {
+  /** `hits` holds each prefilter's next place, or one that has been passed. */
+  #scanSlice(text: string, margin: number, base: number, hits?: number[]): number[] {
     const offsets: number[] = [];
-    const nextHits = this.#scouts?.map(() => -1) ?? [];
+    const prefilters = this.#prefilters!;
     for (let start = 0; start < text.length;) {
-      if (this.#scouts) {
-        let hit = Infinity;
-        for (let index = 0; index < nextHits.length; index++) {
-          if (nextHits[index] < start) {
-            const scout = this.#scouts[index];
-            scout.lastIndex = start + margin;
-            nextHits[index] = scout.exec(text)?.index ?? Infinity;
-          }
-          hit = Math.min(hit, nextHits[index]);
+      let hit = hits ? text.length : start;
+      for (let index = 0; hits && index < hits.length; index++) {
+        if (hits[index] >= 0 && hits[index] < start + margin) {
+          hits[index] = prefilters[index](text, start + margin);
         }
-        if (hit >= text.length) break;
-        if (hit > start) start = text.lastIndexOf("\n", hit - 1) + 1;
+        if (hits[index] >= 0 && hits[index] < hit) hit = hits[index];
       }
+      if (hit >= text.length) break;
+      if (hit > start + margin) start = text.lastIndexOf("\n", hit - 1) + 1;
       const end = text.indexOf("\n", start);
-      const line = text.slice(start + margin, end);
-      if (this.#matchesLine(line)) offsets.push(base + start);
+      if (this.#matchesLine(text.slice(start + margin, end))) offsets.push(base + start);
       start = end + 1;
     }
     return offsets;

@@ -1,4 +1,6 @@
 import { dirname, join } from "node:path";
+import { TimeSlicer } from "../../common/time.ts";
+import { UNBOUNDED } from "../../common/waiting.ts";
 import { isGranted } from "../../serial/permissions.ts";
 import { parseSegmentName, type SegmentName, SIGNATURE, summaryPathOf } from "./history_format.ts";
 import { NAMES_FILE } from "./port_names.ts";
@@ -78,17 +80,19 @@ export class LogFolder {
     const found = new Map<string, Segment>();
     let sideBytes = 0;
     const names = new Set(await namesIn(join(this.path, port)));
+    const slicer = new TimeSlicer(UNBOUNDED.signal);
     for (const name of names) {
+      await slicer.yieldIfDue();
       const path = join(this.path, port, name);
-      if (SIDE_FILES.includes(name)) sideBytes += await sizeOf(path) ?? 0;
+      if (SIDE_FILES.includes(name)) sideBytes += sizeOf(path) ?? 0;
       const parsed = parseSegmentName(name);
       const segment = known.get(path) ??
-        (parsed && await isOurs(path) ? { ...parsed, path, bytes: 0 } : undefined);
+        (parsed && isOurs(path) ? { ...parsed, path, bytes: 0 } : undefined);
       if (!segment) continue;
       const mayHaveGrown = !known.has(path) || (segment === newest && !segment.active);
-      if (mayHaveGrown) segment.bytes = await sizeOf(path) ?? 0;
+      if (mayHaveGrown) segment.bytes = sizeOf(path) ?? 0;
       if (names.has(summaryPathOf(name))) {
-        segment.summaryBytes ??= await sizeOf(summaryPathOf(path));
+        segment.summaryBytes ??= sizeOf(summaryPathOf(path));
       }
       found.set(path, segment);
     }
@@ -155,18 +159,23 @@ function namesIn(folder: string): Promise<string[]> {
   return Array.fromAsync(Deno.readDir(folder), ({ name }) => name).catch(() => []);
 }
 
-/** Undefined for what is no regular file. */
-function sizeOf(path: string): Promise<number | undefined> {
-  return Deno.lstat(path).then(({ isFile, size }) => isFile ? size : undefined, () => undefined);
+/** Undefined for what is no regular file. A trip to the thread pool would take ten times as long. */
+function sizeOf(path: string): number | undefined {
+  try {
+    const { isFile, size } = Deno.lstatSync(path);
+    return isFile ? size : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** A file counts as ours only if it begins with the signature. */
-async function isOurs(path: string): Promise<boolean> {
+function isOurs(path: string): boolean {
   try {
-    if (await sizeOf(path) === undefined) return false;
-    using file = await Deno.open(path);
+    if (sizeOf(path) === undefined) return false;
+    using file = Deno.openSync(path);
     const start = new Uint8Array(SIGNATURE.length);
-    await file.read(start);
+    file.readSync(start);
     return new TextDecoder().decode(start) === SIGNATURE;
   } catch {
     return false;

@@ -10,6 +10,7 @@ import { VERSION } from "../../common/version.ts";
 import type { Line } from "../../analysis/line.ts";
 import { isGranted } from "../../serial/permissions.ts";
 import { linesAt } from "../line_block.ts";
+import { LineMatcher } from "../query/line_matcher.ts";
 import { storedBlock, summaryPathOf } from "./history_format.ts";
 import type { Segment } from "./log_folder.ts";
 import { SegmentReader } from "./segment_reader.ts";
@@ -56,22 +57,25 @@ export async function summarizeSegment(
   const places: Record<Problem, Place[]> = { error: [], warning: [] };
   const problems = { error: 0, warning: 0 };
   const timeline = new Timeline();
+  const matcher = new LineMatcher([/(?:)/], "warning");
   let [count, bytes] = [0, 0];
   for await (const block of new SegmentReader().blocks(segment, segment.first, Infinity)) {
-    const { text, margin, first } = block;
+    const { text } = block;
     bytes ||= segment.index!.marks[0].offset;
     addTrigrams(trigrams, text);
     for (const run of block.runs()) timeline.feed(run);
-    const isAscii = byteLength(text) === text.length;
-    for (let at = 0, end, number = first; at < text.length; at = end, number++) {
-      end = text.indexOf("\n", at) + 1;
-      const start = bytes;
-      bytes += isAscii ? end - at : byteLength(text.slice(at, end));
-      const level = levelOf(text.slice(at + margin, end - 1));
-      if (level !== "error" && level !== "warning") continue;
-      if ([false, "GAP"].includes(block.markerAt(at))) problems[level]++;
-      if (places[level].length <= MAX_PLACES) places[level].push([number, start, bytes]);
-    }
+    const offsets = [...matcher.scan(block)].flat();
+    let measured = 0;
+    const byteAt = (offset: number): number =>
+      bytes += byteLength(text.slice(measured, measured = offset));
+    linesAt(block, offsets).forEach((line, index) => {
+      const level = levelOf(line.text) as Problem;
+      if (!line.marker || line.marker === "GAP") problems[level]++;
+      if (places[level].length > MAX_PLACES) return;
+      const start = offsets[index];
+      places[level].push([line.number, byteAt(start), byteAt(text.indexOf("\n", start) + 1)]);
+    });
+    byteAt(text.length);
     count += block.count;
     await pause();
   }

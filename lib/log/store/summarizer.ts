@@ -51,11 +51,14 @@ export class Summarizer {
           .map((segment) => ({ port, segment, silentMs: performance.now() - lastWrite }))
       );
       if (due.length === 0) break;
-      const next = due.findLast(({ segment, silentMs }) =>
+      const ready = due.filter(({ segment, silentMs }) =>
         !segment.active || silentMs >= SILENCE_MS
       );
-      pauseMs = next ? 0 : SILENCE_MS / 2;
-      if (next) await this.#summarize(next.port, next.segment);
+      pauseMs = ready.length > 0 ? 0 : SILENCE_MS / 2;
+      for (const { port, segment } of ready.reverse()) {
+        if (this.#ports.has(port)) await this.#summarize(port, segment);
+        await this.#calm(0);
+      }
     }
     this.#isWorking = false;
   }
@@ -64,7 +67,7 @@ export class Summarizer {
     const { summarizeSegment } = await import("./segment_summary.ts");
     const wasActive = segment.active;
     const bytes = await summarizeSegment(segment, async () => {
-      await this.#calm(0);
+      if (performance.now() < this.#lastBusy + CALM_MS) await this.#calm(0);
       if (!this.#ports.has(port)) throw new Error("The log was closed.");
     }).catch(() => undefined);
     if (bytes) await this.folder.addSummary(segment, bytes);

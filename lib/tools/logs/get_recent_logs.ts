@@ -78,27 +78,19 @@ export const getRecentLogs: Tool = defineTool({
       : await sourcesOf(call, choice);
     const views = await Promise.all(sources.map((source) => viewOf(call, source, choice)));
     if (meansAll(args)) {
-      return await allPortsResult(
-        views.map((view) => view()),
-        (maxBytes) => showAllPorts(views.map((view) => view()), { isPage, dedup }, maxBytes),
-      );
+      return await allPortsResult(views, (room) => showAllPorts(views, { isPage, dedup }, room));
     }
     const [[{ log, hidesEarlierRuns }], [view]] = [sources, views];
-    return await selectionResult(view(), {
+    return await selectionResult(view, {
       show: (maxBytes) =>
         isPage
-          ? showPage(log, { ...view(), offset, movesPosition: unread }, maxBytes)
-          : showNewest(log, { ...view(), dedup, hidesEarlierRuns }, maxBytes),
+          ? showPage(log, { ...view, offset, movesPosition: unread }, maxBytes)
+          : showNewest(log, { ...view, dedup, hidesEarlierRuns }, maxBytes),
     });
   },
 });
 
-/** A view's filter counts what it hides, so each showing gets a new one. */
-async function viewOf(
-  call: Call,
-  source: Source,
-  args: Args,
-): Promise<() => Selection & RecentView> {
+async function viewOf(call: Call, source: Source, args: Args): Promise<Selection & RecentView> {
   const { log, board, clearedText, name } = source;
   if (args.date && board && !log.history) {
     throw new Error("date needs stored logs, and SERIAL_LOG_DIR is off. Use since.");
@@ -112,7 +104,7 @@ async function viewOf(
     await log.eventsIn(selection, call);
   }
   const isTimed = args.timestamps ?? (meansAll(args) || (!args.date && reachesBack(args)));
-  return () => ({
+  return {
     ...selection,
     clearedText,
     filter: new LineFilter(log, call.settings, args.level),
@@ -123,7 +115,7 @@ async function viewOf(
       time: isTimed && log.hasTimes ? "clock" : undefined,
     },
     time: call,
-  });
+  };
 }
 
 async function screenResult(args: Args, board: Board): Promise<Result> {
