@@ -1,7 +1,7 @@
 import type { LearnedBanner } from "./boots/banner_learner.ts";
 import { type Banner, bannerIn, BANNERS, ownBanner } from "./boots/banners.ts";
 import type { Boot } from "./boots/boot.ts";
-import { type BootEvent, BootTracker } from "./boots/boot_tracker.ts";
+import { type BootEvent, type BootProgress, BootTracker } from "./boots/boot_tracker.ts";
 import { type UptimeStep, UptimeWatch } from "./boots/uptime_watch.ts";
 import type { Crash } from "./crashes/crash.ts";
 import { CrashReader } from "./crashes/crash_reader.ts";
@@ -28,6 +28,7 @@ export interface BootSigns {
   areKnown: boolean;
   hasBanner?: boolean;
   learned?: LearnedBanner;
+  progress?: BootProgress;
 }
 
 /** What the quick searches have found in a line. */
@@ -102,9 +103,9 @@ export class Timeline implements Events {
   }
 
   get bootSigns(): BootSigns {
-    const { hasKnownBanner, learner } = this.#boots;
+    const { hasKnownBanner, learner, progress } = this.#boots;
     const areKnown = hasKnownBanner || this.#wereKnown || this.#uptime.hasFollowed;
-    return { areKnown, hasBanner: hasKnownBanner, learned: learner.banner };
+    return { areKnown, hasBanner: hasKnownBanner, learned: learner.banner, progress };
   }
 
   /** Whether a restart that the host did not cause would be noticed. */
@@ -150,7 +151,8 @@ export class Timeline implements Events {
   }
 
   /** Takes over what earlier lines have shown, unless later ones have shown more. */
-  inherit({ areKnown, hasBanner = false, learned }: BootSigns): void {
+  inherit({ areKnown, hasBanner = false, learned, progress }: BootSigns): void {
+    if (progress) this.#boots.resume(progress);
     this.#wereKnown ||= areKnown;
     this.#boots.hasKnownBanner ||= hasBanner;
     this.#boots.learner.banner ??= learned;

@@ -11,6 +11,18 @@ export type BootEvent =
   | { type: "boot"; boot: Boot }
   | { type: "stage"; boot: Boot; line: number };
 
+/** How far a boot has come that may have more stages. Plain data, for the next run. */
+export interface BootProgress {
+  boot: Boot;
+  stage: number;
+  /** When it reached that stage. */
+  time: number;
+  /** The keys of its banners. */
+  seen: readonly string[];
+  /** The board has printed nothing since it was flashed. */
+  isSilent?: boolean;
+}
+
 /** A banner that comes later than this after a reset by the host belongs to another boot. */
 const FIRST_BANNER_MS = 10_000;
 /** The longest pause between two stages of one boot. A loader may swap images in it. */
@@ -28,7 +40,6 @@ const FALL_LINES = 40;
 
 const LEARNED = ownBanner(0);
 const NO_BANNER_YET = -1;
-const OVER = Infinity;
 const BY_HOST = "reset by the host";
 const FLASHED = "flashed";
 const ONLY_ASKS_FOR_REBOOT = /^(?:(?:sys|system|kernel) )?(?:reboot|reset|restart)(?:\\[rn])*$/i;
@@ -46,6 +57,20 @@ const LEAVES_PROGRAM = /\\x0[23]|^hex (?:0d )?0[23]\b/;
 const ANNOUNCES_SLEEP =
   /\b(?:enter|going|go to|start)[^\n]{0,20}(?:deep.?sleep|system off)|going to sleep/i;
 
+function keyOf({ stage, hints }: Banner): string {
+  return `${stage} ${hints}`;
+}
+
+function isNextStage({ stage, time, seen }: BootProgress, banner: Banner, now: number): boolean {
+  const pause = now - time;
+  const wasSeen = seen.includes(keyOf(banner));
+  if (banner.own && wasSeen) return false;
+  if (stage >= LEARNED.stage && pause > OWN_STAGES_MS) return false;
+  if (stage === NO_BANNER_YET) return pause <= FIRST_BANNER_MS;
+  if (banner.first || (pause > NEXT_STAGE_MS && !banner.unhurried)) return false;
+  return banner.within ? !wasSeen : banner.stage > stage;
+}
+
 /** Numbers the boots of one port, and tells a later stage from a new boot. */
 export class BootTracker {
   readonly boots: Boot[] = [];
@@ -54,12 +79,10 @@ export class BootTracker {
   readonly learner: BannerLearner = new BannerLearner();
   /** Whether a banner from the table or the project file has been seen. */
   hasKnownBanner = false;
-  #stage = OVER;
-  /** The board has printed nothing since it was flashed. */
-  #isSilent = false;
-  #stageTime = 0;
-  /** The banners of the current boot. */
-  readonly #seen = new Set<Banner>();
+  /** That of the latest boot, until a crash ends it. */
+  progress: BootProgress | undefined;
+  /** The banner of the first boot, if nothing before it showed that the board had started again. */
+  #opening: Banner | undefined;
   #reset: PendingReset | undefined;
   /** An uptime that has fallen. One line alone may have a stray or a stale number. */
   #fall: { line: Line; before: string } | undefined;
@@ -92,15 +115,34 @@ export class BootTracker {
   /** A flash is a boot by itself, since the banner may be over before the port is back. */
   noteFlash(line: Line, before: readonly string[]): BootEvent {
     const boot = Object.assign(this.#begin(line, ""), { cause: FLASHED, requested: true });
-    [this.#stage, this.#isSilent] = [NO_BANNER_YET, true];
+    this.progress!.isSilent = true;
     this.learner.begin("flash", before);
     return { type: "boot", boot };
+  }
+
+  /**
+   * Goes on with the boot in which an earlier run ended. The first boot here may prove to be a
+   * later stage of it. That one is then dropped, and the caller must renumber the others.
+   */
+  resume(earlier: BootProgress): void {
+    const [first] = this.boots;
+    if (!first) {
+      if (!this.#crashed) this.progress = earlier;
+    } else if (
+      this.#opening && first.line > earlier.boot.line &&
+      isNextStage(earlier, this.#opening, first.time)
+    ) {
+      this.boots.shift();
+      if (this.progress?.boot === first) this.progress.boot = earlier.boot;
+    }
+    this.#opening = undefined;
   }
 
   /** The banners and crashes after this line were saved text. */
   takeBackAfter(line: number): void {
     for (; (this.current?.line ?? 0) > line; this.count--) this.boots.pop();
-    [this.#stage, this.#crashed] = [OVER, false];
+    [this.progress, this.#crashed] = [undefined, false];
+    if (this.boots.length === 0) this.#opening = undefined;
   }
 
   noteFailedReset(): void {
@@ -115,7 +157,7 @@ export class BootTracker {
 
   noteSent(text: string, time: number, before: () => string[]): void {
     this.learner.stop();
-    this.#isSilent = false;
+    if (this.progress) this.progress.isSilent = false;
     if (!this.hasKnownBanner && ONLY_ASKS_FOR_REBOOT.test(text)) {
       this.learner.begin("command", before());
     }
@@ -128,7 +170,7 @@ export class BootTracker {
   /** After a fatal crash every banner begins a boot. After any other, Python shows its prompt. */
   noteCrash(fatal: boolean): void {
     // A board that crashes with no boot since a reset was running on, so the reset did nothing.
-    if (fatal) [this.#stage, this.#crashed, this.#reset] = [OVER, true, undefined];
+    if (fatal) [this.progress, this.#crashed, this.#reset] = [undefined, true, undefined];
     else this.#promptExpected = true;
   }
 
@@ -151,13 +193,12 @@ export class BootTracker {
     let event: BootEvent | undefined;
     if (reset?.isBootedBy(line)) {
       event = { type: "boot", boot: this.#begin(line, "") };
-      this.#stage = NO_BANNER_YET;
       learner.begin("reset", reset.before);
     } else event = this.#followUptime(line, uptime, before);
     const isAfterCommand = this.#sent !== undefined;
     if (!learner.learn(line)) return event;
     if (isAfterCommand) return this.read(LEARNED, undefined, line, "");
-    this.#seen.add(LEARNED);
+    if (this.progress) this.progress.seen = [...this.progress.seen, keyOf(LEARNED)];
     return event;
   }
 
@@ -172,29 +213,31 @@ export class BootTracker {
     this.#fall = undefined;
     const byHost = this.awaitsReset(line.time);
     if (!byHost && this.#isReprint(banner, line.time, before)) return undefined;
-    const current = byHost ? undefined : this.current;
-    const goesOn = current && this.#isNextStage(banner, line.time);
+    const earlier = this.progress;
+    const goesOn = !byHost && earlier && isNextStage(earlier, banner, line.time);
     const isGreeting = banner.greetsPrompt &&
       (this.#promptExpected || banner.notAfter?.test(before));
     if (banner.greetsPrompt) this.#promptExpected = false;
     if (!goesOn && isGreeting && !byHost) return undefined;
-    const boot = goesOn ? current : this.#begin(line, before.slice(-REASON_LENGTH));
+    if (this.count === 0 && !earlier && !byHost && !this.#crashed) this.#opening = banner;
+    const boot = goesOn ? earlier.boot : this.#begin(line, before.slice(-REASON_LENGTH));
     this.learner.stop(banner !== LEARNED);
     this.hasKnownBanner ||= banner !== LEARNED;
     const { cause, ...flags } = (match && banner.facts?.(match)) ?? {};
     Object.assign(boot, flags);
     const isHosts = boot.cause === BY_HOST || boot.cause === FLASHED;
     if (cause) boot.cause = isHosts ? `${boot.cause}, seen as ${cause}` : cause;
-    this.#stage = banner.stage;
-    this.#stageTime = line.time;
-    this.#seen.add(banner);
+    const seen = [...goesOn ? earlier.seen : [], keyOf(banner)];
+    this.progress = { boot, stage: banner.stage, time: line.time, seen };
     return goesOn ? { type: "stage", boot, line: line.number } : { type: "boot", boot };
   }
 
   /** A flashed board may take long to start, or wait for someone to press its button. */
   #noteText(time: number): void {
-    if (this.#isSilent && time - this.#stageTime <= NEXT_STAGE_MS) this.#stageTime = time;
-    this.#isSilent = false;
+    const { progress } = this;
+    if (!progress?.isSilent) return;
+    if (time - progress.time <= NEXT_STAGE_MS) progress.time = time;
+    progress.isSilent = false;
   }
 
   #followUptime(line: Line, step: UptimeStep, before: () => string): BootEvent | undefined {
@@ -212,7 +255,6 @@ export class BootTracker {
   #bootAtFall(): BootEvent {
     const boot = this.#begin(this.#fall!.line, this.#fall!.before);
     if (!boot.deepSleep) boot.cause ??= "its uptime started again";
-    this.#stage = NO_BANNER_YET;
     return { type: "boot", boot };
   }
 
@@ -223,18 +265,8 @@ export class BootTracker {
     if (/\b(?:dmesg|logread)\b/.test(command)) return false;
     // A Unix system prints much else between a command and its next start.
     if (UNIX_PROMPT.test(prompt) && !MAY_RESTART.test(command) && !this.#hadGap) return false;
-    const boot = this.current;
-    return !(boot?.cause === BY_HOST && this.#stage === NO_BANNER_YET && time - boot.time < 500);
-  }
-
-  #isNextStage(banner: Banner, time: number): boolean {
-    const pause = time - this.#stageTime;
-    if (banner.own && this.#seen.has(banner)) return false;
-    if (this.#stage >= LEARNED.stage && pause > OWN_STAGES_MS) return false;
-    if (this.#stage === NO_BANNER_YET) return pause <= FIRST_BANNER_MS;
-    if (this.#stage === OVER || banner.first) return false;
-    if (pause > NEXT_STAGE_MS && !banner.unhurried) return false;
-    return banner.within ? !this.#seen.has(banner) : banner.stage > this.#stage;
+    const { boot, stage } = this.progress ?? {};
+    return !(boot?.cause === BY_HOST && stage === NO_BANNER_YET && time - boot.time < 500);
   }
 
   /** The command that a line at this time may answer, or "". */
@@ -278,14 +310,9 @@ export class BootTracker {
     if (byHost) boot.cause = BY_HOST;
     else if (this.#crashed) boot.cause = "restart after a crash";
     else if (requested) boot.cause = "after a reboot command";
-    this.#promptExpected =
-      this.#crashed =
-      this.#isSilent =
-      this.#hadGap =
-        false;
+    this.#promptExpected = this.#crashed = this.#hadGap = false;
     this.#sent = this.#reset = this.#fall = undefined;
-    this.#stageTime = line.time;
-    this.#seen.clear();
+    this.progress = { boot, stage: NO_BANNER_YET, time: line.time, seen: [] };
     this.boots.push(boot);
     return boot;
   }

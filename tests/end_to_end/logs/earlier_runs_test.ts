@@ -110,6 +110,21 @@ testWith(
   },
 );
 
+testWith([], "a boot whose stages come in two runs counts once", async () => {
+  const loader = "U-Boot 2023.01 (Jan 10 2023 - 10:00:00 +0000)\n";
+  const kernel = "[    0.000000] Booting Linux on physical CPU 0x0\n";
+  const long = "mmc read: 512 blocks at 0x40000000 were fetched and checked\n".repeat(6000);
+  // A short log is read at the start. A long one has an index, or is read when it is needed.
+  for (const [filler, hasIndex] of [["", true], [long, true], [long, false]] as const) {
+    using port = lasting();
+    await (await port.run(loader + filler))[Symbol.asyncDispose]();
+    if (!hasIndex) Deno.removeSync(join(port.logs, "events.index"));
+    await using server = await port.run(kernel + loader + kernel);
+    const { text } = await server.ok("summarize_logs", { history: true });
+    assert.match(text, /boots: 2 [^]*latest boot: 2 /);
+  }
+});
+
 testWith([], "a crash that a digest leaves out is told beside it, once", async () => {
   using port = lasting();
   await using server = await port.run();
