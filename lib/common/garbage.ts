@@ -12,14 +12,17 @@ const BYTES_PER_CHUNK = 1024;
 const LOOK_EVERY_BYTES = 64 * 1024;
 const MAX_YOUNG_BYTES = 4 * MIB;
 const MAX_OLD_GROWTH = 1.25;
-/** Twice the largest young generation, which is where V8 draws the line. */
-const PILE_BYTES = 64 * MIB;
+/** What has V8 collect the young generation, and begin on the old one in the background. */
+const PILE_BYTES = { young: 64 * MIB, old: 256 * MIB };
 
 let bytesSinceLook = 0;
 let leastOldBytes = Infinity;
 
-/** Called for each chunk that was captured. Now and then it takes about a millisecond. */
-export function limitGarbage(chunkBytes: number): void {
+/**
+ * Called after each chunk of capture with its size, and after each step of other work that goes on
+ * unasked. Now and then it takes about a millisecond.
+ */
+export function limitGarbage(chunkBytes: number = LOOK_EVERY_BYTES): void {
   bytesSinceLook += BYTES_PER_CHUNK + chunkBytes;
   if (bytesSinceLook < LOOK_EVERY_BYTES) return;
   bytesSinceLook = 0;
@@ -29,10 +32,10 @@ export function limitGarbage(chunkBytes: number): void {
   );
   leastOldBytes = Math.min(leastOldBytes, old);
   if (young < MAX_YOUNG_BYTES) return;
-  const pile = new ArrayBuffer(PILE_BYTES);
-  // V8 sees the pile when the next buffer is made, and collects the young generation.
+  const isOldDue = old > leastOldBytes * MAX_OLD_GROWTH;
+  if (isOldDue) leastOldBytes = old;
+  const pile = new ArrayBuffer(isOldDue ? PILE_BYTES.old : PILE_BYTES.young);
+  // V8 sees the pile when the next buffer is made.
   new ArrayBuffer(1);
-  // A pile that stays has the old one collected too, mostly on other threads.
-  if (old > leastOldBytes * MAX_OLD_GROWTH) leastOldBytes = old;
-  else pile.transfer(0);
+  pile.transfer(0);
 }

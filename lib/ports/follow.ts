@@ -4,8 +4,10 @@ import { nextEvent } from "../common/waiting.ts";
 import { BatchQueue } from "../log/batch_queue.ts";
 import type { Board } from "./board.ts";
 
+/** For all boards together. One that is within its share always has room. */
 const QUEUE_CHARACTERS = 8 * 1024 * 1024;
-const PIECE_CHARACTERS = 64 * 1024;
+/** Each piece waits for a round trip to the reader, so it holds more than a flood brings in one. */
+const PIECE_CHARACTERS = 1024 * 1024;
 /** How long an unfinished line stands before it is shown, so that most lines come whole. */
 const UNFINISHED_MS = 100;
 
@@ -74,7 +76,7 @@ class Follower implements Disposable {
       const push = (batch: LineBatch): void => {
         followed.next ??= batch.first;
         // A pipe has no way to go back, so it keeps the oldest lines and loses the newest.
-        if (queue.size < QUEUE_CHARACTERS) queue.push(batch);
+        if (this.#hasRoom(queue)) queue.push({ ...batch, styled: undefined });
         this.#wake?.();
       };
       const followed: Followed = {
@@ -84,6 +86,11 @@ class Follower implements Disposable {
       this.#followed.set(board, followed);
       log.buffer.batches(log.last - this.options.recentLines + 1).forEach(push);
     }
+  }
+
+  #hasRoom({ size }: BatchQueue): boolean {
+    return size < QUEUE_CHARACTERS / this.#followed.size ||
+      this.#followed.values().reduce((sum, { queue }) => sum + queue.size, 0) < QUEUE_CHARACTERS;
   }
 
   #takeLines(): string {

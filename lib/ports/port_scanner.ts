@@ -1,4 +1,5 @@
 import { messageOf } from "../common/errors.ts";
+import { limitGarbage } from "../common/garbage.ts";
 import { shorten } from "../common/text.ts";
 import { isUrl } from "../serial/port_url.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
@@ -43,6 +44,7 @@ export class PortScanner {
     return this.#scanning = this.#scanning.then(async () => {
       if (this.#stopped) return;
       await this.#scan(now).catch((error) => this.problem = messageOf(error));
+      limitGarbage();
       this.schedule();
     });
   }

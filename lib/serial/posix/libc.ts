@@ -111,6 +111,7 @@ export function loadLibc(): Libc {
   };
   const ioctl: Libc["ioctl"] = (...call) => checked(here.call(...ioctlArguments(...call)));
   const open: Libc["open"] = (path, flags) => checked(c.open(cString(path), flags));
+  const resolved = new Uint8Array(PATH_MAX);
 
   return {
     open,
@@ -129,8 +130,7 @@ export function loadLibc(): Libc {
     select: (count, readSet, writeSet) => c.select(count, own(readSet), own(writeSet), null, null),
     realPath(path): string | undefined {
       if (path.includes("\0")) return undefined;
-      const into = new Uint8Array(PATH_MAX);
-      return c.realpath(cString(path), into) ? fromCString(into) : undefined;
+      return c.realpath(cString(path), resolved) ? fromCString(resolved) : undefined;
     },
     describe: (failure) => Deno.UnsafePointerView.getCString(c.strerror(-failure)!),
   };
