@@ -1,3 +1,4 @@
+import { limitGarbage } from "../../common/garbage.ts";
 import type { LogFolder, Segment } from "./log_folder.ts";
 
 /** A smaller file is read in no time. */
@@ -67,6 +68,7 @@ export class Summarizer {
     const { summarizeSegment } = await import("./segment_summary.ts");
     const wasActive = segment.active;
     const bytes = await summarizeSegment(segment, async () => {
+      limitGarbage();
       if (performance.now() < this.#lastBusy + CALM_MS) await this.#calm(0);
       if (!this.#ports.has(port)) throw new Error("The log was closed.");
     }).catch(() => undefined);
