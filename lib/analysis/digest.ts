@@ -1,7 +1,8 @@
 import { detached } from "../common/detached.ts";
 import { type Level, levelDependsOnNumbers, levelOf, messageIn } from "./levels.ts";
 import type { LineRun } from "./line.ts";
-import { SimilarLines, splitValues } from "./similar_lines.ts";
+import { LineSplitter } from "./line_splitter.ts";
+import { SimilarLines, type SplitLine, splitValues } from "./similar_lines.ts";
 import { type End, type Sample, TrendSamples } from "./trend.ts";
 
 /** Lines are told apart by their start only, which bounds the size of a kind. */
@@ -77,6 +78,7 @@ export class Digest {
   /** The latest kind of each template, which saves working out the level of every line. */
   readonly #byTemplate = new Map<string, TrackedKind>();
   readonly #families = { error: new Map<string, Family>(), warning: new Map<string, Family>() };
+  readonly #splitter = new LineSplitter();
   #pruneAt = 0;
   /** How many of `bootLines` have passed. */
   #boot = 0;
@@ -97,9 +99,12 @@ export class Digest {
       return;
     }
     let number = first;
+    this.#splitter.begin(text);
     for (let from = 0, end; (end = text.indexOf("\n", from)) >= 0; from = end + 1, number++) {
+      const line = text.slice(from, end);
+      const split = this.#splitter.next(line, LINE_START);
       if (end === from) this.ordinary.lines++;
-      else this.#addLine(text.slice(from, end), number, run);
+      else this.#addLine(line, number, run, split);
     }
   }
 
@@ -168,11 +173,11 @@ export class Digest {
     text: string,
     number: number,
     run: Pick<LineRun, "time" | "timeOf">,
+    split: SplitLine = splitValues(text.slice(0, LINE_START)),
   ): TrackedKind | undefined {
     while (number >= this.bootLines[this.#boot]) this.#boot++;
     const isLong = text.length > LINE_START;
     const start = isLong ? text.slice(0, LINE_START) : text;
-    const split = splitValues(start);
     const template = isLong ? split.template.slice(0, TEMPLATE_START) : split.template;
     const known = this.#byTemplate.get(template);
     const table = known && !known.levelVaries ? known.table : this.#tableOf(levelOf(text));

@@ -53,17 +53,21 @@ export function templateOf(text: string): string {
 
 /** NaN for a value that has no place on the number line. */
 function magnitudeOf(value: string): number {
-  // Most values are short runs of digits, which this reads several times faster than `Number`.
-  let whole = 0;
-  let at = 0;
-  for (
-    let digit;
-    at < Math.min(value.length, 15) && (digit = value.charCodeAt(at) - 0x30) >= 0 && digit <= 9;
-    at++
-  ) {
-    whole = whole * 10 + digit;
+  // Most values are short decimals, which this reads several times faster than `Number`.
+  const isNegative = value.charCodeAt(0) === 0x2d;
+  const length = value.length;
+  let digits = 0;
+  let scale = 0;
+  let at = Number(isNegative);
+  for (; at < length && at < 15; at++) {
+    const digit = value.charCodeAt(at) - 0x30;
+    if (digit >= 0 && digit <= 9) {
+      digits = digits * 10 + digit;
+      scale *= 10;
+    } else if (value[at] === "." && scale === 0) scale = 1;
+    else break;
   }
-  if (at === value.length) return whole;
+  if (at === length) return (isNegative ? -digits : digits) / (scale || 1);
   const number = Number(value);
   if (number === number) return value.includes("e") && value[1] !== "x" ? NaN : number;
   const parts = value.split(".");

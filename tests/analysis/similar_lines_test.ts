@@ -40,9 +40,10 @@ Deno.test("Words, and names that end in a digit, keep lines apart", () => {
   for (const [a, b] of pairs) assert.notEqual(templateOf(a), templateOf(b));
 });
 
-Deno.test("The range of any integers is their least and their greatest", async () => {
+Deno.test("The range of any numbers is their least and their greatest", async () => {
+  const number = fc.tuple(fc.integer(), fc.constantFrom(1, 10, 1000)).map(([a, b]) => a / b);
   await fc.assert(
-    fc.property(fc.uniqueArray(fc.integer(), { minLength: 2 }), (values) => {
+    fc.property(fc.uniqueArray(number, { minLength: 2 }), (values) => {
       assert.equal(
         fold(values.map((value) => `v=${value} mV`)).describe(),
         `v={${Math.min(...values)}..${Math.max(...values)}} mV`,
