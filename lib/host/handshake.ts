@@ -13,7 +13,7 @@ export const PROGRESS_MS = 1000;
 /** A suspended host still accepts connections, and never answers. */
 export const ANSWER_MS = 3 * PROGRESS_MS;
 /** Host and session must have the same. Raise the number when a message on the link changes. */
-export const LINK_VERSION = `${VERSION} link 5`;
+export const LINK_VERSION = `${VERSION} link 6`;
 
 export interface HostInfo {
   client: string;

@@ -1,4 +1,5 @@
 /** A link between two processes: remote calls over a WebSocket. */
+import { Buffer } from "node:buffer";
 import { deserialize, serialize } from "node:v8";
 import { type RpcContext, RpcPeer } from "../common/rpc.ts";
 import { afterInput } from "../common/waiting.ts";
@@ -15,15 +16,40 @@ type Dated = ToolRequest & { sentAt: number };
  * it holds a message until the one before is acknowledged, which takes 40 ms if nothing comes back.
  */
 const RECEIPT = "";
+/**
+ * That client also writes the head of a message over 1 KB by itself, and then holds the rest, unless
+ * it fills whole segments. So those between go in pieces. A piece of this size means that more follow.
+ */
+const PIECE_BYTES = 1000;
+const WHOLE_SEGMENTS_BYTES = 128 * 1024;
+
+function* piecesOf(bytes: Uint8Array): Generator<Uint8Array> {
+  if (bytes.length >= WHOLE_SEGMENTS_BYTES) return yield bytes;
+  for (let at = 0; at <= bytes.length; at += PIECE_BYTES) {
+    yield bytes.subarray(at, at + PIECE_BYTES);
+  }
+}
 
 /** V8's own format carries regexes and bytes, which JSON does not. */
-function peerOn<Remote>(socket: WebSocket, local: object, gone: () => Error): RpcPeer<Remote> {
+function peerOn<Remote>(
+  socket: WebSocket,
+  side: "host" | "session",
+  local: object,
+  gone: () => Error,
+): RpcPeer<Remote> {
   const peer = new RpcPeer<Remote>((message) => {
-    if (socket.readyState === WebSocket.OPEN) socket.send(serialize(message));
+    if (socket.readyState !== WebSocket.OPEN) return;
+    const bytes = serialize(message);
+    for (const piece of side === "session" ? piecesOf(bytes) : [bytes]) socket.send(piece);
   }, local);
+  const pieces: Uint8Array[] = [];
   socket.binaryType = "arraybuffer";
   socket.addEventListener("message", ({ data }) => {
-    if (data !== RECEIPT) peer.receive(deserialize(new Uint8Array(data)));
+    if (data === RECEIPT) return;
+    pieces.push(new Uint8Array(data));
+    if (side === "host" && data.byteLength === PIECE_BYTES) return;
+    const whole = pieces.length === 1 ? pieces.pop()! : Buffer.concat(pieces.splice(0));
+    peer.receive(deserialize(whole));
   });
   socket.addEventListener("close", () => peer.close(gone()));
   return peer;
@@ -49,7 +75,7 @@ export function serveSession(socket: WebSocket, host: Host): void {
   socket.addEventListener("message", () => {
     if (socket.readyState === WebSocket.OPEN) socket.send(RECEIPT);
   });
-  const peer = peerOn<SessionEnd>(socket, end, () => new Error("The session has ended."));
+  const peer = peerOn<SessionEnd>(socket, "host", end, () => new Error("The session has ended."));
   const hosted = host.accept(peer.remote, true);
   socket.addEventListener("close", () => hosted.leave());
 }
@@ -60,7 +86,7 @@ export function linkOver(socket: WebSocket, end: SessionEnd, host: string): Link
     new Error(
       `The host, ${host}, has gone. Call again; but a write may have been sent, so read the log first.`,
     );
-  const { remote } = peerOn<HostEnd>(socket, end, gone);
+  const { remote } = peerOn<HostEnd>(socket, "session", end, gone);
   return {
     join: remote.join,
     setProject: remote.setProject,
