@@ -83,8 +83,10 @@ export class History {
     const wanted = this.segments.filter(({ first }, index) =>
       first <= to && (this.segments[index + 1]?.first ?? Infinity) > from
     );
-    for (const segment of wanted) {
+    for (const [index, segment] of wanted.entries()) {
       if (wanted.length > 2) this.#folder.summarizer.standBack();
+      // A caller that has come past two files is likely to want them all.
+      if (index >= 2 && index + 2 < wanted.length) reader.readAhead(wanted[index + 2]);
       yield* reader.blocks(segment, from, to);
     }
   }

@@ -8,6 +8,7 @@ const LINE_FEED = 0x0a;
 /** V8 frees strings of this size cheaply, and the longest line fits. */
 const BLOCK_BYTES = 120 * 1024;
 const HEADER_BYTES = 128;
+const READ_AHEAD_BYTES = 4 * 1024 * 1024;
 /** After this long, timers and other calls get a turn. */
 const TURN_MS = 2;
 
@@ -24,10 +25,18 @@ let buffer: Uint8Array | undefined;
 
 /**
  * Reads segments in blocks. Its reads are synchronous, because a trip to the thread pool takes
- * longer than reading a block, and the system reads ahead anyway.
+ * longer than reading a block.
  */
 export class SegmentReader {
   #turnAt = performance.now() + TURN_MS;
+  #discarded: Uint8Array | undefined;
+
+  /** Has another thread bring a file that was never read into the system's cache. */
+  async readAhead({ path, bytes, index }: Segment): Promise<void> {
+    if (index || bytes < 4 * BLOCK_BYTES) return;
+    using file = await Deno.open(path).catch(() => undefined);
+    await file?.read(this.#discarded ??= new Uint8Array(READ_AHEAD_BYTES)).catch(() => {});
+  }
 
   /** A file that is gone or unreadable, and a last line that a kill cut short, give nothing. */
   async *blocks(segment: Segment, from: number, to: number): AsyncGenerator<LineBlock> {
