@@ -20,22 +20,38 @@ let leastOldBytes = Infinity;
 
 /**
  * Called after each chunk of capture with its size, and after each step of other work that goes on
- * unasked. Now and then it takes about a millisecond.
+ * unasked. Now and then it takes about a millisecond. True if work that can wait should do so:
+ * V8 leaves the young generation alone for as long as it works on the old one.
  */
-export function limitGarbage(chunkBytes: number = LOOK_EVERY_BYTES): void {
+export function limitGarbage(chunkBytes: number = LOOK_EVERY_BYTES): boolean {
   bytesSinceLook += BYTES_PER_CHUNK + chunkBytes;
-  if (bytesSinceLook < LOOK_EVERY_BYTES) return;
+  if (bytesSinceLook < LOOK_EVERY_BYTES) return false;
   bytesSinceLook = 0;
+  const [young, old] = usedBytes();
+  leastOldBytes = Math.min(leastOldBytes, old);
+  if (old > leastOldBytes * MAX_OLD_GROWTH) {
+    leastOldBytes = old;
+    pileUp(PILE_BYTES.old);
+  } else if (young > MAX_YOUNG_BYTES) pileUp(PILE_BYTES.young);
+  else return false;
+  return bytesSinceLook === 0 && usedBytes()[0] > MAX_YOUNG_BYTES;
+}
+
+function usedBytes(): number[] {
   const spaces = getHeapSpaceStatistics();
-  const [young, old] = ["new_space", "old_space"].map((name) =>
+  return ["new_space", "old_space"].map((name) =>
     spaces.find(({ space_name }) => space_name === name)?.space_used_size ?? 0
   );
-  leastOldBytes = Math.min(leastOldBytes, old);
-  if (young < MAX_YOUNG_BYTES) return;
-  const isOldDue = old > leastOldBytes * MAX_OLD_GROWTH;
-  if (isOldDue) leastOldBytes = old;
-  const pile = new ArrayBuffer(isOldDue ? PILE_BYTES.old : PILE_BYTES.young);
-  // V8 sees the pile when the next buffer is made.
-  new ArrayBuffer(1);
-  pile.transfer(0);
+}
+
+function pileUp(bytes: number): void {
+  try {
+    const pile = new ArrayBuffer(bytes);
+    // V8 sees the pile when the next buffer is made.
+    new ArrayBuffer(1);
+    pile.transfer(0);
+  } catch {
+    // A system may refuse even untouched memory. V8 then keeps to its own times.
+    bytesSinceLook = -Infinity;
+  }
 }
