@@ -46,11 +46,10 @@ const CHECKS: Record<string, Check> = {
       return [];
     });
     const wanted = await policy.wanted(listing);
-    for (const { path } of wanted) {
-      if (driver.resolve(path) === undefined) warnings.push(missingError(path).message);
-      else warnings.push(...await driver.diagnose(path));
-    }
-    warnings.push(...await driver.diagnose());
+    const findings = wanted.map(({ path }) =>
+      driver.resolve(path) === undefined ? missingError(path).message : driver.diagnose(path)
+    );
+    warnings.push(...(await Promise.all([...findings, driver.diagnose()])).flat());
     const watched = wanted.filter((info) => !user.waitsForItsName(info, listing));
     const text = `${plural(listing.length, "port")} listed, ${watched.length} to be watched`;
     return { text, warnings: [...new Set(warnings)] };

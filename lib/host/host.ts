@@ -5,12 +5,12 @@ import { settlesWithin } from "../common/waiting.ts";
 import type { Settings } from "../config/settings.ts";
 import { MeshWatch } from "../mesh/mesh_watch.ts";
 import type { Board } from "../ports/board.ts";
-import { feedMesh } from "../ports/mesh_feed.ts";
 import { PortRegistry } from "../ports/port_registry.ts";
 import type { Person } from "../session/person/person.ts";
 import type { Environment, Session } from "../session/session.ts";
 import { HostedSession } from "./hosted_session.ts";
 import type { SessionEnd } from "./link.ts";
+import { feedMesh } from "./mesh_feed.ts";
 
 /** A port that will not close must not keep the lock. */
 const CLOSE_PORTS_MS = 1400;

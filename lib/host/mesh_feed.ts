@@ -1,6 +1,6 @@
 import type { MeshWatch } from "../mesh/mesh_watch.ts";
-import type { Board } from "./board.ts";
-import type { PortRegistry } from "./port_registry.ts";
+import type { Board } from "../ports/board.ts";
+import type { PortRegistry } from "../ports/port_registry.ts";
 
 /** Gives a mesh watch the lines of every board, those that join later too. */
 export function feedMesh(registry: PortRegistry, mesh: MeshWatch): void {

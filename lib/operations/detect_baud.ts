@@ -7,7 +7,7 @@ import {
 } from "../analysis/legibility.ts";
 import { delay } from "../common/time.ts";
 import type { Board } from "../ports/board.ts";
-import { isRawSocket } from "../ports/port_policy.ts";
+import { isRawSocket } from "../serial/port_url.ts";
 
 /** Commonest first. 1200 is never tried: it sends a native USB board to its bootloader. */
 // deno-fmt-ignore

@@ -2,7 +2,6 @@ import type { PortState } from "../console/console_port.ts";
 import type { Dialogue } from "../console/dialogue.ts";
 import type { SentText } from "../console/sent_text.ts";
 import { messageOf } from "../common/errors.ts";
-import { Listeners } from "../common/listeners.ts";
 import type { PortLog } from "../log/port_log.ts";
 import type { SerialDriver } from "../serial/serial_driver.ts";
 import {
@@ -15,6 +14,7 @@ import {
 } from "../serial/serial_like.ts";
 import { Capture } from "./capture.ts";
 import { ASSERTED, type ControlSignals, restoreSignals } from "./control_signals.ts";
+import { PortPresence, type Problem } from "./port_presence.ts";
 
 export interface PortSetup {
   info: SerialPortInfo;
@@ -23,11 +23,6 @@ export interface PortSetup {
   log: PortLog;
   /** Runs when a device has opened, before its first byte is logged. */
   onOpen?(info: SerialPortInfo): Promise<void>;
-}
-
-interface Problem {
-  fault?: SerialFault;
-  message: string;
 }
 
 /** What a board's next connection needs, if another process is to make it. */
@@ -40,24 +35,15 @@ export interface SavedConnection {
 }
 
 /** One port through its whole life: opened, lost, back under another path, lent, closed. */
-export abstract class PortLifecycle {
+export abstract class PortLifecycle extends PortPresence {
   readonly log: PortLog;
   readonly capture: Capture;
   abstract readonly dialogue: Dialogue;
   abstract readonly sentText: SentText;
-  readonly #driver: SerialDriver;
   readonly #onOpen: PortSetup["onOpen"];
-  protected readonly changes: Listeners = new Listeners();
-  #info: SerialPortInfo;
-  #node: string | undefined;
-  #displaced = false;
   #options: Required<SerialOptions>;
   /** The settings for its next connection, where those differ from the present ones. */
   #nextOptions: Required<SerialOptions> | undefined;
-  #state: PortState = "opening";
-  #stateSince = performance.now();
-  #problem: Problem | undefined;
-  #lastError: string | undefined;
   #signals = ASSERTED;
   /** The signals as the user wants them to stay, also after a reconnect. */
   #keptSignals: ControlSignals | undefined;
@@ -70,57 +56,15 @@ export abstract class PortLifecycle {
   #hasLeft = false;
 
   constructor({ info, options, driver, log, onOpen }: PortSetup) {
-    this.#node = driver.resolve(info.path);
-    this.#info = info;
+    super(info, driver);
     this.#options = options;
-    this.#driver = driver;
     this.#onOpen = onOpen;
     this.log = log;
     this.capture = new Capture(log);
   }
 
-  /** What errors call it. */
-  abstract get label(): string;
-
-  get info(): SerialPortInfo {
-    return this.#info;
-  }
-
-  get path(): string {
-    return this.#info.path;
-  }
-
-  /** What its path led to when it last opened. */
-  get node(): string | undefined {
-    return this.#node;
-  }
-
-  /** It is away, and another device has its path. */
-  get displaced(): boolean {
-    return this.#displaced;
-  }
-
   get options(): Readonly<Required<SerialOptions>> {
     return this.#options;
-  }
-
-  get state(): PortState {
-    return this.#state;
-  }
-
-  /** When the state last changed, by `performance.now`. */
-  get stateSince(): number {
-    return this.#stateSince;
-  }
-
-  /** Why it is not open. */
-  get problem(): Readonly<Problem> | undefined {
-    return this.#problem;
-  }
-
-  /** Why it last failed to open or was lost. It stays when the port is back. */
-  get lastError(): string | undefined {
-    return this.#lastError;
   }
 
   /** DTR and RTS as they were last set. */
@@ -142,37 +86,18 @@ export abstract class PortLifecycle {
 
   /** Aborts when the present connection ends; already aborted when there is none. */
   get connection(): AbortSignal {
-    return this.#open?.ended.signal ?? AbortSignal.abort(this.#notOpen());
+    return this.#open?.ended.signal ?? AbortSignal.abort(this.notOpen());
   }
 
   /** Throws, with the cause and the next step, unless the board is open. */
   get port(): SerialLike {
-    if (!this.#open) throw this.#notOpen();
+    if (!this.#open) throw this.notOpen();
     return this.#open.port;
   }
 
   /** Resolves once no open or close is under way. */
   get settled(): Promise<unknown> {
     return this.#transition;
-  }
-
-  onChange(listener: () => void): () => void {
-    return this.changes.add(listener);
-  }
-
-  moveTo(info: SerialPortInfo, node: string | undefined = this.#driver.resolve(info.path)): void {
-    this.#info = info;
-    this.#node = node;
-    this.#displaced = false;
-  }
-
-  markDisplaced(): void {
-    this.#displaced = true;
-  }
-
-  /** Says why a board that is waiting cannot be found. */
-  markMissing(message: string): void {
-    this.#problem = { fault: "missing", message };
   }
 
   /** Makes the present signals those that it gets after a reconnect. */
@@ -196,18 +121,18 @@ export abstract class PortLifecycle {
     this.#options = saved.options;
     this.#keptSignals = saved.keptSignals;
     if (!isAway) return;
-    this.#node = saved.node;
     this.#vanishedEarlier = saved.vanished;
     // A loan has ended with its host.
-    this.#problem = saved.problem?.fault ? saved.problem : { message: "It has not come back yet." };
+    const problem = saved.problem?.fault ? saved.problem : { message: "It has not come back yet." };
+    this.restoreAbsence(saved.node, problem);
     this.#inOrder(() => this.log.resume());
-    this.#enter("waiting");
+    this.enter("waiting");
   }
 
   /** Opens it, or reconfigures it if it is open. A failure leaves its settings as they were. */
   open(info: SerialPortInfo = this.info, changes: Partial<SerialOptions> = {}): Promise<void> {
     return this.#inOrder(async () => {
-      if (this.state === "lent" || this.#retired) throw this.#notOpen();
+      if (this.state === "lent" || this.#retired) throw this.notOpen();
       const options = { ...this.options, ...changes };
       if (this.#open) return await this.#reconfigure(options);
       if (this.state !== "opening") this.#keptSignals = undefined;
@@ -246,7 +171,7 @@ export abstract class PortLifecycle {
       if (this.state === "lent") {
         throw new Error(`${this.label} is not free: ${this.problem?.message}`);
       }
-      if (this.#retired) throw this.#notOpen();
+      if (this.#retired) throw this.notOpen();
       // A port that never opened has yet to learn its line numbers, and a flash leaves a marker.
       if (!this.#open) await this.log.resume();
       await this.#disconnect("lent", reason);
@@ -288,8 +213,8 @@ export abstract class PortLifecycle {
   }
 
   async #connect(info: SerialPortInfo, options: Required<SerialOptions>): Promise<void> {
-    const port = this.#driver.create(info);
-    const node = this.#driver.resolve(info.path);
+    const port = this.driver.create(info);
+    const node = this.driver.resolve(info.path);
     try {
       await port.open(options);
       await this.#onOpen?.(info);
@@ -302,16 +227,15 @@ export abstract class PortLifecycle {
       // What earlier runs stored can be read without the port.
       if (this.state === "opening") await this.log.resume();
       this.#hasLeft = this.hasLeft;
-      this.#lastError = messageOf(error);
       const fault = error instanceof SerialError ? error.fault : undefined;
-      this.#problem = { fault, message: this.#lastError };
-      if (this.state !== "waiting") this.#enter("waiting");
+      this.noteProblem({ fault, message: messageOf(error) }, true);
+      if (this.state !== "waiting") this.enter("waiting");
       throw error;
     }
     this.#signals = await restoreSignals(port, this.#keptSignals);
     this.moveTo(info, node);
     this.#options = options;
-    this.#problem = this.#closedBecause = undefined;
+    this.#closedBecause = undefined;
     this.#hasLeft = false;
     const reading = this.capture.read(port).then((reason) => {
       this.#inOrder(async () => {
@@ -319,13 +243,12 @@ export abstract class PortLifecycle {
       });
     });
     this.#open = { port, ended: new AbortController(), reading };
-    this.#enter("open");
+    this.enter("open");
   }
 
   async #disconnect(state: PortState, reason: string, fault?: SerialFault): Promise<void> {
     const open = this.#open;
-    this.#problem = { fault, message: reason };
-    if (fault) this.#lastError = reason;
+    this.noteProblem({ fault, message: reason }, fault !== undefined);
     if (open) {
       await open.port.close().catch(() => {});
       await open.reading;
@@ -334,25 +257,7 @@ export abstract class PortLifecycle {
     this.#open = undefined;
     this.#options = this.#nextOptions ?? this.#options;
     this.#nextOptions = undefined;
-    this.#state = state;
-    open?.ended.abort(this.#notOpen());
-    this.#enter(state);
+    this.enter(state, () => open?.ended.abort(this.notOpen()));
     await this.log.flush();
-  }
-
-  #enter(state: PortState): void {
-    this.#state = state;
-    this.#stateSince = performance.now();
-    this.changes.emit();
-  }
-
-  #notOpen(): Error {
-    const nextSteps: Partial<Record<PortState, string>> = {
-      waiting: " It reopens by itself when it can.",
-      closed: " Call open_serial_port to use it again.",
-      lent: " It comes back when the borrower ends.",
-    };
-    const cause = this.problem?.message ?? "It is still opening.";
-    return new Error(`${this.label} is not open: ${cause}${nextSteps[this.state] ?? ""}`);
   }
 }

@@ -10,11 +10,6 @@ import { kindIfNotBoard, usbIdOf } from "./usb_devices.ts";
 /** The entry of `SERIAL_PORT` that opens every USB port. */
 const EVERY_PORT = "*";
 
-/** It carries bytes only: the rate is set at its far end, and there are no lines. */
-export function isRawSocket(path: string): boolean {
-  return /^(?:tcp|socket):/.test(path);
-}
-
 /** Once it is lost, its number goes to the next terminal window, which is no board. */
 export function isBarePseudoTerminal(path: string): boolean {
   return /^\/dev\/(?:pts\/|ttys)\d+$/.test(path);

@@ -8,7 +8,7 @@ import { comparePaths } from "./glob.ts";
 import { createLinuxPorts } from "./linux/linux_ports.ts";
 import type { LocalPorts } from "./local_ports.ts";
 import { hasFfi } from "./permissions.ts";
-import { isUrl, URL_PARTS } from "./port_url.ts";
+import { isRawSocket, isUrl, URL_PARTS } from "./port_url.ts";
 import { loadLibc } from "./posix/libc.ts";
 import type { SerialDriver } from "./serial_driver.ts";
 import { SerialError } from "./serial_like.ts";
@@ -67,7 +67,7 @@ function urlConnector(url: string, simulations: Simulations): Connector {
       });
       return new SimulatedConnection(url, firmware, inbox);
     }
-    if (scheme === "tcp" || scheme === "socket") {
+    if (isRawSocket(url)) {
       return (await import("./remote/tcp_connection.ts")).connectTcp(url, inbox);
     }
     if (scheme === "rfc2217") {

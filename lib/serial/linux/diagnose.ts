@@ -27,15 +27,17 @@ export async function diagnoseLinux(files: LinuxFiles, path?: string): Promise<s
   const asked = path === undefined ? usbPorts.map((port) => port.path) : [path];
   const present = asked.filter((port) => files.status(port) !== undefined);
   const findings: string[] = [];
-  for (const port of present) {
-    const node = files.realPath(port) ?? port;
+  const nodes = present.map((port) => files.realPath(port) ?? port);
+  // Asked together, they share one walk through /proc.
+  const holders = await Promise.all(nodes.map((node) => findHolders(files, node)));
+  for (const [index, port] of present.entries()) {
     if (!files.mayReadAndWrite(port)) findings.push(explainDenied(files, port));
-    const others = (await findHolders(files, node))
+    const others = holders[index]
       .filter(({ pid, locks, isFarEnd }) => pid !== Deno.pid && (locks || !isFarEnd));
     if (others.length > 0) {
       findings.push(`${port} is open in ${nameHolders(others)}, which can take its bytes.`);
     }
-    if (running.has("ModemManager") && isProbedAsModem(files, node)) {
+    if (running.has("ModemManager") && isProbedAsModem(files, nodes[index])) {
       findings.push(
         `ModemManager is running, and may hold ${port} and send it AT commands after plug-in. ` +
           `Add a udev rule with ENV{ID_MM_DEVICE_IGNORE}="1" for the board.`,

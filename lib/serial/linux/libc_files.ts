@@ -1,4 +1,4 @@
-import { cString, LIBC, type Libc, PATH_MAX } from "../posix/libc.ts";
+import { cString, ERRNO, LIBC, type Libc, PATH_MAX } from "../posix/libc.ts";
 import type { SystemFiles } from "../system_files.ts";
 
 export interface NodeStatus {
@@ -21,7 +21,6 @@ const READ_AND_WRITE = 4 | 2;
 /** O_RDONLY, O_NONBLOCK and O_CLOEXEC. */
 const READ_FLAGS = 0o4000 | 0o2000000;
 const O_PATH = 0o10000000;
-const EACCES = 13;
 const MAX_TEXT_BYTES = 1024 * 1024;
 const DIRENT_NAME_OFFSET = 19;
 
@@ -75,7 +74,7 @@ export function loadLinuxFiles(libc: Libc): LinuxFiles {
       if (path.includes("\0")) return undefined;
       // With O_PATH the device itself is not opened.
       const handle = libc.open(path, O_PATH | READ_FLAGS);
-      if (handle < 0) return handle === -EACCES ? "denied" : undefined;
+      if (handle < 0) return handle === -ERRNO.ACCES ? "denied" : undefined;
       libc.close(handle);
       if (c.statx(AT_FDCWD, cString(path), 0, STATX_BASIC_STATS, scratch) < 0) return undefined;
       const statx = new DataView(scratch.buffer);
