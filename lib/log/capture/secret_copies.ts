@@ -5,7 +5,7 @@ import { CONTEXT_LENGTH, isChance, isCommon } from "./secrets.ts";
 export const MIN_TELLING_LENGTH = 4;
 /** What a terminal puts between the characters of text that wraps, or is drawn again. */
 export const WRAP = /(?: ?[\r\n\b]|\x1b\[[0-?]{0,64}[@-~]){1,64}/y;
-export const WRAP_START = /(?: |\x1b(?:\[[0-?]{0,64})?)?$/y;
+const WRAP_START = /(?: |\x1b(?:\[[0-?]{0,64})?)?$/y;
 const NOT_TEXT = /[\0-\x06\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f\ufffd]/;
 
 /** One step of the mask. Its text has one character for each byte. */

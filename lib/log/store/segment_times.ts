@@ -5,10 +5,7 @@ import type { Segment } from "./log_folder.ts";
 /** The header and one line's time fit in the first; the longest line, escaped, in the last. */
 const READ_BYTES = { head: 128, tails: [512, 8 * MAX_LINE_LENGTH] };
 
-/**
- * When a segment's first and last lines came, or undefined if that cannot be read. It reads in
- * step, because a trip to the thread pool costs more than these few bytes, for each of many files.
- */
+/** When a segment's first and last lines came, or undefined if that cannot be read. */
 export function timesOf(segment: Segment): [number, number] | undefined {
   if (segment.times?.atBytes === segment.bytes) return segment.times.span;
   try {

@@ -73,7 +73,9 @@ export class Summarizer {
       if (!this.#ports.has(port)) throw new Error("The log was closed.");
     }).catch(() => undefined);
     if (bytes) await this.folder.addSummary(segment, bytes);
-    else if (bytes === undefined || !wasActive) this.#failed.add(segment);
+    else if (this.#ports.has(port) && (bytes === undefined || !wasActive)) {
+      this.#failed.add(segment);
+    }
   }
 
   /** Its timers never keep the process alive. */

@@ -112,13 +112,14 @@ export const digest: Measure = {
   needs: ["socat"],
   async run(report) {
     await using session = await filledSession(eventfulLines(1_000_000));
-    await summariesMade(session.logFolder);
-    const times = await timeEach(3, async () => {
+    const ask = async () => {
       const reply = await session.call("summarize_logs");
       for (const part of [`boots: ${BOOTS}`, "StoreProhibited", THE_ERROR]) {
         assert.ok(reply.includes(part), `The digest lacks "${part}":\n${reply}`);
       }
-    });
-    report.alone("Digest of a million lines", "ms", times, under(2000, "ms"));
+    };
+    report.alone("Digest of a million lines, just captured", "ms", await timeEach(1, ask));
+    await summariesMade(session.logFolder);
+    report.alone("Digest of a million lines", "ms", await timeEach(3, ask), under(2000, "ms"));
   },
 };

@@ -27,9 +27,14 @@ export const search: Measure = {
   needs: ["socat", "grep"],
   async run(report) {
     await using session = await filledSession(soakLines(1_000_000));
+    // The server makes no summaries while searches follow one another.
+    const unsummed = await timeEach(
+      SEARCHES.length,
+      (index) => session.call("query_serial_logs", SEARCHES[index][1]),
+    );
     await summariesMade(session.logFolder);
     const files = historyFiles(session.logFolder);
-    for (const [name, args, grepArgs] of SEARCHES) {
+    for (const [index, [name, args, grepArgs]] of SEARCHES.entries()) {
       let count = 0;
       const grep = await timeEach(REPEATS, async () => count = await grepCount(grepArgs, files));
       const [first, ...ours] = await timeEach(REPEATS + 1, async () => {
@@ -38,9 +43,10 @@ export const search: Measure = {
       });
       report.add(
         "Search of a million lines of history",
-        ["Search", "First", "Later", "`grep -c`", "Target", "Result"],
+        ["Search", "Just captured", "First", "Later", "`grep -c`", "Target", "Result"],
         [
           name,
+          formatSamples([unsummed[index]], "ms"),
           formatSamples([first], "ms"),
           formatSamples(ours, "ms"),
           formatSamples(grep, "ms"),
