@@ -72,11 +72,13 @@ function cheapest(needs: Needs, measure: (text: string) => Literal): Literal[] |
   return known.length === parts.length ? known.flat() : undefined;
 }
 
-function indexOfPrefilter({ text: literal, rarest }: Literal): Prefilter {
+function indexOfPrefilter({ text: literal, rarest, stops, hits }: Literal): Prefilter {
   const tail = literal.slice(rarest);
+  // Where nearly every stop is a hit, checking its start only does the pattern's work twice.
+  const checksStart = rarest > 0 && hits <= stops * 0.9;
   return (text, from) => {
     let at = text.indexOf(tail, from + rarest);
-    while (at >= 0 && rarest > 0 && !text.startsWith(literal, at - rarest)) {
+    while (at >= 0 && checksStart && !text.startsWith(literal, at - rarest)) {
       at = text.indexOf(tail, at + 1);
     }
     return at;

@@ -93,9 +93,9 @@ export async function search(log: Log, request: SearchRequest): Promise<SearchRe
     for await (const block of log.blocks(since + 1, to)) {
       if (isTimeUp(block.first - 1)) break scanning;
       result.oldest ??= { number: block.first, time: block.timeAt(0) };
-      const offsets: number[] = [];
+      let offsets: number[] = [];
       for (const found of matcher.scan(block)) {
-        for (const offset of found) offsets.push(offset);
+        offsets = offsets.length > 0 ? offsets.concat(found) : found;
         await slicer.yieldIfDue();
       }
       result.lost -= block.count;

@@ -6,6 +6,8 @@ const MIN_BYTES = 256 * 1024;
 /** It works only when no flood was saved, and no long read went on, for this long. */
 const CALM_MS = 300;
 const FLOOD_BYTES = 64 * 1024;
+/** After this long it pauses on a timer, which gives a waiting call the time to finish. */
+const WORK_MS = 4;
 /** A file that is still being written is summed up once its port has been silent for this long. */
 const SILENCE_MS = 500;
 
@@ -14,6 +16,7 @@ export class Summarizer {
   readonly #ports = new Map<string, { lastWrite: number }>();
   readonly #failed = new WeakSet<Segment>();
   #lastBusy = -Infinity;
+  #lastPause = 0;
   #isWorking = false;
 
   constructor(private readonly folder: LogFolder) {}
@@ -69,7 +72,7 @@ export class Summarizer {
     const wasActive = segment.active;
     const bytes = await summarizeSegment(segment, async () => {
       limitGarbage();
-      if (performance.now() < this.#lastBusy + CALM_MS) await this.#calm(0);
+      if (performance.now() - this.#lastPause > WORK_MS) await this.#calm(0);
       if (!this.#ports.has(port)) throw new Error("The log was closed.");
     }).catch(() => undefined);
     if (bytes) await this.folder.addSummary(segment, bytes);
@@ -84,5 +87,6 @@ export class Summarizer {
       await new Promise((resolve) => Deno.unrefTimer(setTimeout(resolve, ms)));
       ms = this.#lastBusy + CALM_MS - performance.now();
     } while (ms > 0);
+    this.#lastPause = performance.now();
   }
 }
