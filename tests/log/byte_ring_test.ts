@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { ByteRing } from "../../lib/log/capture/byte_ring.ts";
+import { seeded } from "../support/seeded.ts";
 
 Deno.test("the ring holds exactly the newest bytes, at their offsets", async () => {
   const chunks = fc.array(fc.uint8Array({ maxLength: 40, size: "max" }));
@@ -23,8 +24,7 @@ Deno.test("the ring holds exactly the newest bytes, at their offsets", async () 
 });
 
 Deno.test("the raw ring gives back its newest bytes, packed or not", () => {
-  let seed = 7;
-  const random = (below: number) => (seed = seed * 48_271 % 2_147_483_647) % below;
+  const random = seeded(7);
   const all = Uint8Array.from({ length: 400_000 }, () => random(random(256) + 1));
   for (const capacity of [1, 100, 16_384, 70_000]) {
     let now = 0;

@@ -9,11 +9,8 @@ import { testWith } from "../support/programs.ts";
 import { openPty } from "../support/pty.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { serve } from "../support/scripted_board.ts";
+import { seeded } from "../support/seeded.ts";
 import { startServer, type TestServer } from "../support/server.ts";
-
-function seeded(seed: number) {
-  return (below: number) => (seed = seed * 48_271 % 2_147_483_647) % below;
-}
 
 Deno.test("no regex is ruled out for a text that it matches", () => {
   const random = seeded(15);
