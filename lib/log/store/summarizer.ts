@@ -10,6 +10,8 @@ const FLOOD_BYTES = 64 * 1024;
 const WORK_MS = 4;
 /** A file that is still being written is summed up once its port has been silent for this long. */
 const SILENCE_MS = 500;
+/** About how long V8 takes over its old generation. */
+const COLLECTING_MS = 50;
 
 /** Sums up the history files of one folder in idle time, one at a time and the newest first. */
 export class Summarizer {
@@ -71,7 +73,7 @@ export class Summarizer {
     const { summarizeSegment } = await import("./segment_summary.ts");
     const wasActive = segment.active;
     const bytes = await summarizeSegment(segment, async () => {
-      limitGarbage();
+      if (limitGarbage()) await this.#calm(COLLECTING_MS);
       if (performance.now() - this.#lastPause > WORK_MS) await this.#calm(0);
       if (!this.#ports.has(port)) throw new Error("The log was closed.");
     }).catch(() => undefined);
