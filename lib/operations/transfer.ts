@@ -5,7 +5,7 @@ import type { Transfer, TransferResult } from "../protocol/transfer/transfer.ts"
 import { BinaryLink } from "./binary_link.ts";
 import type { Board } from "../ports/board.ts";
 import type { CommandPlan } from "../console/command_plan.ts";
-import { looksLikePrompt } from "../console/prompts.ts";
+import { looksLikePrompt, SHELL_PROMPT_END } from "../console/prompts.ts";
 import { sendCommand } from "../console/send.ts";
 import { answerQueries } from "../console/terminal_queries.ts";
 import { checkpointOf } from "../analysis/timeline.ts";
@@ -82,13 +82,17 @@ export async function runTransfer(board: Board, job: TransferJob): Promise<Trans
   if (!job.blind && outcome.result) board.sentText.record(new TextEncoder().encode("\r\n"));
 
   const promptMs = command || dialogue.prompts.expected ? PROMPT_MS.expected : PROMPT_MS.unknown;
+  // No prompt may have been seen yet, but the program that took the file has just exited.
+  const takesAnyPrompt = !job.blind && outcome.result && !dialogue.prompts.expected;
   const after = await waitOn(board, {
     from: { line },
     known,
     signal,
     timeoutMs: job.blind || outcome.failure ? 0 : promptMs,
     atPrompt: true,
+    ...takesAnyPrompt && { patterns: [SHELL_PROMPT_END], eager: true },
   });
+  if (after.ended === "match") after.ended = "prompt";
   if (after.ended === "prompt") dialogue.exchange.settle();
   return { ...outcome, marker, endMarker: line, ms, after };
 }

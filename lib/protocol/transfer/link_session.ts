@@ -107,9 +107,11 @@ export class LinkSession {
     try {
       return await work();
     } catch (error) {
+      const signal = this.#signal;
       this.#signal = AbortSignal.timeout(PATIENCE_MS + this.wireMs(16 * 1024));
       // The first failure is the one to report; a lost port fails here again.
       await windDown().catch(() => {});
+      this.#signal = signal;
       throw error;
     }
   }

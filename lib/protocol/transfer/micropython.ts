@@ -8,18 +8,22 @@ import {
   type FileSource,
   type Transfer,
   type TransferResult,
+  VERIFIED_BY_HASH,
 } from "./transfer.ts";
 
 const KEYS = { enter: "\x01", leave: "\x02", interrupt: "\x03", run: "\x04" };
+/** Asks for raw-paste mode, which has flow control. MicroPython has it since 1.14. */
+const ASK_TO_PASTE = "\x05A\x01";
+/** The board sends this whenever it has room for another window of bytes. */
+const MORE_ROOM = 0x01;
 const START_MS = 3000;
 const ANSWER_MS = 30_000;
-/** A board's UART buffer holds 256 bytes, and the raw REPL has no flow control. */
+/** A board's UART buffer holds 256 bytes, and the plain raw REPL has no flow control. */
 const PIECE = { bytes: 256, gapMs: 10 };
 /** A slow board still reads and hashes this many bytes in a millisecond. */
 const HASHED_PER_MS = 20;
 const MAX_TRIES = 5;
 const MAX_OUTPUT = 64 * 1024;
-const VERIFIED = "SHA-256 on the board";
 /** Timers and threads may print too, so a result stands between marks. */
 const RESULT = /<ul:([\w+/=]*):ul>/;
 
@@ -55,6 +59,7 @@ const CLEAN_UP = "try:_ul.end()\nfinally:del _ul";
 
 class RawRepl {
   #isRaw = false;
+  #mayPaste = true;
 
   constructor(private readonly session: LinkSession) {}
 
@@ -89,13 +94,11 @@ class RawRepl {
   async run(code: string, extraMs: number = 0): Promise<string | undefined> {
     const { session } = this;
     const bytes = Buffer.from(code + KEYS.run);
-    for (let at = 0; at < bytes.length; at += PIECE.bytes) {
-      if (at > 0) await delay(PIECE.gapMs, session.signal);
-      await session.write(bytes.subarray(at, at + PIECE.bytes));
-    }
+    const window = bytes.length > PIECE.bytes && this.#mayPaste && await this.#startPaste();
+    await (window ? this.#paste(bytes, window) : this.#type(bytes));
     const waitMs = ANSWER_MS + extraMs + session.wireMs(bytes.length);
     const answer = await this.#readUntil(/\x04[^\x04]*\x04[^]*>$/, waitMs);
-    if (answer === undefined) throw new Error("MicroPython stopped answering.");
+    if (answer === undefined) throw silence();
     const [output, raised] = answer.split(KEYS.run);
     if (raised !== "") throw new Error(describeException(raised));
     const result = RESULT.exec(output)?.[1];
@@ -103,6 +106,38 @@ class RawRepl {
     const other = output.replace("OK", "").replace(/<ul:[^]*:ul>\s*/, "");
     session.noteAside(Buffer.from(other, "latin1"));
     return result;
+  }
+
+  async #type(bytes: Uint8Array): Promise<void> {
+    for (let at = 0; at < bytes.length; at += PIECE.bytes) {
+      if (at > 0) await delay(PIECE.gapMs, this.session.signal);
+      await this.session.write(bytes.subarray(at, at + PIECE.bytes));
+    }
+  }
+
+  /** Returns the size of the board's window, or 0 if it cannot paste. */
+  async #startPaste(): Promise<number> {
+    await this.session.write(ASK_TO_PASTE);
+    // An older board takes the request's last key for a new start of the raw REPL.
+    const answer = await this.#readUntil(/R\x01[^]{2}$|R\0[^]*>$|CTRL-B to exit\s+>$/, START_MS);
+    if (answer === undefined) throw silence();
+    this.#mayPaste = answer.at(-3) === "\x01";
+    return this.#mayPaste ? Buffer.from(answer.slice(-2), "latin1").readUint16LE() : 0;
+  }
+
+  /** The board answers the last byte with Ctrl-D, or sends that early if the code is bad. */
+  async #paste(bytes: Uint8Array, window: number): Promise<void> {
+    const { session } = this;
+    for (let sent = 0, allowed = window;;) {
+      const piece = bytes.subarray(sent, allowed);
+      if (piece.length > 0) await session.write(piece);
+      sent += piece.length;
+      const [byte] = await session.take(1, ANSWER_MS);
+      if (byte === undefined) throw silence();
+      if (byte === MORE_ROOM) allowed += window;
+      else if (byte !== KEYS.run.charCodeAt(0)) session.noteAside([byte]);
+      else return sent < bytes.length ? await session.write(KEYS.run) : undefined;
+    }
   }
 
   async #leave(): Promise<void> {
@@ -118,7 +153,8 @@ class RawRepl {
     for (let byte; (byte = await this.session.byteBefore(deadline)) !== undefined;) {
       text += String.fromCharCode(byte);
       if (text.length > 2 * MAX_OUTPUT) text = text.slice(-MAX_OUTPUT);
-      if ((byte === 0x3e || byte === 0x20) && end.test(text)) return text;
+      const mayEnd = byte === 0x3e || byte === 0x20 || text.at(-3) === "\x01";
+      if (mayEnd && end.test(text)) return text;
     }
     this.session.noteAside(Buffer.from(text, "latin1"));
   }
@@ -140,6 +176,10 @@ function describeException(traceback: string): string {
   return CAUSES.find(([pattern]) => pattern.test(traceback))?.[1] ?? `MicroPython raised ${name}.`;
 }
 
+function silence(): Error {
+  return new Error("MicroPython stopped answering.");
+}
+
 function mismatch(): Error {
   return new Error("The SHA-256 on the board differs, so the copy was dropped.");
 }
@@ -159,7 +199,7 @@ export function sendByMicroPython(transfer: Transfer, source: FileSource): Promi
     const hash = await repl.run("_ul.f.close();_ul.hash(_ul.t)", source.size / HASHED_PER_MS);
     if (hash !== source.sha256()) throw mismatch();
     await repl.run("_ul.os.rename(_ul.t,_ul.p);_ul.t=None");
-    return { verified: VERIFIED, retries: 0, notes: [] };
+    return { verified: VERIFIED_BY_HASH, retries: 0, notes: [] };
   });
 }
 
@@ -192,6 +232,6 @@ export function receiveByMicroPython(transfer: Transfer, sink: FileSink): Promis
     if (await ask(`_ul.hash(${path})`, 64, size / HASHED_PER_MS) !== sink.sha256()) {
       throw mismatch();
     }
-    return { verified: VERIFIED, retries, notes: [] };
+    return { verified: VERIFIED_BY_HASH, retries, notes: [] };
   });
 }

@@ -1,3 +1,5 @@
+import { TR_SETS } from "./shell_lines.ts";
+
 /** Busybox's line editor silently cuts a line at about 1,022 characters, and still runs it. */
 const MAX_COMMAND_LENGTH = 1000;
 
@@ -44,31 +46,60 @@ function script(marker: string, path: string, steps: readonly string[]): string 
 }
 
 /**
- * Takes `#:BASE64` lines into a temporary file until any other line comes, reports its hash, and
- * renames it on `#keep`. Every line is a comment, so one that reaches the prompt does nothing.
- * The data is packed if the board has `zcat`.
- * `cat` stops at a full disk, where busybox's `base64` would take the whole file first.
+ * Makes a temporary file beside the target, and then runs the receiver that the next line holds.
+ * `n WORD` reads a line, and fails unless it starts with `#WORD:`.
  */
 export function storeScript(marker: string, path: string, name: string): string {
   return script(marker, path, [
+    "echo $m editor $BASH_VERSION$ZSH_NAME$KSH_VERSION",
     `[ -d "$f" ]&&f=$f/${quotePath(name)}`,
     `[ -L "$f" ]&&f=$(readlink -f "$f")`,
-    `[ ! -e "$f" ]||[ -f "$f" ]||no file`,
-    `[ ! -e "$f" ]||[ -w "$f" ]||no write`,
+    `[ ! -e "$f" ]||{ [ -f "$f" ]||no file;[ -w "$f" ]||no write;}`,
     `true >"$f.$m"||no write`,
     "t=$f.$m",
     `[ -f "$f" ]&&chmod $(stat -c %a "$f") "$t"`,
     "z=cat",
     "type zcat>/dev/null&&z=zcat",
     "echo $m ready $z",
-    `while read -r l&&[ "\${l%%:*}" = '#' ];do echo "\${l#??}"||exit;echo $m ok >&2;done|base64 -d|$z 2>&-|(cat >"$t"||no write)`,
-    `echo $m hash $(sha256sum <"$t")`,
-    "read -r l",
-    `[ "$l" = '#keep' ]||exit`,
-    `mv -f "$t" "$f"||no write`,
-    "echo $m kept",
+    `n(){ IFS= read -r l&&[ "\${l%%:*}" = "#$1" ]&&l=\${l#*:};}`,
+    `n run&&eval "$l"`,
   ]);
 }
+
+/**
+ * Takes `#:` lines into the temporary file until any other line comes, reports its hash, and
+ * renames it on `#keep:`. `cat` stops at a full disk, where busybox's `base64` would go on.
+ */
+function receiver(print: string, decode: string): string {
+  return [
+    `while n;do ${print}||exit;echo $m ok>&2;done|${decode}$z 2>&-|(cat>"$t"||no write)`,
+    `echo $m hash $(sha256sum<"$t")`,
+    "n keep||exit",
+    `mv -f "$t" "$f"||no write`,
+    "echo $m kept",
+  ].join(";");
+}
+
+export const BASE64_RECEIVER = receiver('echo "$l"', "base64 -d|");
+
+const PRINT_DENSE = 'printf %b "${l%?}"';
+
+/**
+ * Ends at once unless its one 8-bit byte came whole. Then it reports the hash of a test line before
+ * it takes the file. Whichever part fails, another swallows the lines that are still on their way.
+ * GNU's `tr` holds its output back without `stdbuf`.
+ */
+export const DENSE_RECEIVER = [
+  String.raw`[ ${"\xe1"} = $(printf \\341) ]&&` +
+  "stty -iexten erase ^- kill ^- quit ^- susp ^- intr ^C eof ^O eol ^U||exit",
+  "b=",
+  "type stdbuf>/dev/null&&b='stdbuf -oL'",
+  "echo $m dense",
+  `($b tr ${TR_SETS}||{ exec>&-;read l;})|(n&&echo $m test $(${PRINT_DENSE}|sha256sum)`,
+  `(${receiver(PRINT_DENSE, "")})`,
+  "echo $m over",
+  "while n;do :;done)",
+].join(";");
 
 /**
  * Reports size and hash, then answers each `#:N SIZE` line with chunk N of that size, until any

@@ -1,24 +1,29 @@
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { beforeMessage } from "../../common/log_messages.ts";
 import { delay } from "../../common/time.ts";
-import type { LinkSession } from "./link_session.ts";
-import { fetchScript, newMarker, REFUSALS, storeScript } from "./shell_scripts.ts";
+import { mismatch, ShellDialogue } from "./shell_dialogue.ts";
+import { BASE64_FORM, DENSE_FORM } from "./shell_lines.ts";
+import { BASE64_RECEIVER, DENSE_RECEIVER, fetchScript, storeScript } from "./shell_scripts.ts";
 import {
   checkTransferSize,
   type FileSink,
   type FileSource,
   type Transfer,
   type TransferResult,
+  VERIFIED_BY_HASH,
 } from "./transfer.ts";
 
 /** As base64, the most that fits one line of a shell's editor. */
 export const MAX_SHELL_LINE_BYTES = 750;
+const MAX_LINE_LENGTH = BASE64_FORM.encode(new Uint8Array(MAX_SHELL_LINE_BYTES)).length;
 /** Unanswered lines. Together they fit the 4 KiB that Linux buffers for a terminal. */
 const WINDOW_LINES = 3;
-const START_MS = 5000;
-const ECHO_MS = 300;
-const ANSWER_MS = 30_000;
+/** Below this size, setting up the dense form costs more than it saves. */
+const MIN_DENSE_BYTES = 4096;
+/** Every byte, and escapes that a digit follows. */
+const TEST_LINE = Uint8Array.of(...Array(256).keys(), 0, 0x37, 3, 0x37);
+const TEST_MS = 1000;
 /** A slow board still hashes this many bytes in a millisecond. */
 const HASHED_PER_MS = 200;
 const MAX_TRIES = 12;
@@ -28,91 +33,6 @@ const MIN_CHUNK_BYTES = 57;
 const PACKED_BYTES = 128 * 1024;
 const GZIP_HEADER = 10;
 const GZIP_HAS_NAME = 8;
-const VERIFIED = "SHA-256 on the board";
-
-/** The server's side of a script from `shell_scripts.ts`. */
-class ShellDialogue {
-  readonly marker = newMarker();
-  readonly #session: LinkSession;
-  readonly #report = new RegExp(`${this.marker} (\\w+) ?(\\w*)`);
-  #ended = false;
-  /** The start of a line that a kernel message has cut. Its rest comes as the next line. */
-  #cut = "";
-
-  constructor(session: LinkSession) {
-    this.#session = session;
-  }
-
-  run<Result>(script: string, work: () => Promise<Result>): Promise<Result> {
-    return this.#session.guard(async () => {
-      await this.#session.write(`${script}\n`);
-      if (await this.#listen("start", START_MS + this.#session.wireMs(2048)) === undefined) {
-        this.#ended = true;
-        throw new Error("No shell answered. Log in and get to a Linux prompt first.");
-      }
-      this.#session.forgetAsides();
-      const result = await work();
-      await this.expect("end");
-      return result;
-    }, () => this.#stop());
-  }
-
-  /** Waits for a report and returns its value. Other lines go to `onLine`, or count as asides. */
-  async expect(word: string, extraMs = 0, onLine?: (line: string) => boolean): Promise<string> {
-    const value = await this.#listen(word, ANSWER_MS + extraMs, onLine);
-    if (value === undefined) throw new Error("The board's shell stopped answering.");
-    return value;
-  }
-
-  async #listen(
-    word: string,
-    timeoutMs: number,
-    onLine?: (line: string) => boolean,
-  ): Promise<string | undefined> {
-    const deadline = performance.now() + timeoutMs;
-    for (let bytes; (bytes = await this.#session.lineBefore(deadline));) {
-      const text = new TextDecoder().decode(bytes);
-      const head = beforeMessage(text);
-      if (head !== text) {
-        this.#cut += head;
-        this.#session.noteAside(bytes.subarray(Buffer.byteLength(head)));
-        continue;
-      }
-      const line = (this.#cut + text).trim();
-      this.#cut = "";
-      const [, said, value] = this.#report.exec(line) ?? [];
-      this.#ended ||= said === "end";
-      if (said === word) return value;
-      if (word === "end") continue;
-      if (said === "no") throw new Error(REFUSALS.get(value) ?? "The board's shell refused.");
-      // Unpacking stops at a damaged byte, and the script then goes on to the hash.
-      if (said === "hash") throw mismatch();
-      if (said === "end") throw new Error("The transfer was interrupted on the board.");
-      if (!said && !line.startsWith("#:") && !onLine?.(line)) this.#session.noteAside(bytes);
-    }
-    return undefined;
-  }
-
-  /** In band, because Ctrl-C does nothing on a console without job control. */
-  async #stop(): Promise<void> {
-    if (!this.#ended) {
-      await this.#session.write("#stop\n#stop\n#stop\n");
-      await this.expect("end");
-    }
-    // Lines that the script did not take are echoed, so only the last prompt is left to read.
-    const deadline = performance.now() + START_MS;
-    while (await this.#session.lineBefore(Math.min(deadline, performance.now() + ECHO_MS))) {
-      if (performance.now() > deadline) return;
-    }
-  }
-}
-
-function mismatch(): Error {
-  return new Error(
-    "The SHA-256 on the board differs, so the copy was dropped. The line lost bytes, the " +
-      "board's disk is full, or the file changed.",
-  );
-}
 
 /** A gzip stream whose length is a multiple of three, padded by a file name in its header. */
 function pack(bytes: Uint8Array): Uint8Array {
@@ -136,40 +56,77 @@ function smallerChunk(size: number): number {
   return size / factor >= MIN_CHUNK_BYTES ? size / factor : size;
 }
 
-export function sendByShell(transfer: Transfer, source: FileSource): Promise<TransferResult> {
-  const { session, chunkBytes, gapMs, onProgress, remotePath = source.name } = transfer;
-  const shell = new ShellDialogue(session);
+export async function sendByShell(transfer: Transfer, source: FileSource): Promise<TransferResult> {
+  const { session, remotePath = source.name } = transfer;
+  for (let triesDense = source.size >= MIN_DENSE_BYTES;; triesDense = false) {
+    const shell = new ShellDialogue(session);
+    let isTesting = false;
+    try {
+      return await shell.run(storeScript(shell.marker, remotePath, source.name), async () => {
+        // The line editors of bash, zsh and ksh take 8-bit bytes for commands.
+        const isDense = await shell.expect("editor") === "" && triesDense;
+        await shell.say(`#run:${isDense ? DENSE_RECEIVER : BASE64_RECEIVER}`);
+        const packs = await shell.expect("ready") === "zcat";
+        isTesting = isDense;
+        if (isDense) await testDense(shell, session.wireMs(2048));
+        isTesting = false;
+        return await sendLines(transfer, source, shell, packs);
+      });
+    } catch (error) {
+      if (!isTesting || !shell.ended || session.signal.aborted) throw error;
+    }
+  }
+}
+
+/** Throws unless every byte value gets through the line, the terminal and the board's tools. */
+async function testDense(shell: ShellDialogue, wireMs: number): Promise<void> {
+  await shell.expect("dense");
+  shell.form = DENSE_FORM;
+  await shell.say(DENSE_FORM.encode(TEST_LINE));
+  const hash = await shell.listen("test", TEST_MS + wireMs);
+  if (hash !== createHash("sha256").update(TEST_LINE).digest("hex")) {
+    throw new Error("The board's shell stopped answering.");
+  }
+}
+
+async function sendLines(
+  { session, chunkBytes, gapMs, onProgress }: Transfer,
+  source: FileSource,
+  shell: ShellDialogue,
+  packs: boolean,
+): Promise<TransferResult> {
+  // Each line but the last must be whole groups of base64.
   const lineBytes = Math.max(3, chunkBytes - chunkBytes % 3);
-  return shell.run(storeScript(shell.marker, remotePath, source.name), async () => {
-    const packs = await shell.expect("ready") === "zcat";
-    /** For each line that has no answer yet, how much of the file it completes. */
-    const unanswered: number[] = [];
-    const awaitAnswer = async (): Promise<void> => {
-      await shell.expect("ok", session.wireMs(4096));
-      onProgress(unanswered.shift()!, source.size);
-    };
-    for (let done = 0; done < source.size;) {
-      // Each line but the last must be whole groups of base64.
-      const piece = await source.read(PACKED_BYTES - PACKED_BYTES % lineBytes);
-      const data = packs ? pack(piece) : piece;
-      for (let at = 0; at < data.length; at += lineBytes) {
-        if (unanswered.length === WINDOW_LINES) await awaitAnswer();
-        if (gapMs > 0) await delay(gapMs, session.signal);
-        const line = Buffer.from(data.subarray(at, at + lineBytes));
-        await session.write(`#:${line.toString("base64")}\n`);
-        unanswered.push(done + Math.ceil(piece.length * (at + line.length) / data.length));
+  /** For each line that has no answer yet, how much of the file it completes. */
+  const unanswered: number[] = [];
+  const awaitAnswer = async (): Promise<void> => {
+    await shell.expect("ok", session.wireMs(4096));
+    onProgress(unanswered.shift()!, source.size);
+  };
+  for (let done = 0; done < source.size;) {
+    const piece = await source.read(PACKED_BYTES - PACKED_BYTES % lineBytes);
+    const data = packs ? pack(piece) : piece;
+    for (let at = 0; at < data.length;) {
+      let bytes = data.subarray(at, at + lineBytes);
+      let line = shell.form.encode(bytes);
+      // Escapes can make a dense line longer than one of base64.
+      while (line.length > MAX_LINE_LENGTH) {
+        line = shell.form.encode(bytes = bytes.subarray(0, bytes.length * 3 / 4));
       }
-      done += piece.length;
+      if (unanswered.length === WINDOW_LINES) await awaitAnswer();
+      if (gapMs > 0) await delay(gapMs, session.signal);
+      await shell.say(line);
+      at += bytes.length;
+      unanswered.push(done + Math.ceil(piece.length * at / data.length));
     }
-    while (unanswered.length > 0) await awaitAnswer();
-    await session.write("#done\n");
-    if (await shell.expect("hash", source.size / HASHED_PER_MS) !== source.sha256()) {
-      throw mismatch();
-    }
-    await session.write("#keep\n");
-    await shell.expect("kept");
-    return { verified: VERIFIED, retries: 0, notes: [] };
-  });
+    done += piece.length;
+  }
+  await shell.say("#done");
+  while (unanswered.length > 0) await awaitAnswer();
+  if (await shell.expect("hash", source.size / HASHED_PER_MS) !== source.sha256()) throw mismatch();
+  await shell.say("#keep:");
+  await shell.expect("kept");
+  return { verified: VERIFIED_BY_HASH, retries: 0, notes: [] };
 }
 
 export function receiveByShell(transfer: Transfer, sink: FileSink): Promise<TransferResult> {
@@ -184,7 +141,7 @@ export function receiveByShell(transfer: Transfer, sink: FileSink): Promise<Tran
       if (tries > 1) chunkBytes = smallerChunk(chunkBytes);
       if (gapMs > 0) await delay(gapMs, session.signal);
       const length = Math.min(chunkBytes, size - done);
-      await session.write(`#:${done / chunkBytes} ${chunkBytes}\n`);
+      await shell.say(`#:${done / chunkBytes} ${chunkBytes}`);
       let text = "";
       await shell.expect("ok", session.wireMs(2 * length), (line) => {
         const isData = /^[\w+/=]*$/.test(line) && text.length < 2 * length + 64;
@@ -209,7 +166,7 @@ export function receiveByShell(transfer: Transfer, sink: FileSink): Promise<Tran
       onProgress(done += bytes.length, size);
     }
     if (sink.sha256() !== hash) throw mismatch();
-    await session.write("#done\n");
-    return { verified: VERIFIED, retries, notes: [] };
+    await shell.say("#done");
+    return { verified: VERIFIED_BY_HASH, retries, notes: [] };
   });
 }

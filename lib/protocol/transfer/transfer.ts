@@ -2,6 +2,8 @@ import type { LinkSession } from "./link_session.ts";
 
 const MAX_TRANSFER_BYTES = 256 * 1024 * 1024;
 
+export const VERIFIED_BY_HASH = "SHA-256 on the board";
+
 export interface FileSource {
   /** Without its folder. */
   name: string;
