@@ -23,6 +23,8 @@ export interface Decoded {
   problem?: string;
   /** More bytes could change the result: the frame is short, or a field takes the `rest`. */
   open: boolean;
+  /** The bytes end before the frame does. */
+  short: boolean;
 }
 
 /** About one step, and more where a long name or a large table makes a value expensive. */
@@ -42,6 +44,7 @@ class Decoder {
   #limit: number | undefined;
   #steps = 0;
   #open = false;
+  #short = false;
 
   constructor(layout: Layout, bytes: Uint8Array) {
     this.#layout = layout;
@@ -57,7 +60,8 @@ class Decoder {
       if (!(error instanceof FrameError)) throw error;
       problem = escapeControls(error.message);
     }
-    return { lines: this.#lines.map(escapeControls), end: this.#at, problem, open: this.#open };
+    const lines = this.#lines.map(escapeControls);
+    return { lines, end: this.#at, problem, open: this.#open || this.#short, short: this.#short };
   }
 
   #fields(fields: readonly Field[], prefix: string): void {
@@ -212,7 +216,7 @@ class Decoder {
   #need(size: number, name: string): void {
     const left = (this.#limit ?? this.#bytes.length) - this.#at;
     if (size <= left) return;
-    this.#open ||= this.#limit === undefined;
+    this.#short = this.#limit === undefined;
     throw new FrameError(
       `Short frame at offset ${this.#at}: ${name} needs ${plural(size, "byte")}, ${left} left.`,
     );

@@ -198,6 +198,14 @@ Deno.test("a layout finds its frame in a stream, and not before it is whole", ()
   }
 });
 
+Deno.test("a layout's constant in the tail of an earlier frame does not hide the next", () => {
+  const framing = layoutFraming(parseLayout(AIR, "test"));
+  const wire = parseHex(`00 42 4d 00 01 00 00 ${AIR_FRAME}`);
+  const found = framing.find(wire, { sent: parseHex(""), quiet: false })!;
+  assert.equal(formatHex(found.bytes), AIR_FRAME);
+  assert.deepEqual(found.notes, ["Skipped 7 bytes before the frame."]);
+});
+
 Deno.test("damaged layouts give a line number, and any bytes decode without an exception", async () => {
   const texts = fc.constantFrom(AIR, ...BUILT_IN_LAYOUTS.values());
   const bytes = fc.tuple(fc.constantFrom("", "424d", "b5620107", "0103"), fc.uint8Array());
