@@ -5,14 +5,14 @@ const MAX_CHARACTERS = 512 * 1024;
 /** What an entry costs besides its text, so that many tiny batches are bounded too. */
 const ENTRY_OVERHEAD = 64;
 
-export interface Entry {
+export interface SpanBatch {
   span: Span;
   batch: LineBatch;
 }
 
 /** The newest batches of each port, for rules that were not there when the lines came. */
 export class Backlog {
-  readonly #ports = new Map<string, { entries: Entry[]; size: number; cut?: true }>();
+  readonly #ports = new Map<string, { entries: SpanBatch[]; size: number; cut?: true }>();
 
   push(span: Span, batch: LineBatch): void {
     const port = this.#ports.getOrInsertComputed(span.port, () => ({ entries: [], size: 0 }));
@@ -25,8 +25,8 @@ export class Backlog {
   }
 
   /** Oldest first, with those of `older` that have already left. */
-  entries(older: Entry[] = []): Entry[] {
-    const hasLeft = ({ span, batch }: Entry): boolean =>
+  entries(older: SpanBatch[] = []): SpanBatch[] {
+    const hasLeft = ({ span, batch }: SpanBatch): boolean =>
       batch.first < (this.#ports.get(span.port)?.entries[0].batch.first ?? Infinity);
     return [...older.filter(hasLeft), ...[...this.#ports.values()].flatMap((it) => it.entries)]
       .sort((one, other) => one.batch.time - other.batch.time);

@@ -181,7 +181,7 @@ function findHops(
   const attempts = steps.flatMap((step) => {
     const { fields: { to }, time } = step.event;
     if (!to || !isTransmission(step) || roster.isBroadcast(to)) return [];
-    return [{ ...step, next: roster.ofNeighbour(to, time, (fitting) => fitting) }];
+    return [{ ...step, next: roster.ofNeighbour(to, time) }];
   });
   for (const { event, node, next } of attempts) {
     const hasRival = attempts.some((other) => other.next === next && other.node !== node);

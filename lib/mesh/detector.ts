@@ -1,5 +1,5 @@
 import type { LineBatch } from "../analysis/line.ts";
-import type { Entry } from "./backlog.ts";
+import type { SpanBatch } from "./backlog.ts";
 import { BUILT_IN_PROFILES, type BuiltInProfile } from "./rules/built_in.ts";
 import { Correlator } from "./correlator.ts";
 import type { parseRules } from "./rules/rules_file.ts";
@@ -30,7 +30,7 @@ export class Detector {
   #parse: typeof parseRules | undefined;
   #loading: Promise<void> | undefined;
   /** What came while the YAML parser was loading. */
-  readonly #held: Entry[] = [];
+  readonly #held: SpanBatch[] = [];
   #heldCharacters = 0;
   /** When a batch was last dropped for want of room among those. */
   #droppedTime = -Infinity;

@@ -110,9 +110,7 @@ export class FlowTable {
     const incomplete = time <= this.#doubtfulUntil + TRANSIT_MS;
     const flow = { id: ++this.#created, key, events: [], first: time, last: time, incomplete };
     this.#flows.push(flow);
-    const siblings = this.#byKey.get(key);
-    if (siblings) siblings.push(flow);
-    else this.#byKey.set(key, [flow]);
+    this.#byKey.getOrInsert(key, []).push(flow);
     return flow;
   }
 

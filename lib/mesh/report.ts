@@ -123,7 +123,7 @@ function countLinks(
   for (const { span, from, to, stats } of sightings) {
     if (roster.isBroadcast(from) || roster.isBroadcast(to)) continue;
     const [sender, receiver] = [from, to].map((id) =>
-      id ? roster.ofNeighbour(id, stats.lastTime, (nodes) => nodes) : nodeOfPort(span.port)
+      id ? roster.ofNeighbour(id, stats.lastTime) : nodeOfPort(span.port)
     );
     if (sender !== receiver) links.of(sender, receiver).merge(stats);
   }
@@ -143,7 +143,7 @@ function brokenLinks(trace: Trace, roster: Roster, habits: Habits): { from: Node
   const { chain, steps, missed } = trace;
   const refused = steps.flatMap(({ node, role, event: { fields: { to }, time } }) =>
     role === "fail" && to && !roster.isBroadcast(to)
-      ? [{ from: node, to: roster.ofNeighbour(to, time, (nodes) => nodes) }]
+      ? [{ from: node, to: roster.ofNeighbour(to, time) }]
       : []
   );
   if (missed.length > 0) return missed;

@@ -8,15 +8,9 @@ const SHORT_ID_LENGTH = 2;
 
 /** The ports alone. `names` maps a port's id to the name to show. */
 export function portNodes(spans: Spans, names: Map<string, string>): MeshNode[] {
-  return [...names].map(([port, label]) => {
-    return {
-      id: nodeOfPort(port),
-      label,
-      port,
-      capturing: spans.isCapturing(port),
-      addresses: [],
-    };
-  });
+  return [...names].map(([port, label]) => (
+    { id: nodeOfPort(port), label, port, capturing: spans.isCapturing(port), addresses: [] }
+  ));
 }
 
 export function nodeOfPort(port: string): NodeId {
@@ -39,10 +33,8 @@ export class Roster {
     this.#profile = correlator.profile;
     this.#spans = spans;
     this.#portNames = portNames;
-    const claims = correlator.claims().filter(({ span }) => portNames.has(span.port)).sort((
-      one,
-      other,
-    ) => one.batch.time - other.batch.time);
+    const claims = correlator.claims().filter(({ span }) => portNames.has(span.port))
+      .sort((one, other) => one.batch.time - other.batch.time);
     this.#claims = Map.groupBy(claims, ({ id }) => this.#comparable(id));
     this.#identified = new Set(claims.map(({ span }) => span));
     const names = [...correlator.names];
@@ -89,7 +81,7 @@ export class Roster {
    * The other end of a hop, which may be given by the end of its id. That names a node only if
    * `choose` is left with exactly one of those that fit.
    */
-  ofNeighbour(id: string, time: number, choose: (fitting: NodeId[]) => NodeId[]): NodeId {
+  ofNeighbour(id: string, time: number, choose = (fitting: NodeId[]): NodeId[] => fitting): NodeId {
     if (!this.#profile.shortIds || id.length > SHORT_ID_LENGTH) return this.ofId(id, time);
     const suffix = id.padStart(SHORT_ID_LENGTH, "0");
     const fitting = (this.#idsBySuffix.get(suffix) ?? []).map((full) => this.ofId(full, time));
