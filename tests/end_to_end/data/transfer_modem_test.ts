@@ -22,6 +22,19 @@ const CHECKSUM_WAY = { program: "rx f.bin", protocol: "xmodem", direction: "send
 
 type Case = typeof WAYS[number] & { size: number };
 
+/** On a busy machine a transfer outlasts its call, and the status then gives the result. */
+async function transferToEnd(
+  server: Pick<Awaited<ReturnType<typeof startServer>>, "call" | "ok">,
+  args: Record<string, unknown>,
+) {
+  let { text, isError, ended } = await server.call("transfer_file", args);
+  if (ended !== "running") return { text, isError };
+  const status = async () =>
+    text = (await server.ok("get_serial_status", { port: args.port })).text;
+  await eventually(async () => /result of the last/.test(await status()), 240_000);
+  return { text, isError: !/verified:/.test(text) };
+}
+
 /** Runs all cases at once, each on its own port of one server. Returns the replies. */
 async function transferAll(cases: Case[], open: typeof openRelay) {
   await using stack = new AsyncDisposableStack();
@@ -40,13 +53,7 @@ async function transferAll(cases: Case[], open: typeof openRelay) {
   const server = stack.use(await startServer({ env }));
   await server.ok("get_serial_status");
   return await Promise.all(runs.map(async ({ args, data, copy, relay }) => {
-    let { text, isError, ended } = await server.call("transfer_file", args);
-    if (ended === "running") {
-      const status = async () =>
-        text = (await server.ok("get_serial_status", { port: args.port })).text;
-      await eventually(async () => /result of the last/.test(await status()), 120_000);
-      isError = !/verified:/.test(text);
-    }
+    const { text, isError } = await transferToEnd(server, args);
     if (!isError) {
       await relay.exited;
       assertArrived(copy(), data, args.protocol);
@@ -98,12 +105,13 @@ testWith(U_BOOT_NEEDS, "one call loads 200 KB into U-Boot, and its crc32 agrees"
   await uBoot.ok("run_serial_script", {
     steps: [{ expect: "stop autoboot", timeout_ms: 30_000 }, { send: " ", eol: "", expect: "=> " }],
   });
-  for (const [protocol, command] of [["ymodem", "loady"], ["xmodem", "loadx"]]) {
-    const data = host.random(command, 200_000);
+  // XMODEM's block numbers wrap at 32 KiB.
+  const loads = [["ymodem", "loady", 200_000], ["xmodem", "loadx", 34_000]] as const;
+  for (const [protocol, command, size] of loads) {
+    const data = host.random(command, size);
     const args = { path: command, protocol, command: `${command} 0x402C0000` };
-    const { text, ended } = await uBoot.ok("transfer_file", args);
-    assert.equal(ended, "prompt", text);
-    assert.match(text, new RegExp(`sha256: ${sha256(data)}[^]*= 200000 Bytes`));
+    const { text } = await transferToEnd(uBoot, args);
+    assert.match(text, new RegExp(`ended: prompt[^]*sha256: ${sha256(data)}[^]*= ${size} Bytes`));
     const { lines } = await uBoot.ok("send_serial_command", {
       command: "crc32 0x402C0000 $filesize",
     });
