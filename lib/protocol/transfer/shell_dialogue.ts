@@ -32,15 +32,17 @@ export class ShellDialogue {
     return this.#session.write(Buffer.from(line + this.form.end, "latin1"));
   }
 
-  run<Result>(script: string, work: () => Promise<Result>): Promise<Result> {
+  /** `work` is told the version or name of bash, zsh or ksh. For another shell that is empty. */
+  run<Result>(script: string, work: (shellName: string) => Promise<Result>): Promise<Result> {
     return this.#session.guard(async () => {
       await this.say(script);
-      if (await this.listen("start", START_MS + this.#session.wireMs(2048)) === undefined) {
+      const shellName = await this.listen("start", START_MS + this.#session.wireMs(2048));
+      if (shellName === undefined) {
         this.#ended = true;
         throw new Error("No shell answered. Log in and get to a Linux prompt first.");
       }
       this.#session.forgetAsides();
-      const result = await work();
+      const result = await work(shellName);
       await this.expect("end");
       return result;
     }, () => this.#stop());

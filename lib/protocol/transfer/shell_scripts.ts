@@ -31,7 +31,7 @@ function script(marker: string, path: string, steps: readonly string[]): string 
     `trap 'rm -f "$t";stty $s;echo $m end' 0`,
     "trap exit 1 2 15",
     "stty -echo",
-    "echo $m start",
+    "echo $m start $BASH_VERSION$ZSH_NAME${KSH_VERSION+ksh}",
     "no(){ echo $m no $1;exit;}",
     "{ type base64&&type sha256sum;} >/dev/null||no tools",
     ...steps,
@@ -51,7 +51,6 @@ function script(marker: string, path: string, steps: readonly string[]): string 
  */
 export function storeScript(marker: string, path: string, name: string): string {
   return script(marker, path, [
-    "echo $m editor $BASH_VERSION$ZSH_NAME$KSH_VERSION",
     `[ -d "$f" ]&&f=$f/${quotePath(name)}`,
     `[ -L "$f" ]&&f=$(readlink -f "$f")`,
     `[ ! -e "$f" ]||{ [ -f "$f" ]||no file;[ -w "$f" ]||no write;}`,

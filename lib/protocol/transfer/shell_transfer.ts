@@ -21,8 +21,13 @@ const MAX_LINE_LENGTH = BASE64_FORM.encode(new Uint8Array(MAX_SHELL_LINE_BYTES))
 const WINDOW_LINES = 3;
 /** Below this size, setting up the dense form costs more than it saves. */
 const MIN_DENSE_BYTES = 4096;
-/** Every byte, and escapes that a digit follows. */
-const TEST_LINE = Uint8Array.of(...Array(256).keys(), 0, 0x37, 3, 0x37);
+const CONTROLS = [...Array(32).keys()];
+/** The bytes that a line, a terminal or `printf` may change, and escapes that a digit follows. */
+const TEST_LINE = Uint8Array.of(
+  ...CONTROLS,
+  ...CONTROLS.map((byte) => byte | 0x80),
+  ...Buffer.from("\x7f\xff\\c\x007\x037 ", "latin1"),
+);
 const TEST_MS = 1000;
 /** A slow board still hashes this many bytes in a millisecond. */
 const HASHED_PER_MS = 200;
@@ -62,23 +67,26 @@ export async function sendByShell(transfer: Transfer, source: FileSource): Promi
     const shell = new ShellDialogue(session);
     let isTesting = false;
     try {
-      return await shell.run(storeScript(shell.marker, remotePath, source.name), async () => {
-        // The line editors of bash, zsh and ksh take 8-bit bytes for commands.
-        const isDense = await shell.expect("editor") === "" && triesDense;
-        await shell.say(`#run:${isDense ? DENSE_RECEIVER : BASE64_RECEIVER}`);
-        const packs = await shell.expect("ready") === "zcat";
-        isTesting = isDense;
-        if (isDense) await testDense(shell, session.wireMs(2048));
-        isTesting = false;
-        return await sendLines(transfer, source, shell, packs);
-      });
+      return await shell.run(
+        storeScript(shell.marker, remotePath, source.name),
+        async (shellName) => {
+          // The line editors of bash, zsh and ksh take 8-bit bytes for commands.
+          const isDense = shellName === "" && triesDense;
+          await shell.say(`#run:${isDense ? DENSE_RECEIVER : BASE64_RECEIVER}`);
+          const packs = await shell.expect("ready") === "zcat";
+          isTesting = isDense;
+          if (isDense) await testDense(shell, session.wireMs(2048));
+          isTesting = false;
+          return await sendLines(transfer, source, shell, packs);
+        },
+      );
     } catch (error) {
       if (!isTesting || !shell.ended || session.signal.aborted) throw error;
     }
   }
 }
 
-/** Throws unless every byte value gets through the line, the terminal and the board's tools. */
+/** Throws unless the test line gets through the line, the terminal and the board's tools. */
 async function testDense(shell: ShellDialogue, wireMs: number): Promise<void> {
   await shell.expect("dense");
   shell.form = DENSE_FORM;
