@@ -26,6 +26,7 @@ function script(marker: string, path: string, steps: readonly string[]): string 
   const line = [
     `(m=${marker}`,
     `f=${quotePath(path)}`,
+    "set +u",
     "t=",
     "s=$(stty -g)",
     `trap 'rm -f "$t";stty $s;echo $m end' 0`,

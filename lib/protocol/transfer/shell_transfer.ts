@@ -28,7 +28,7 @@ const TEST_LINE = Uint8Array.of(
   ...CONTROLS.map((byte) => byte | 0x80),
   ...Buffer.from("\x7f\xff\\c\x007\x037 ", "latin1"),
 );
-const TEST_MS = 1000;
+const TEST_MS = 3000;
 /** A slow board still hashes this many bytes in a millisecond. */
 const HASHED_PER_MS = 200;
 const MAX_TRIES = 12;

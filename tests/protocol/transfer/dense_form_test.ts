@@ -34,7 +34,7 @@ testWith(
     const clean = (byte: number) => [byte];
     const cases: [string, string, (byte: number) => number[], boolean][] = [
       [ASH, "stty ixon ixoff intr ^G", clean, true],
-      [DASH, ":", clean, true],
+      [DASH, "set -u", clean, true],
       [BASH, ":", clean, false],
       [ASH, ":", (byte) => [byte & 0x7f], false],
       [DASH, ":", (byte) => byte === 0x01 ? [] : [byte], false],
