@@ -63,7 +63,16 @@ test("with a client that cannot ask, the board gets exactly what the person allo
 
   await page.reload();
   await boxOf(page).waitFor();
-  const denied = server.error(SEND, { command: "two" });
+  await page.setViewportSize({ width: 360, height: 700 });
+  await page.click("#show-plots");
+  const denied = server.error(SEND, { command: "erase two" });
+  await shows(page, ".question", "Deny");
+  const covered = await page.evaluate(`
+    [...document.querySelectorAll(".question button, #show-settings")].filter((button) => {
+      const { x, y, width, height } = button.getBoundingClientRect();
+      return !button.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }).map((button) => button.ariaLabel ?? button.textContent)`);
+  assert.deepEqual(covered, [], "a narrow window with a panel hides no button");
   await click(page, "Deny");
   assert.match(await denied, /declined: nothing was sent\. Do not retry; ask the person[^.]*\.$/);
 
