@@ -67,6 +67,11 @@ function commandOf({ words: [name = "", ...operands], rest, flags }: CommandLine
     throw usageError("Only doctor takes --loopback.");
   }
   if (flags.junit !== undefined && name !== "run") throw usageError("Only run takes --junit.");
+  // In `--junit *.yaml` the report would overwrite the first script.
+  if (/\.(?:ya?ml|json)$/i.test(String(flags.junit))) {
+    throw usageError(`--junit needs a name for its XML report, and ${flags.junit} names a script.`);
+  }
+  if (name === "run" && operands.length === 0) throw usageError("run needs a YAML or JSON file.");
   return name;
 }
 

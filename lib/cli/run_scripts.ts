@@ -4,7 +4,7 @@ import type { App } from "../app.ts";
 import { messageOf } from "../common/errors.ts";
 import { escapeControls } from "../common/text.ts";
 import { MAX_YAML_BYTES, parseYamlDocument } from "../common/yaml_document.ts";
-import { type CommandLine, usageError } from "../config/command_line.ts";
+import type { CommandLine } from "../config/command_line.ts";
 import { requireFileAccess } from "../config/file_access.ts";
 import { inputSchemaOf } from "../tools/arguments.ts";
 import { runSerialScript } from "../tools/control/run_serial_script.ts";
@@ -18,12 +18,7 @@ export async function runScripts(
   { words: [, ...files], flags: { junit } }: CommandLine,
   stopped: AbortSignal,
 ): Promise<number> {
-  if (files.length === 0) throw usageError("run needs a YAML or JSON file.");
   if (typeof junit === "string") {
-    // In `--junit *.yaml` the report would overwrite the first script.
-    if (/\.(?:ya?ml|json)$/i.test(junit)) {
-      throw usageError(`--junit needs a name for its XML report, and ${junit} names a script.`);
-    }
     requireFileAccess("--junit", junit, "write");
     await Deno.mkdir(dirname(junit), { recursive: true });
     // An old report must not stand for this run, should it be killed.

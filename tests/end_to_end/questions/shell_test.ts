@@ -109,6 +109,7 @@ print(json.dumps([[c.get("name")] + [f.get("message") for f in c.findall("failur
   assert.match(risky[1], /not sent/);
   const slip = await runCli(["run", "--junit", "pass.yaml", "fail.json"], options);
   assert.match(slip.stderr, /pass.yaml names a script/);
+  assert.equal(slip.code, 2, "a mistyped command is no failed test");
   assert.equal((await runCli(["run", "pass.yaml"], options)).code, 0);
 });
 
