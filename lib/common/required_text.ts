@@ -3,7 +3,7 @@ export type Needs = string | { all: Needs[] } | { any: Needs[] };
 
 /** An escape, a class, the start of a group, or one character. */
 const ATOM =
-  /\\(?:x[\da-f]{2}|u[\da-f]{4}|c[a-z]|k<\w+>|\d+|[^])|\[(?:\\[^]|[^\]])*\]|\((?:\?(?:<\w+>|<?[=!]|[a-z-]*:))?|[^]/iy;
+  /\\(?:x[\da-f]{2}|u[\da-f]{4}|c[a-z]|k<[^\\()[|>]+>|\d+|[^])|\[(?:\\[^]|[^\]])*\]|\((?:\?(?:<?[=!]|<[^>]+>|[a-z-]*:))?|[^]/iy;
 const QUANTIFIER = /(?:[*+?]|\{(\d+)(?:,\d*)?\})\??/y;
 
 export function meets(needs: Needs, holds: (literal: string) => boolean): boolean {
@@ -43,7 +43,7 @@ export function needsOf({ source }: RegExp): Needs {
       if (character && !isOptional) literal += character[1] ?? character[2];
       if (!character || quantifier) endLiteral();
       // A lookaround may be negative, and a group with flags may ignore case.
-      if (inner && !isOptional && /^\((?:\?:|\?<\w+>)?$/.test(atom)) all.push(inner);
+      if (inner && !isOptional && /^\((?:\?:|\?<.+>)?$/.test(atom)) all.push(inner);
     }
   };
   return alternatives();

@@ -69,6 +69,13 @@ Deno.test("scanning a block finds exactly the lines that match on their own, in 
   );
 });
 
+Deno.test("a pattern that starts at ^ is no runaway on long lines, and a group may have any name", () => {
+  const lines = [...Array(8).fill(`${"a1".repeat(8000)}.`), "ab ab"];
+  for (const pattern of [/^[\w\s]+$/, /^\w+\W\w+$/, /(?<größe>ab) \k<größe>/, /(?<$>b) /]) {
+    assertFinds(() => new LineMatcher([pattern]), ["-"], lines, (text) => text === "ab ab");
+  }
+});
+
 const PIECES =
   "I (5) ,E (5) ,W (1.5) ,D (,[1.5] ,[00:01.5] ,<inf> ,<err> ,<wrn> ,<2>,<4>,<6>,[I]," +
   "[E],[W],[C] ,[tag],MeshForwarder-: ,A/tag  ,W/tag:,E: ,W: ,ALARM:1,[crit],[Emerg],ALERT:,WRN ," +

@@ -3,7 +3,7 @@ import { PatternGuard } from "../../common/pattern.ts";
 import { type Needs, needsOf } from "../../common/required_text.ts";
 import { mayHold } from "../../common/trigrams.ts";
 import type { LineBlock } from "../line_block.ts";
-import { literalPrefilters, loosened, type Prefilter, problemPrefilters } from "./prefilter.ts";
+import { literalPrefilters, type Prefilter, problemPrefilters, withinLines } from "./prefilter.ts";
 
 /** Only a runaway regex reaches the guard's limit on the first. A quick one gets the second. */
 const SLICE_LENGTH = { usual: 64 * 1024, quick: 128 * 1024 };
@@ -93,9 +93,10 @@ export class LineMatcher {
     if (this.#wantsProblems) {
       this.#prefilters = problemPrefilters(sample, margin);
     } else if (!patterns.some(({ source }) => ANY_LINE.includes(source))) {
-      const whole = patterns.map(loosened);
-      if (!whole.every((one) => one !== undefined)) return;
-      [this.#prefilters, this.#mayBacktrack] = [whole, true];
+      const whole = patterns.map(withinLines);
+      if (whole.every((one) => one !== undefined)) {
+        [this.#prefilters, this.#mayBacktrack] = [whole, true];
+      } else if (literals && literals.share >= 1) this.#prefilters = undefined;
     }
   }
 

@@ -34,14 +34,15 @@ function regexPrefilter(pattern: RegExp): Prefilter {
   };
 }
 
-/** The pattern itself, changed so that it stays within a line and may begin after a margin. */
-export function loosened({ source, flags }: RegExp): Prefilter | undefined {
-  if (NEEDS_SINGLE_LINES.test(source)) return undefined;
-  const loose = source.replace(TOKEN, (token) => {
-    if (token === "^") return "(?:)";
-    return new RegExp(token).exec("\n")?.[0] ? `(?:(?!\\n)${token})` : token;
-  });
-  return regexPrefilter(new RegExp(loose, flags));
+/** The pattern itself, changed so that it stays within a line. */
+export function withinLines({ source, flags }: RegExp): Prefilter | undefined {
+  // `^` would not match after a margin, and without it `^\w+$` is quadratic in a line's length.
+  if (NEEDS_SINGLE_LINES.test(source) || source.match(TOKEN)?.includes("^")) return undefined;
+  const confined = source.replace(
+    TOKEN,
+    (token) => new RegExp(token).exec("\n")?.[0] ? `(?:(?!\\n)${token})` : token,
+  );
+  return regexPrefilter(new RegExp(confined, flags));
 }
 
 /** A text that a match needs, and how it fares in a sample of the log. */
