@@ -39,5 +39,5 @@ async function rehearseWithElf({ settings, connection }: App): Promise<void> {
 /** Loading grows V8's young generation by some 15 MB, which an idle process would keep. */
 function freeLoadersMemory(): void {
   setFlagsFromString("--expose-gc");
-  runInNewContext("globalThis.gc")?.({ type: "major", execution: "sync", flavor: "last-resort" });
+  runInNewContext("globalThis.gc")?.();
 }
