@@ -10,7 +10,7 @@ import { addFeedIfAwaited, addReturnIfIgnored, IGNORED_LF_MS, SLOW_ECHO_MS } fro
 import { PASTE_PROMPT, PYTHON_CONTINUATION, PYTHON_PROMPT } from "./prompts.ts";
 import { describeShortWrite, ShortWriteError } from "../serial/transmit.ts";
 import { answerQueries } from "./terminal_queries.ts";
-import { Typist } from "./typist.ts";
+import { LostKeysError, Typist } from "./typist.ts";
 import { type Checkpoint, checkpointOf } from "../analysis/timeline.ts";
 
 const PASTE_LINE_MS = 250;
@@ -21,6 +21,8 @@ const EARLIER_COMMAND_MS = 1000;
 /** How long a board gets to show that it has dropped what was half typed. */
 const ERASE_MS = 300;
 const TAKE_BACK_MS = 5000;
+/** A FIFO that is too small shows within this many keys. A later loss may mean a full line. */
+const MAX_RETYPED_KEYS = 64;
 const PASTE_BANNER = "paste mode; Ctrl-C to cancel, Ctrl-D to finish";
 const MAX_MARKER_BYTES = 4096;
 /** The keys after which a console shows its prompt: Ctrl-B, Ctrl-C, Ctrl-D and Ctrl-Z. */
@@ -226,14 +228,23 @@ class CommandEntry {
       : " What was typed of the line has been erased.";
   }
 
+  /** Whether a line that lost characters is gone, so that it can be typed again. */
+  async #eraseDamaged(echo: Echo, count: number): Promise<boolean> {
+    using typist = new Typist(this.board, AbortSignal.timeout(TAKE_BACK_MS));
+    if (!await this.#erase(typist, echo, echo.text.slice(0, count), count)) return false;
+    this.board.sentText.record(Uint8Array.of(3));
+    this.echoes.pop();
+    return true;
+  }
+
   /** True only if the echo shows that the line is as it was. A Linux terminal knows only DEL. */
   async #erase(typist: Typist, echo: Echo, text: string, count: number): Promise<boolean> {
     const { log, dialogue } = this.board;
     const isShown = (): boolean => log.unfinished.trimEnd().endsWith(text.trimEnd().slice(-8));
     const isClear = (): boolean =>
       log.unfinished.trimEnd() === echo.prompt.trimEnd() || dialogue.prompts.has(log.unfinished);
-    const echoes = await typist.until(isShown, echo.started ? SLOW_ECHO_MS : ERASE_MS) ||
-      (dialogue.dropsBursts && !isClear());
+    const echoes = (dialogue.dropsBursts && !isClear()) ||
+      await typist.until(isShown, echo.started ? SLOW_ECHO_MS : ERASE_MS);
     dialogue.expectNoEcho(true);
     await typist.type("\b".repeat(count));
     if (!echoes) return false;
@@ -261,7 +272,8 @@ class CommandEntry {
     this.#open = { echo, text, from: typist.keysSent };
     const secretEcho = log.secrets.expectEcho(log.unfinished, text, plan.secrets);
     const write = takesBursts(this.board) && !secretEcho ? typist.typeInBursts : typist.type;
-    await write.call(typist, text + eol, () => {
+    const [bytesBefore, boots] = [typist.bytesSent, log.timeline.counts.boots];
+    const beforeLast = (): void => {
       if (exchange.behind > 0) this.#refuseIfStartIsLost(echo.text);
       echo.sent = eol !== "";
       secretEcho?.sent();
@@ -269,7 +281,19 @@ class CommandEntry {
       if (this.expectsEnd) exchange.owed++;
       this.#noteOpenText(text + eol);
       dialogue.awaitAnswer();
-    }).finally(() => secretEcho?.sent());
+    };
+    try {
+      await write.call(typist, text + eol, beforeLast);
+    } catch (error) {
+      const count = typist.keysSent - this.#open.from;
+      const mayRetype = error instanceof LostKeysError && !plan.paste &&
+        count <= MAX_RETYPED_KEYS && log.timeline.counts.boots === boots;
+      if (!mayRetype || !await this.#eraseDamaged(echo, count)) throw error;
+      typist.bytesSent = bytesBefore;
+      return await this.#enter(text, eol, followsLine);
+    } finally {
+      secretEcho?.sent();
+    }
     this.#open = undefined;
     return echo;
   }

@@ -116,6 +116,7 @@ testWith(
 function fifoBoard(prompt: string, depth: number, loopMs: number, banner = "") {
   const pty = openPty();
   const [commands, pieces]: [string[], number[]] = [[], []];
+  const quirks = { depth, loopMs };
   let [fifo, typed] = ["", ""];
   function serveFifo() {
     let output = "";
@@ -134,11 +135,12 @@ function fifoBoard(prompt: string, depth: number, loopMs: number, banner = "") {
   }
   pty.onData((bytes) => {
     pieces.push(bytes.length);
+    const { depth, loopMs } = quirks;
     if (fifo === "") loopMs > 0 ? setTimeout(serveFifo, loopMs) : queueMicrotask(serveFifo);
     fifo = (fifo + new TextDecoder().decode(bytes)).slice(0, depth);
   });
   pty.write(banner + prompt);
-  return { ...pty, commands, pieces };
+  return { ...pty, commands, pieces, quirks };
 }
 
 const LINUX_PROMPT = "board# \x1b[6n";
@@ -154,23 +156,49 @@ for (
   ]
 ) {
   testWith([], `${name} gets its very first line in bursts`, async () => {
-    await using server = await serve(fifoBoard(prompt, 16, 0, banner));
-    await eventually(async () => assert.match((await server.ok("get_recent_logs")).text, /[#>]/));
+    await using server = await serveAtPrompt(fifoBoard(prompt, 16, 0, banner));
     await server.ok(SEND, { command: LONG_LINE });
     assert.deepEqual(server.board.commands, [LONG_LINE]);
     assert.ok(server.board.pieces.length < LONG_LINE.length / 4, String(server.board.pieces));
   });
 }
 
-testWith([], "a line whose burst lost characters is never run, and goes slowly next", async () => {
-  await using server = await serve(fifoBoard("=> ", 4, 0, U_BOOT_BANNER));
-  await eventually(async () => assert.match((await server.ok("get_recent_logs")).text, /=>/));
+async function serveAtPrompt(board: ReturnType<typeof fifoBoard>) {
+  const server = await serve(board);
+  await eventually(async () => assert.match((await server.ok("get_recent_logs")).text, /[#>]/));
+  return server;
+}
+
+testWith([], "a line whose burst lost characters is erased and typed again slowly", async () => {
+  await using server = await serveAtPrompt(fifoBoard("=> ", 8, 0, U_BOOT_BANNER));
   const command = "md 0x80000000 0x10";
-  const { text, isError } = await server.call(SEND, { command });
-  assert.ok(isError);
-  assert.match(text, /line was not ended.*has been erased/);
-  await server.ok(SEND, { command });
-  assert.deepEqual(server.board.commands, [command]);
+  const { ended, lines } = await server.ok(SEND, { command });
+  assert.deepEqual([ended, lines, server.board.commands], ["prompt", [], [command]]);
+});
+
+testWith([], "a line that loses characters far from its start is never run", async () => {
+  const board = fifoBoard(">>> ", 16, 0);
+  board.onData(() => board.pieces.length === 6 && (board.quirks.depth = 8));
+  await using server = await serveAtPrompt(board);
+  assert.match(await server.error(SEND, { command: LONG_LINE }), /line was not ended/);
+  assert.deepEqual(board.commands, []);
+});
+
+testWith([], "a board that stalls in the middle of a line is waited for", async () => {
+  const board = fifoBoard(LINUX_PROMPT, 4096, 0);
+  board.onData(() => board.quirks.loopMs = board.pieces.length === 6 ? 2200 : 0);
+  await using server = await serveAtPrompt(board);
+  await server.ok(SEND, { command: LONG_LINE });
+  assert.deepEqual(board.commands, [LONG_LINE]);
+  assert.ok(!board.received().includes(8));
+});
+
+testWith([], "a burst may end in text that only starts like a secret", async () => {
+  await using server = await serveAtPrompt(fifoBoard(LINUX_PROMPT, 16, 0));
+  await server.ok(SEND, { command: "hunter22", secret: true });
+  await server.ok(SEND, { command: "echo abcde hunter is no secret" });
+  assert.equal(server.board.commands[1], "echo abcde hunter is no secret");
+  assert.ok(!server.board.received().includes(8));
 });
 
 for (
