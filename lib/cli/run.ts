@@ -4,6 +4,7 @@ import { messageOf } from "../common/errors.ts";
 import { escapeLines } from "../common/text.ts";
 import { type CommandLine, readCommandLine, usageError } from "../config/command_line.ts";
 import { readSettings, type Settings } from "../config/settings.ts";
+import { parsePortSpec } from "../config/values.ts";
 import { isGranted, permissionError } from "../serial/permissions.ts";
 import { VERSION } from "../common/version.ts";
 import { helpText } from "./help.ts";
@@ -84,11 +85,11 @@ function settingsFor({ words: [name, port = ""], flags }: CommandLine): Settings
     // On a port of its own it neither needs the lock nor keeps it from a server.
     return readSettings(variables, { ...flags, web: flags.web ?? freePort(), write: "off" });
   }
+  if (!["tail", "term"].includes(name) || !port) return settings;
   // Someone who names a device to follow means that one, and no other.
-  const followsDevice = ["tail", "term"].includes(name) && /[\\/]|^com\d+(@|$)/i.test(port);
-  return followsDevice && settings.ports.length === 0
-    ? readSettings(variables, { ...flags, port })
-    : settings;
+  const isOnly = /[\\/]|^com\d+(@|$)/i.test(port) && settings.ports.length === 0;
+  const own = isOnly ? readSettings(variables, { ...flags, port }) : settings;
+  return { ...own, watchedPort: parsePortSpec(port) };
 }
 
 function freePort(): string {

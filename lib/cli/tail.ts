@@ -2,7 +2,6 @@ import type { App } from "../app.ts";
 import { NO_CONTEXT } from "../common/rpc.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { CommandLine } from "../config/command_line.ts";
-import { parsePortSpec } from "../config/values.ts";
 import { watchOnStdout } from "./watching.ts";
 
 /** How many earlier lines it begins with, where the ports were open before it. */
@@ -12,10 +11,10 @@ const LAST_OUTPUT_MS = 200;
 
 export async function tail(
   app: App,
-  { words: [, operand] }: CommandLine,
+  _: CommandLine,
   stopped: AbortSignal,
 ): Promise<void> {
-  const port = operand ? parsePortSpec(operand).path : "";
+  const port = app.settings.watchedPort?.path ?? "";
   const { connection } = app;
   const { over } = watchOnStdout(app, console.error);
   let joined = await connection.join();

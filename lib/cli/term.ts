@@ -5,7 +5,6 @@ import { escapeControls } from "../common/text.ts";
 import { delay } from "../common/time.ts";
 import { settlesWithin } from "../common/waiting.ts";
 import type { CommandLine } from "../config/command_line.ts";
-import { parsePortSpec } from "../config/values.ts";
 import { watchOnStdout } from "./watching.ts";
 
 const CTRL_T = "\x14";
@@ -17,10 +16,10 @@ const RESTORE = "\x1b[0m\x1b[?25h\x1b[?1l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?
 
 export async function term(
   app: App,
-  { words: [, operand] }: CommandLine,
+  _: CommandLine,
   stopped: AbortSignal,
 ): Promise<number> {
-  const port = operand ? parsePortSpec(operand).path : "";
+  const port = app.settings.watchedPort?.path ?? "";
   const { connection } = app;
   const { over: quit, print } = watchOnStdout(app, tell);
   const over = AbortSignal.any([quit.signal, stopped]);

@@ -3,6 +3,7 @@ import { shorten } from "../common/text.ts";
 import { findPlaces, type Places, type Variables } from "./places.ts";
 import { flagOf, type Setting, SETTINGS } from "./settings_table.ts";
 import { checkStrayVariables } from "./stray_variables.ts";
+import type { PortSpec } from "./values.ts";
 
 export type Settings =
   & { [Key in keyof typeof SETTINGS]: ReturnType<(typeof SETTINGS)[Key]["parse"]> }
@@ -11,6 +12,8 @@ export type Settings =
     demo: boolean;
     /** The settings that a variable or a flag gave. These win over the project file. */
     given: readonly string[];
+    /** The port that `tail` or `term` was given, by its path or alias. */
+    watchedPort?: PortSpec;
     /** Variables that start with `SERIAL_` and are no settings. */
     strayVariables: string[];
     /** The simulated boards that `--demo` adds, once they have been loaded. */

@@ -7,6 +7,7 @@ import { type Board, labelsOf } from "../ports/board.ts";
 import { followBoards } from "../ports/follow.ts";
 import { CrashWatcher } from "../session/crash_watcher.ts";
 import { Call } from "../session/call.ts";
+import { overruledSettings } from "../session/overruled_settings.ts";
 import { keyboardOf } from "../session/person/keyboard.ts";
 import type { Keys } from "../session/person/messages.ts";
 import type { Reply } from "../session/result.ts";
@@ -93,6 +94,9 @@ export class HostedSession implements Link {
       if (port) await registry.scanner.openNamed(session, port);
       const only = port ? this.#boardCalled(port) : undefined;
       const boards = (): Board[] => only ? [only] : session.boards;
+      if (only) {
+        overruledSettings(session, only).map(escapeControls).forEach((line) => context.emit(line));
+      }
       if (boards().length === 0) context.emit("Waiting for a port to be plugged in.");
       for (const board of boards()) {
         board.settled.then(() =>

@@ -61,15 +61,18 @@ export class PortUser {
       named.at(-1);
   }
 
-  /** The rate that a variable or a flag sets for a port. */
-  givenRate(path: string): number | undefined {
-    const { baud, given } = this.settings;
-    return this.policy.specFor(path)?.baud ?? (given.includes("baud") ? baud : undefined);
+  /** The rate that a variable or the command line sets for a port. */
+  givenRate(info: SerialPortInfo): number | undefined {
+    const { policy, settings: { baud, given, watchedPort: watched } } = this;
+    const isWatched = watched?.baud && (policy.names(watched.path, info.path) ||
+      isAny([...spellingsOf(info), policy.aliasFor(info)], watched.path));
+    if (isWatched) return watched.baud;
+    return policy.specFor(info.path)?.baud ?? (given.includes("baud") ? baud : undefined);
   }
 
   /** The rate at which it opens a port. */
   rateFor(info: SerialPortInfo): number {
-    return this.givenRate(info.path) ?? this.policy.entryFor(info)?.baud ?? this.settings.baud;
+    return this.givenRate(info) ?? this.policy.entryFor(info)?.baud ?? this.settings.baud;
   }
 
   /** Whether a name means this board, also by a link or by this user's own alias for it. */

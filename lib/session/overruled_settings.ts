@@ -7,11 +7,12 @@ import type { Session } from "./session.ts";
 export function overruledSettings(session: Session, board: Board): string[] {
   if (board.state !== "open") return [];
   const { settings } = session;
-  const { log, path, options: { baudRate } } = board;
+  const { log, info, options: { baudRate } } = board;
   const entry = session.entries.get(board);
   // Finding the rate for a path takes system calls, and this runs for every reply.
-  const hasRate = settings.given.includes("baud") || settings.ports.some(({ baud }) => baud);
-  const rate = (hasRate ? session.givenRate(path) : undefined) ?? entry?.baud;
+  const hasRate = settings.given.includes("baud") ||
+    [...settings.ports, settings.watchedPort].some((spec) => spec?.baud);
+  const rate = (hasRate ? session.givenRate(info) : undefined) ?? entry?.baud;
   const encoding = settings.encoding ?? entry?.encoding;
   const folder = log.history && dirname(log.history.path);
   return [

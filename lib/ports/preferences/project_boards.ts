@@ -37,7 +37,7 @@ export async function applyEntry(board: Board, user: PortUser, users: PortUser[]
     board.prefer(Object.fromEntries(changed.map((key) => [key, entry?.[key] ?? null])));
   }
   const baudRate = entry?.baud ?? user.settings.baud;
-  if (entry?.baud === before?.baud || users.some((one) => one.givenRate(board.path))) return;
+  if (entry?.baud === before?.baud || users.some((one) => one.givenRate(board.info))) return;
   if (baudRate !== board.options.baudRate || before) await changeRate(board, baudRate);
 }
 
@@ -50,8 +50,8 @@ export async function applyGivenRate(
   user: PortUser,
   others: PortUser[],
 ): Promise<void> {
-  const rate = user.givenRate(board.path);
-  if (!rate || others.some((one) => one.givenRate(board.path))) return;
+  const rate = user.givenRate(board.info);
+  if (!rate || others.some((one) => one.givenRate(board.info))) return;
   const isAsOpened = others.some((one) => one.rateFor(board.info) === board.options.baudRate);
   if (isAsOpened) await changeRate(board, rate);
 }

@@ -79,6 +79,19 @@ Deno.test("view says so when SERIAL_WEB is off", async () => {
   assert.match(stderr, /SERIAL_WEB is off/);
 });
 
+test("tail sets the rate after an alias too, and says when another session's rate holds", async () => {
+  await using desk = openDesk();
+  const env = { SERIAL_NAMES: `${desk.board.path}=pump` };
+  await using server = await desk.server("alpha", { env, inProcess: true });
+  const status = async () => (await server.ok("get_serial_status")).head;
+  assert.match(await status(), /baud: 115200/);
+  await using first = desk.start(["tail", "pump@9600"], { env });
+  await eventually(async () => assert.match(await status(), /baud: 9600/));
+  await using second = desk.start(["tail", `${desk.board.path}@57600`], { env });
+  await second.prints(/57600 baud; the port runs at 9600/, "stderr");
+  assert.doesNotMatch(first.text.stderr, /not in force/);
+});
+
 test("tail alone shows a prompt once, and no byte that a terminal would obey", async () => {
   await using desk = openDesk({ SERIAL_PORT: "", SERIAL_IGNORE: "" });
   await using tail = desk.start(["tail", `${desk.board.path}@9600`]);
