@@ -2,6 +2,8 @@
 import { statedLevelOf } from "../analysis/levels.ts";
 import { splitAtSecrets } from "../log/capture/secrets.ts";
 import type { PortLog } from "../log/port_log.ts";
+import { SHELL_PROMPT_END } from "./prompts.ts";
+import { POSIX_PROGRAMS } from "./risk/posix.ts";
 
 const ASKS = String
   .raw`(?:[Pp]ass ?(?:word|phrase|code|key|wd)|PASS(?:WORD|WD)|\b(?:PIN|PUK|PSK|[Ss]ecret)\b|密码|密碼|パスワード|비밀번호|[Пп]ароль|Passwort|[Mm]ot de passe)`;
@@ -41,6 +43,23 @@ export function asksForPassword(log: PortLog): boolean {
   return isPasswordPrompt(openPromptOf(log));
 }
 
+/** Whether the next line is read as a password or a login name, and not as a command. */
+export function asksForLogin(log: PortLog): boolean {
+  return asksForPassword(log) || LOGIN_PROMPT.test(log.unfinished);
+}
+
+/** For a board that has stopped at a prompt of no known form, such as `Type the password now`. */
+export function mentionsPassword({ unfinished, buffer, last }: PortLog): boolean {
+  const row = unfinished.trim() === "" ? buffer.lines(last).at(-1)?.text ?? "" : unfinished;
+  return new RegExp(ASKS).test(row) && !SHELL_PROMPT_END.test(row);
+}
+
+/** A bare `test` does nothing in a shell, and is a usual password. */
+function isCommand(line: string): boolean {
+  const [name] = line.trim().split(" ");
+  return line.trim() !== "test" && (POSIX_PROGRAMS.has(name) || /^\.\/|^\/\w+\//.test(name));
+}
+
 /** The parts of a script's step that bear on what the board asks for next. */
 interface Turn {
   reset?: string;
@@ -52,7 +71,7 @@ interface Turn {
 
 /**
  * The steps of one board that will probably answer a password prompt. A login may also lead straight
- * to a shell, so where no prompt is certain, only a single word counts.
+ * to a shell, so where no prompt is certain, only a single word that is no command counts.
  */
 export function likelyPasswords(steps: readonly Turn[], log: PortLog): Set<Turn> {
   const prompt = openPromptOf(log);
@@ -64,7 +83,7 @@ export function likelyPasswords(steps: readonly Turn[], log: PortLog): Set<Turn>
     if (reset || hex) asked = false;
     if (send !== undefined) {
       if (asked === "password" && /^\P{Cc}+\s?$/u.test(send)) texts.add(send);
-      if (asked === "perhaps" && /^\S+\s?$/.test(send)) texts.add(send);
+      if (asked === "perhaps" && /^\S+\s?$/.test(send) && !isCommand(send)) texts.add(send);
       asked = (asked === "name" || ASKING_PROGRAM.test(send)) && "perhaps";
     }
     if (!expect) continue;
@@ -91,6 +110,7 @@ function askedFor(command: string, log: PortLog): string[] {
   const prompt = openPromptOf(log);
   const isAsked = (index: number): boolean => {
     if (index === 0) return isPasswordPrompt(prompt);
+    if (isCommand(lines[index])) return false;
     return (index === 1 && LOGIN_PROMPT.test(prompt)) || ASKING_PROGRAM.test(lines[index - 1]);
   };
   return lines.filter((_, index) => isAsked(index)).flatMap((line) =>

@@ -28,8 +28,13 @@ export function commandIntent(
   time: TimeBound,
 ): () => Intent<CommandOutcome> {
   const { exitTag } = planCommand(board, request);
+  let hidden: string[] = [];
   return () => {
     const plan = planCommand(board, request, exitTag);
+    if (hidden.some((secret) => !plan.secrets.includes(secret))) {
+      throw new Error("Not sent: it was approved as a password, and the prompt for one has gone.");
+    }
+    hidden = plan.secrets;
     return {
       question: `send ${describePlan(plan)}?${describeInput(board, plan)}`,
       risk: describeRisk(board.sentText.judge([textOf(plan)], request.risky), plan.secrets),

@@ -14,7 +14,8 @@ export interface Intent<Outcome> {
    * question, unless that may change in ways that the yes covers.
    */
   gist?: string;
-  commit(operation: Operation): Promise<Outcome>;
+  /** `wasAsked` says that the person has approved this very question. */
+  commit(operation: Operation, wasAsked: boolean): Promise<Outcome>;
 }
 
 /** A risky word that is a whole secret is not shown. */

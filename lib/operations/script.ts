@@ -1,4 +1,5 @@
 import { messageOf } from "../common/errors.ts";
+import { nextEvent } from "../common/waiting.ts";
 import type { Board } from "../ports/board.ts";
 import { awaitResponse, DEFAULT_WAIT_MS, silenceOf } from "../console/response.ts";
 import type { CommandPlan } from "../console/command_plan.ts";
@@ -7,8 +8,11 @@ import { resetBoard, type ResetMethod } from "./reset.ts";
 import { type ScreenResponse, ScreenWatch } from "../console/screen_watch.ts";
 import { awaitEarlierCommand, sendBytes, sendCommand, type Sent } from "../console/send.ts";
 import { answerQueriesMeanwhile } from "../console/terminal_queries.ts";
+import { asksForLogin, mentionsPassword } from "../console/typed_secrets.ts";
 import { waitOn, type WaitRequest } from "../console/wait.ts";
 import { type Checkpoint, checkpointOf, eventsWithin } from "../analysis/timeline.ts";
+
+const PASSWORD_PROMPT_MS = 2000;
 
 export interface Step {
   board: Board;
@@ -17,8 +21,10 @@ export interface Step {
   plan?: (isNow?: boolean) => CommandPlan;
   /** Those of the whole script. */
   secrets: readonly string[];
-  /** The question hides its text. Only the prompt at its turn decides whether the log does. */
+  /** No `secret` marks it, but a question hides its text. */
   mayBePassword?: boolean;
+  /** The person has approved it so, as a password and not as a command. */
+  wasHidden?: boolean;
   bytes?: Uint8Array;
   expect?: RegExp;
   fail?: RegExp;
@@ -136,6 +142,7 @@ class ScriptRun {
     const isInterrupted = board.dialogue.input.interrupts > this.#interrupts;
     if (isInterrupted && writes(step)) throw new Error("Ctrl-C was sent, so the script stopped.");
     if (step.reset) result.after = this.#wrote(await resetBoard(board, step.reset)).marker;
+    if (step.wasHidden) await requirePasswordPrompt(board, signal);
     const plan = step.plan?.(true);
     if (plan && !this.#hasWritten) await awaitEarlierCommand(board, plan, signal);
     const watch = new ScreenWatch(board);
@@ -212,6 +219,19 @@ class ScriptRun {
       acrossGap: this.#hasWritten,
     };
   }
+}
+
+async function requirePasswordPrompt({ log }: Board, signal: AbortSignal): Promise<void> {
+  await nextEvent((wake) => log.subscribe(() => asksForLogin(log) && wake()), {
+    ms: asksForLogin(log) ? 0 : PASSWORD_PROMPT_MS,
+    signals: [signal],
+  });
+  signal.throwIfAborted();
+  if (asksForLogin(log) || mentionsPassword(log)) return;
+  throw new Error(
+    "not sent: the person approved it unseen, as a password, and no password prompt came. " +
+      "Give the step secret: false if it is a command, or secret: true.",
+  );
 }
 
 function failureOf(step: Step, { ended, match, waited }: StepResult): string | undefined {

@@ -43,7 +43,11 @@ export function compileSteps(texts: readonly StepText[], boards: readonly Board[
       const secret = step.secret ?? (isAsked || undefined);
       if (step.send !== undefined) secrets.push(...secretsIn(step.send, secret));
       const compiled = compileStep(boards[index], { ...step, secret }, secrets);
-      return { ...compiled, mayBePassword: !secret && passwords.includes(step) };
+      return {
+        ...compiled,
+        mayBePassword: step.secret === undefined && !!step.send &&
+          (isAsked || passwords.includes(step)),
+      };
     } catch (error) {
       throw new Error(`Step ${index + 1}: ${messageOf(error)}`);
     }
@@ -122,7 +126,7 @@ function describeStep(
     reset && `reset by ${describeReset(board, reset)}`,
     command &&
     `send ${describePlan({ ...command, secrets: [...command.secrets, ...hidden ?? []] })}`,
-    hidden && !isFirst && "hidden since it may answer a password prompt",
+    hidden && "only if a password prompt asks for it",
     command && command.lines.length > 1 && !command.paste && "by paste mode at a Python prompt",
     command && !isFirst && hasInnerTab(textOf(command)) && "with its TABs kept from completion",
     bytes && `send bytes ${formatHex(bytes)}`,

@@ -33,6 +33,13 @@ export interface Write<Outcome> {
   signalsOnly?: boolean;
 }
 
+/** A write that may go out, and holds its ports' turns. */
+interface Cleared<Outcome> {
+  intent: Intent<Outcome>;
+  operation: Operation;
+  wasAsked: boolean;
+}
+
 export function refuseIfWritesAreOff({ settings }: Call): void {
   if (settings.write) return;
   throw new Error(
@@ -50,12 +57,11 @@ export async function gatedWrite<Outcome>(
   const boards = [board, ...write.others ?? []];
   for (const { connection } of write.flashes ? [] : boards) connection.throwIfAborted();
   const place = await takeTurns(call, boards, write, (board) => call.bookmark(board).turns);
-  const { intent, operation } = await approvedInTurn(call, boards, write, place)
-    .finally(place.finish);
+  const cleared = await approvedInTurn(call, boards, write, place).finally(place.finish);
   call.bookmark(board).unheard = undefined;
   if (write.interrupts) usedKeyboardOf(board)?.discard();
-  operation.lengthy = write.lengthy ?? false;
-  return await commit(call, board, write, intent, operation);
+  cleared.operation.lengthy = write.lengthy ?? false;
+  return await commit(call, board, write, cleared);
 }
 
 /** Waits behind earlier writes, but not until the call runs out of time. */
@@ -148,7 +154,7 @@ async function approvedInTurn<Outcome>(
   boards: readonly Board[],
   write: Write<Outcome>,
   place: Operation,
-): Promise<{ intent: Intent<Outcome>; operation: Operation }> {
+): Promise<Cleared<Outcome>> {
   const { writeConfirm } = call.settings;
   const bookmarks = boards.map((board) => call.bookmark(board));
   const isGranted = (): boolean => bookmarks.every(({ granted }) => granted);
@@ -169,10 +175,10 @@ async function approvedInTurn<Outcome>(
       throw error;
     }
     if (approved && !approved.connection?.aborted && isCovered(intent, approved.intent)) {
-      return { intent: approved.intent, operation };
+      return { intent: approved.intent, operation, wasAsked: true };
     }
     const mustAsk = intent.risk ? writeConfirm !== "off" : writeConfirm === "all" && !isGranted();
-    if (!mustAsk) return { intent, operation };
+    if (!mustAsk) return { intent, operation, wasAsked: false };
     operation.finish();
     place.progress = "waiting for approval";
     const request = { ...intent, grantable: writeConfirm === "all" };
@@ -200,14 +206,13 @@ async function commit<Outcome>(
   call: Call,
   board: Board,
   { name, present, flashes }: Write<Outcome>,
-  intent: Intent<Outcome>,
-  operation: Operation,
+  { intent, operation, wasAsked }: Cleared<Outcome>,
 ): Promise<Result> {
   let callOver = false;
   if (!flashes) call.signal.addEventListener("abort", operation.cancel);
   call.session.operations.add(operation);
   call.progress = () => operation.progress || name;
-  const work = intent.commit(operation).then(present).catch((error) => {
+  const work = intent.commit(operation, wasAsked).then(present).catch((error) => {
     const ended = operation.signal.aborted ? "cancelled" : board.state !== "open" && "disconnect";
     const lines = [escapeControls(messageOf(error))];
     return plainResult({ facts: [ended && `ended: ${ended}`], lines, isError: true }, board);

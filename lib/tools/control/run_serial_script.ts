@@ -62,10 +62,12 @@ export const runSerialScript: Tool = defineTool({
       lengthy: (repeat ?? 1) > 1,
       prepare: () => ({
         ...describeScript(steps, repeat ?? 1, call.settings.risky),
-        commit: async (operation) =>
-          repeat === undefined
-            ? scriptResult(call.session, await runOnce(steps, operation))
-            : repeatResult(await runRepeatedly(steps, repeat, operation)),
+        commit: async (operation, wasAsked) => {
+          const run = steps.map((step) => ({ ...step, wasHidden: wasAsked && step.mayBePassword }));
+          return repeat === undefined
+            ? scriptResult(call.session, await runOnce(run, operation))
+            : repeatResult(await runRepeatedly(run, repeat, operation));
+        },
       }),
       present: (result) => result,
     });

@@ -101,6 +101,10 @@ testWith([], "a script's question shows no password that a prompt will ask for",
   await hides({ send: "su" }, password);
   await shows({ send: "su", expect: "# " }, password);
   await shows({ send: "su" }, { send: `cat ${SECRET}` });
+  assert.match(await questionFor({ send: "su" }, { send: "poweroff" }), /2\. send "poweroff/);
+  await shows({ send: `su\ncat ${SECRET}` });
+  await hides({ send: `su\n${SECRET}` });
+  await shows({ send: "su" }, { send: `./${SECRET}` });
   await shows({ send: "su" }, { ...password, secret: false });
   await prompt("box login: ");
   await hides(root, password);
@@ -109,6 +113,36 @@ testWith([], "a script's question shows no password that a prompt will ask for",
   await hides({ delay_ms: 5 }, password);
   await hides(password, password);
   await shows({ send: `pass\ncat ${SECRET}` });
+});
+
+testWith([], "what a question hid as a password is never run as a command", async () => {
+  const run = async (server: TestServer, first: object) =>
+    await server.call("run_serial_script", { steps: [first, { send: "selftest" }] });
+  await Promise.all([{ send: "su" }, { send: "show password", expect: "password" }].map(
+    async (first) => {
+      await using server = await serve(scriptedBoard(), ...ASKING);
+      assert.match((await run(server, first)).text, /no password prompt came/);
+      assert.doesNotMatch(server.questions[0], /selftest/);
+      assert.deepEqual(server.board.commands, [first.send]);
+    },
+  ));
+  await using unasked = await serve(scriptedBoard());
+  await run(unasked, { send: "su" });
+  assert.deepEqual(unasked.board.commands, ["su", "selftest"]);
+});
+
+testWith([], "a password whose prompt goes away before the yes is not sent", async () => {
+  const board = scriptedBoard({ prompt: "Password: " });
+  await using server: TestServer = await serve(board, ASKING[0], {
+    async onAsk() {
+      await board.write("\r\ntimed out\r\nfw> ");
+      await server.ok("wait_for_output", { patterns: ["fw> "] });
+      return APPROVE;
+    },
+  });
+  await server.ok("wait_for_output", { patterns: ["Password: "] });
+  assert.match(await server.error(SEND, { command: SECRET }), /the prompt for one has gone/);
+  assert.deepEqual([server.questions.length, board.commands], [1, []]);
 });
 
 testWith([], "an empty secret is refused, and a declined one masks nothing", async () => {
