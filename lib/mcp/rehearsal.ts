@@ -1,5 +1,6 @@
 import type { App } from "../app.ts";
 import { NO_CONTEXT, withMethods } from "../common/rpc.ts";
+import { delay } from "../common/time.ts";
 import { readSettings } from "../config/settings.ts";
 import { Host } from "../host/host.ts";
 import type { SessionEnd } from "../host/link.ts";
@@ -31,7 +32,10 @@ const echo: SimulatedFirmware = ({ print }) => {
  * So the usual calls run once beforehand, on a host of their own that has only a simulated board.
  * Returns their replies.
  */
-export async function rehearse({ connection: { client, environment } }: App): Promise<Reply[]> {
+export async function rehearse(
+  { connection: { client, environment } }: App,
+  signal?: AbortSignal,
+): Promise<Reply[]> {
   const driver = createSystemDriver(() => Promise.resolve(echo));
   const host = new Host({ ...environment, driver }, undefined, new Person(undefined));
   const ignore = (): Promise<void> => Promise.resolve();
@@ -45,6 +49,7 @@ export async function rehearse({ connection: { client, environment } }: App): Pr
   try {
     await session.join({ name: "rehearsal", settings: readSettings(SETTINGS) });
     for (const [name, given] of CALLS) {
+      await delay(0, signal);
       const args = parseArguments(toolNamed(name), given);
       const request = { name, args, remainingMs: 1000, earlierMs: 0, notes: [] };
       replies.push(await session.call(request, NO_CONTEXT));

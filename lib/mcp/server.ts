@@ -21,7 +21,10 @@ import { followRoots } from "./roots.ts";
 const LAST_ANSWERS_MS = 150;
 
 /** The server's end of an MCP connection, for any transport. `idle` follows its latest request. */
-export function createPeer({ connection }: App): { peer: Peer; idle(): Promise<unknown> } {
+export function createPeer(
+  { connection }: App,
+  onCall?: () => void,
+): { peer: Peer; idle(): Promise<unknown> } {
   const peer = new Peer();
   connection.client.ask = (question, { signal }) => peer.ask(question, signal);
   connection.client.canAsk = () => Promise.resolve(peer.canAsk);
@@ -29,6 +32,7 @@ export function createPeer({ connection }: App): { peer: Peer; idle(): Promise<u
   let latest: Promise<unknown> = Promise.resolve();
   peer.setRequestHandler(ListToolsRequestSchema, () => latest = listTools());
   peer.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
+    onCall?.();
     connection.name = peer.client?.clientInfo.name ?? connection.name;
     const progressToken = params._meta?.progressToken;
     let progress = 0;
@@ -48,8 +52,10 @@ export function createPeer({ connection }: App): { peer: Peer; idle(): Promise<u
 
 /** Serves MCP on stdin and stdout. Resolves when the client has gone. */
 export async function serveMcp(app: App, _line: unknown, stopped: AbortSignal): Promise<void> {
-  const { peer, idle } = createPeer(app);
-  peer.setNotificationHandler(InitializedNotificationSchema, () => warmUp(app));
+  const rehearsals = new AbortController();
+  const { peer, idle } = createPeer(app, () => rehearsals.abort());
+  process.stdin.once("end", () => rehearsals.abort());
+  peer.setNotificationHandler(InitializedNotificationSchema, () => warmUp(app, rehearsals.signal));
   for (const name of app.settings.strayVariables) {
     console.error(`uartlens: ${escapeControls(name)} is not a setting, and is ignored.`);
   }

@@ -1,14 +1,17 @@
+import process from "node:process";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import type { App } from "../app.ts";
+import { delay } from "../common/time.ts";
 import { isUrl } from "../serial/port_url.ts";
 import { existingFile } from "../session/local/file_roots.ts";
 
 /**
  * Loads what the first call needs while the model is still thinking. It opens and binds nothing,
- * and leaves any failure for that call to report.
+ * and leaves any failure for that call to report. `signal` stops the rehearsals, which would hold up
+ * a real call or the exit.
  */
-export async function warmUp(app: App): Promise<void> {
+export async function warmUp(app: App, signal: AbortSignal): Promise<void> {
   const { driver, settings: { ports } } = app;
   const needsDriver = ports.length === 0 || ports.some(({ path }) => !isUrl(path));
   await import("../tools/all_tools.ts");
@@ -19,12 +22,18 @@ export async function warmUp(app: App): Promise<void> {
     Deno.serve,
     Response,
     import("../host/host_client.ts"),
-    import("./rehearsal.ts").then(({ rehearse }) => rehearse(app)),
     import("../session/summary.ts"),
     import("../render/digest/summary.ts"),
   ]);
-  await rehearseWithElf(app).catch(() => {});
-  freeLoadersMemory();
+  await rehearseAll(app, signal).catch(() => {});
+  if (!process.stdin.readableEnded) freeLoadersMemory();
+}
+
+async function rehearseAll(app: App, signal: AbortSignal): Promise<void> {
+  await delay(0, signal);
+  await (await import("./rehearsal.ts")).rehearse(app, signal);
+  await delay(0, signal);
+  await rehearseWithElf(app);
 }
 
 /** A server with no ELF loads nothing for one. */

@@ -16,6 +16,7 @@ Deno.test("the rehearsal runs its calls, and touches neither a port nor a file",
     { wrapDriver: (driver) => ({ ...driver, create: (info) => (opened++, driver.create(info)) }) },
   );
   const replies = await rehearse(app);
+  await assert.rejects(rehearse(app, AbortSignal.abort()), { name: "AbortError" });
   assert.equal(app.connection.host, undefined);
   await app.close();
   assert.equal(replies.length, 5);
