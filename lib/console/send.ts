@@ -1,5 +1,6 @@
 import { masked } from "../log/capture/secrets.ts";
 import { byteLength, escapeControls, shorten } from "../common/text.ts";
+import { delay } from "../common/time.ts";
 import { formatHex } from "../protocol/hex.ts";
 import { takesBursts } from "./bursts.ts";
 import type { ConsolePort } from "./console_port.ts";
@@ -234,6 +235,8 @@ class CommandEntry {
     if (!await this.#erase(typist, echo, echo.text.slice(0, count), count)) return false;
     this.board.sentText.record(Uint8Array.of(3));
     this.echoes.pop();
+    // The row is clear before the last backspace has left the board's FIFO.
+    await delay(ERASE_MS);
     return true;
   }
 
