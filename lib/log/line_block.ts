@@ -44,9 +44,10 @@ function runOf(block: LineBlock, start: number, end: number, first: number): Lin
   return {
     first,
     count: start === 0 && end === text.length ? block.count : countLines(stored),
+    // Spelled out, the regex is twice as quick as with a count.
     text: margin === 0
       ? stored
-      : stored.slice(margin).replace(new RegExp(`\\n.{${margin}}`, "g"), "\n"),
+      : stored.slice(margin).replace(new RegExp(`\\n${"[^\\n]".repeat(margin)}`, "g"), "\n"),
     time: block.timeAt(start),
     marker: block.markerAt(start),
     timeOf(wanted): number {

@@ -20,7 +20,7 @@ const CHARACTERS_PER_STOP = 50;
 /** With more lines than this that are not routine, it is quicker to look for signs of trouble. */
 const MAX_UNUSUAL_SHARE = 0.1;
 /** A shorter hint would slow down the search for all. */
-const MIN_HINT_LENGTH = 5;
+const MIN_HINT_LENGTH = 6;
 /** Constructs that see past a line's ends when they are given many lines at once. */
 const NEEDS_SINGLE_LINES = /\(\?<?!|\(\?<=|\(\?[a-z-]+:|\\[c0-9]/;
 /** A class, an escape, or the anchor `^`. */
