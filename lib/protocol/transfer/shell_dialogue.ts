@@ -13,9 +13,12 @@ export class ShellDialogue {
   readonly marker = newMarker();
   /** How the script expects its lines now. */
   form = BASE64_FORM;
+  /** The test of the dense form has begun, and has not passed. */
+  isTesting = false;
   readonly #session: LinkSession;
   readonly #report = new RegExp(`${this.marker} (\\w+) ?(\\w*)`);
   #ended = false;
+  #inputEnded = false;
   /** The start of a line that a kernel message has cut. Its rest comes as the next line. */
   #cut = "";
 
@@ -74,7 +77,7 @@ export class ShellDialogue {
       this.#cut = "";
       const [, said, value] = this.#report.exec(line) ?? [];
       this.#ended ||= said === "end";
-      if (said === "over") await this.#session.write(END_OF_INPUT);
+      if (said === "over") await this.#endInput();
       if (said === word) return value;
       if (word === "end") continue;
       if (said === "no") throw new Error(REFUSALS.get(value) ?? "The board's shell refused.");
@@ -86,10 +89,19 @@ export class ShellDialogue {
     return undefined;
   }
 
+  /** Only once, since a second end of input would reach the shell and log out. */
+  async #endInput(): Promise<void> {
+    if (this.#inputEnded) return;
+    this.#inputEnded = true;
+    await this.#session.write(END_OF_INPUT);
+  }
+
   /** In band, because Ctrl-C does nothing on a console without job control. */
   async #stop(): Promise<void> {
     if (!this.#ended) {
       await this.#session.write(`#stop${this.form.end}`.repeat(3));
+      // A `tr` that holds its output back passes nothing on until its input ends.
+      if (this.isTesting && this.form === DENSE_FORM) await this.#endInput();
       await this.expect("end");
     }
     // A shell without a line editor may have read dense lines, as one comment that is still open.

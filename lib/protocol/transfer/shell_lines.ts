@@ -33,7 +33,9 @@ const LETTERS: Record<string, string> = {
   "\r": "\\r",
   "\\": "\\\\",
 };
-const SPECIAL = new RegExp(`[\\x00-\\x0d\\\\${STAND_INS.meant}](?=([0-7]?))`, "g");
+/** Bash runs a line at Ctrl-X Ctrl-E, and at Meta-# after a number. */
+const RUN_KEYS = "\x18\xa3";
+const SPECIAL = new RegExp(`[\\x00-\\x0d\\\\${STAND_INS.meant}${RUN_KEYS}](?=([0-7]?))`, "g");
 
 function octal(text: string, digits = 1): string {
   return [...text].map((char) => `\\${char.charCodeAt(0).toString(8).padStart(digits, "0")}`)
@@ -41,7 +43,7 @@ function octal(text: string, digits = 1): string {
 }
 
 /**
- * Text for `printf %b`, about 6% longer than its bytes. There is no line end on the wire, so a
+ * Text for `printf %b`, about 8% longer than its bytes. There is no line end on the wire, so a
  * prompt, a login or a boot loader that gets it never runs it, and each line rubs itself out.
  */
 export const DENSE_FORM: LineForm = {

@@ -26,7 +26,7 @@ function script(marker: string, path: string, steps: readonly string[]): string 
   const line = [
     `(m=${marker}`,
     `f=${quotePath(path)}`,
-    "set +u",
+    "set +uxC",
     "t=",
     "s=$(stty -g)",
     `trap 'rm -f "$t";stty $s;echo $m end' 0`,
@@ -91,7 +91,7 @@ const PRINT_DENSE = 'printf %b "${l%?}"';
  */
 export const DENSE_RECEIVER = [
   String.raw`[ ${"\xe1"} = $(printf \\341) ]&&` +
-  "stty -iexten erase ^- kill ^- quit ^- susp ^- intr ^C eof ^O eol ^U||exit",
+  "stty icanon -iexten erase ^- kill ^- quit ^- susp ^- intr ^C eof ^O eol ^U||exit",
   "b=",
   "type stdbuf>/dev/null&&b='stdbuf -oL'",
   "echo $m dense",

@@ -26,7 +26,7 @@ const CONTROLS = [...Array(32).keys()];
 const TEST_LINE = Uint8Array.of(
   ...CONTROLS,
   ...CONTROLS.map((byte) => byte | 0x80),
-  ...Buffer.from("\x7f\xff\\c\x007\x037 ", "latin1"),
+  ...Buffer.from("\x7f\xff\\c\x007\x037\xa3\xa37\x187 ", "latin1"),
 );
 const TEST_MS = 3000;
 /** A slow board still hashes this many bytes in a millisecond. */
@@ -65,7 +65,6 @@ export async function sendByShell(transfer: Transfer, source: FileSource): Promi
   const { session, remotePath = source.name } = transfer;
   for (let triesDense = source.size >= MIN_DENSE_BYTES;; triesDense = false) {
     const shell = new ShellDialogue(session);
-    let isTesting = false;
     try {
       return await shell.run(
         storeScript(shell.marker, remotePath, source.name),
@@ -74,20 +73,19 @@ export async function sendByShell(transfer: Transfer, source: FileSource): Promi
           const isDense = shellName === "" && triesDense;
           await shell.say(`#run:${isDense ? DENSE_RECEIVER : BASE64_RECEIVER}`);
           const packs = await shell.expect("ready") === "zcat";
-          isTesting = isDense;
           if (isDense) await testDense(shell, session.wireMs(2048));
-          isTesting = false;
           return await sendLines(transfer, source, shell, packs);
         },
       );
     } catch (error) {
-      if (!isTesting || !shell.ended || session.signal.aborted) throw error;
+      if (!shell.isTesting || !shell.ended || session.signal.aborted) throw error;
     }
   }
 }
 
 /** Throws unless the test line gets through the line, the terminal and the board's tools. */
 async function testDense(shell: ShellDialogue, wireMs: number): Promise<void> {
+  shell.isTesting = true;
   await shell.expect("dense");
   shell.form = DENSE_FORM;
   await shell.say(DENSE_FORM.encode(TEST_LINE));
@@ -95,6 +93,7 @@ async function testDense(shell: ShellDialogue, wireMs: number): Promise<void> {
   if (hash !== createHash("sha256").update(TEST_LINE).digest("hex")) {
     throw new Error("The board's shell stopped answering.");
   }
+  shell.isTesting = false;
 }
 
 async function sendLines(

@@ -23,7 +23,7 @@ const withCommands = () =>
 
 Deno.test("a dense line holds no key that ends, runs or holds up a line", () => {
   const line = fc.uint8Array({ maxLength: 750, size: "max" });
-  const keys = /[\0\x03-\x05\n\r\x0f\x11\x13\x15\x1b\x85\x8a\x8d]/;
+  const keys = /[\0\x03-\x05\n\r\x0f\x11\x13\x15\x18\x1b\x85\x8a\x8d\xa3]/;
   fc.assert(fc.property(line, (bytes) => !keys.test(DENSE_FORM.encode(bytes))), { seed: 1 });
 });
 
@@ -34,7 +34,9 @@ testWith(
     const clean = (byte: number) => [byte];
     const cases: [string, string, (byte: number) => number[], boolean][] = [
       [ASH, "stty ixon ixoff intr ^G", clean, true],
-      [DASH, "set -u", clean, true],
+      [DASH, "set -uxC;stty -icanon", clean, true],
+      // Without stdbuf, GNU's tr holds its output back.
+      [DASH, "type(){ [ $1 != stdbuf ];}", clean, false],
       [BASH, ":", clean, false],
       [ASH, ":", (byte) => [byte & 0x7f], false],
       [DASH, ":", (byte) => byte === 0x01 ? [] : [byte], false],
@@ -50,7 +52,7 @@ testWith(
         link.write(Uint8Array.from([...bytes].flatMap((byte) => (wire++, line(byte)))));
       await sendByShell(transferOver({ ...link, write }, { chunkBytes: 750 }), sourceOf(data));
       assert(data.equals(readFileSync(`${folder.path}/data.bin`)));
-      assert.equal(wire < 1.15 * data.length, isDense, `${shell}: ${wire} bytes`);
+      assert.equal(wire < 1.25 * data.length, isDense, `${shell}: ${wire} bytes`);
       assert.deepEqual(filesIn(folder.path).sort(), ["data.bin", "ready"]);
     }));
   },
