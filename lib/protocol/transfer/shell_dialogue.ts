@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { beforeMessage } from "../../common/log_messages.ts";
 import type { LinkSession } from "./link_session.ts";
-import { BASE64_FORM, DENSE_FORM, END_OF_INPUT, RUB_OUT } from "./shell_lines.ts";
+import { BASE64_FORM, DENSE_FORM, END_OF_INPUT, LEAVE_QUESTION, RUB_OUT } from "./shell_lines.ts";
 import { newMarker, REFUSALS } from "./shell_scripts.ts";
 
 const START_MS = 5000;
@@ -99,13 +99,15 @@ export class ShellDialogue {
   /** In band, because Ctrl-C does nothing on a console without job control. */
   async #stop(): Promise<void> {
     if (!this.#ended) {
-      await this.#session.write(`#stop${this.form.end}`.repeat(3));
+      await this.#session.write(`#stop${LEAVE_QUESTION}${this.form.end}`.repeat(3));
       // A `tr` that holds its output back passes nothing on until its input ends.
       if (this.isTesting && this.form === DENSE_FORM) await this.#endInput();
       await this.expect("end");
     }
     // A shell without a line editor may have read dense lines, as one comment that is still open.
-    if (this.form === DENSE_FORM) await this.#session.write(`${RUB_OUT}${RUB_OUT}#\n`);
+    if (this.form === DENSE_FORM) {
+      await this.#session.write(`${LEAVE_QUESTION}${RUB_OUT}${RUB_OUT}#\n`);
+    }
     // Lines that the script did not take are echoed, so only the last prompt is left to read.
     const deadline = performance.now() + START_MS;
     while (await this.#session.lineBefore(Math.min(deadline, performance.now() + ECHO_MS))) {

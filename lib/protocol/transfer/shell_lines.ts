@@ -15,6 +15,8 @@ export const BASE64_FORM: LineForm = {
 
 /** Ctrl-E and Ctrl-U: at a prompt they rub out the line. */
 export const RUB_OUT = "\x05\x15";
+/** Ctrl-G leaves a question of bash's line editor, which would swallow the rub-out. */
+export const LEAVE_QUESTION = "\x07";
 /** Ctrl-O ends the receiver's input, because Ctrl-D would log out of a prompt. */
 export const END_OF_INPUT = "\x0f";
 

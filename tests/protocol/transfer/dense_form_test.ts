@@ -74,20 +74,21 @@ testWith(
   },
 );
 
-/** The processes that run in a folder, oldest first. */
-function processesIn(folder: string) {
-  return readdirSync("/proc").filter((name) => /^\d+$/.test(name)).flatMap((pid) => {
+/** The process group of the receiver that runs in a folder. */
+function receiverIn(folder: string) {
+  const [group] = readdirSync("/proc").filter((name) => /^\d+$/.test(name)).flatMap((pid) => {
     try {
       const name = readFileSync(`/proc/${pid}/comm`, "utf8").trim();
       const [, group, session] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ")
         .slice(1);
       // The interactive shell leads its session, and socat is the line.
       const isReceiver = group !== session && name !== "socat";
-      return isReceiver && Deno.readLinkSync(`/proc/${pid}/cwd`) === folder ? [+pid] : [];
+      return isReceiver && Deno.readLinkSync(`/proc/${pid}/cwd`) === folder ? [+group] : [];
     } catch {
       return [];
     }
   });
+  return group;
 }
 
 testWith(
@@ -102,9 +103,7 @@ testWith(
         const cancel = new AbortController();
         let lines = 0;
         async function write(bytes: Uint8Array) {
-          if (++lines === 10) {
-            for (const pid of processesIn(folder.path)) Deno.kill(pid, signal);
-          }
+          if (++lines === 10) Deno.kill(-receiverIn(folder.path), signal);
           await link.write(bytes);
           if (lines === 10) setTimeout(() => cancel.abort(), 100);
         }
@@ -141,6 +140,8 @@ testWith(
       const transfer = transferOver({ ...link, write }, { chunkBytes: 750, signal: cancel.signal });
       await assert.rejects(sendByShell(transfer, sourceOf(withCommands())));
     }
+    // Two tabs make bash ask whether to list every command.
+    sent.splice(-1, 0, Buffer.from(`;>a;\t\t${DENSE_FORM.end}`));
     const leftovers = Buffer.concat(sent);
     assert(leftovers.length > 2000 && !/[\r\n]/.test(leftovers.toString("latin1")));
     await Promise.all([ASH, DASH, BASH].map(async (shell) => {
