@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import type { Board } from "../ports/board.ts";
 import { TOUCH_BAUD } from "../ports/usb_devices.ts";
+import { DENO_FILES } from "../serial/system_files.ts";
 import type { Session } from "./session.ts";
 
 /** A shared port has one rate, one encoding and one log. A line for each that is not this session's. */
@@ -19,8 +20,13 @@ export function overruledSettings(session: Session, board: Board): string[] {
     rate && ![rate, session.bookmark(board).chosenRate, TOUCH_BAUD].includes(baudRate) &&
     `${rate} baud; the port runs at ${baudRate}. open_serial_port changes that for all sessions`,
     encoding && encoding !== log.encoding && `encoding ${encoding}; the port uses ${log.encoding}`,
-    folder !== settings.logDir &&
+    !isSameFolder(folder, settings.logDir) &&
     `SERIAL_LOG_DIR; the port's log is ${folder ? `stored in ${folder}` : "not stored"}, as the ` +
       "session that opened it has set",
   ].flatMap((line) => line ? `not in force: this session's ${line}.` : []);
+}
+
+function isSameFolder(a: string | undefined, b: string | undefined): boolean {
+  if (a === b || !a || !b) return a === b;
+  return (DENO_FILES.realPath(a) ?? a) === (DENO_FILES.realPath(b) ?? b);
 }

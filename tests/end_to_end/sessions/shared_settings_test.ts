@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { openDesk } from "../../support/cli.ts";
 import { testWith } from "../../support/programs.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 
 type Env = Record<string, string>;
 
@@ -39,6 +40,15 @@ testWith([], "a session is told once of each setting that another has decided", 
   assert.doesNotMatch((await beta.ok("get_recent_logs")).text, /not in force/);
   assert.doesNotMatch((await beta.ok("open_serial_port", { baud: 38400 })).text, /not in force/);
   assert.match((await alpha.ok("get_recent_logs")).text, /9600 baud; the port runs at 38400/);
+});
+
+testWith([], "a link to the log folder is that folder", async () => {
+  using folder = scratchFolder();
+  const [logs, link] = [`${folder.path}/logs`, `${folder.path}/link`];
+  Deno.mkdirSync(logs);
+  Deno.symlinkSync(logs, link);
+  await using both = await inOrder({ SERIAL_LOG_DIR: logs }, { SERIAL_LOG_DIR: link });
+  assert.doesNotMatch(both.told, /not in force/);
 });
 
 testWith([], "a session that joins leaves the rate that a call has set", async () => {
