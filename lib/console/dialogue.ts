@@ -6,7 +6,7 @@ import type { PortLog } from "../log/port_log.ts";
 import type { Echo } from "./echo.ts";
 import { EchoFilter } from "./echo_filter.ts";
 import { Exchange, type Expectation } from "./exchange.ts";
-import { InputLine } from "./input_line.ts";
+import { InputLine } from "./typing/input_line.ts";
 import { doubtOf, nextPhase, type Phase, type PhaseEvent } from "./phase.ts";
 import { isTelling, looksLikePrompt, type PromptRow, Prompts } from "./prompts.ts";
 

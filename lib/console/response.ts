@@ -2,7 +2,7 @@ import { savedTextNote } from "../analysis/saved_text.ts";
 import type { ConsolePort } from "./console_port.ts";
 import { type CommandPlan, textOf } from "./command_plan.ts";
 import { exitCodeIn, exitPatternOf } from "./exchange.ts";
-import { IGNORED_LF_MS } from "./line_ends.ts";
+import { IGNORED_LF_MS } from "./typing/line_ends.ts";
 import { looksLikePrompt, PYTHON_CONTINUATION, SHELL_PROMPT_END } from "./prompts.ts";
 import { STARTS_DATA } from "./result_codes.ts";
 import type { Sent, SentCommand } from "./send.ts";

@@ -1,8 +1,8 @@
 /** Finding out which line end a board takes, by what it does with the first one. */
-import type { PortLog } from "../log/port_log.ts";
-import type { ConsolePort } from "./console_port.ts";
-import type { Echo } from "./echo.ts";
-import { PYTHON_PROMPT } from "./prompts.ts";
+import type { PortLog } from "../../log/port_log.ts";
+import type { ConsolePort } from "../console_port.ts";
+import type { Echo } from "../echo.ts";
+import { PYTHON_PROMPT } from "../prompts.ts";
 import type { Typist } from "./typist.ts";
 
 /**

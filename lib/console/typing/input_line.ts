@@ -1,4 +1,4 @@
-import { beforeMessage } from "../common/log_messages.ts";
+import { beforeMessage } from "../../common/log_messages.ts";
 
 /** Text that the board may hold on its input line, so that the next line would be joined to it. */
 export interface Leftover {

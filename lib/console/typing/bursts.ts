@@ -2,9 +2,9 @@
  * Which consoles take several characters at once. An echo cannot show that by itself: firmware
  * that polls a one-byte register echoes at once too, and drops a burst whenever it is busy.
  */
-import type { ConsolePort } from "./console_port.ts";
-import { isAtLinuxEditor } from "./linux_editor.ts";
-import { PASTE_PROMPT, PYTHON_PROMPT } from "./prompts.ts";
+import type { ConsolePort } from "../console_port.ts";
+import { isAtLinuxEditor } from "../linux_editor.ts";
+import { PASTE_PROMPT, PYTHON_PROMPT } from "../prompts.ts";
 
 /** Other firmware uses these prompts too, so the banner must be among its boot's first lines. */
 const U_BOOT = { prompts: ["=> ", "U-Boot> "], banner: /^U-Boot (?:SPL )?\d{4}\./, lines: 60 };

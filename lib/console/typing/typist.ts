@@ -1,8 +1,8 @@
-import { encodeText } from "../common/encoding.ts";
-import { delay } from "../common/time.ts";
-import { nextEvent } from "../common/waiting.ts";
-import type { ConsolePort } from "./console_port.ts";
-import { SHELL_PROMPT_END } from "./prompts.ts";
+import { encodeText } from "../../common/encoding.ts";
+import { delay } from "../../common/time.ts";
+import { nextEvent } from "../../common/waiting.ts";
+import type { ConsolePort } from "../console_port.ts";
+import { SHELL_PROMPT_END } from "../prompts.ts";
 
 /** Slow firmware drops characters, so this is the gap unless the echo shows that it keeps up. */
 const CHARACTER_GAP_MS = 10;
