@@ -20,8 +20,9 @@ let leastOldBytes = Infinity;
 
 /**
  * Called after each chunk of capture with its size, and after each step of other work that goes on
- * unasked. Now and then it takes about a millisecond. True if work that can wait should do so:
- * V8 leaves the young generation alone for as long as it works on the old one.
+ * unasked. Now and then it takes about a millisecond, or has V8 mark the whole heap, which holds
+ * up a call for about 15 ms. True if work that can wait should do so: V8 leaves the young
+ * generation alone for as long as it works on the old one.
  */
 export function limitGarbage(chunkBytes: number = LOOK_EVERY_BYTES): boolean {
   bytesSinceLook += BYTES_PER_CHUNK + chunkBytes;

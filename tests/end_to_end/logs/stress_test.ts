@@ -155,9 +155,10 @@ testWith(
       const answer = await server.call(tool, args, { signal }).catch((error) =>
         assert.ok(signal?.aborted, error)
       );
-      if (!answer) return;
-      assert.ok(!answer.isError, answer.text);
       // A command that was cancelled while it was typed leaves its start on the board's line.
+      // That stops the next one, and the one after joins it.
+      if (!answer || /not sent: .* a write that was cut short/.test(answer.text)) return;
+      assert.ok(!answer.isError, answer.text);
       if (args.command) assert.ok(answer.lines.at(-1)?.endsWith(`c${index}.`), answer.text);
     }));
     await eventually(async () =>
