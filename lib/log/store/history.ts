@@ -168,8 +168,14 @@ export class History {
       throw error;
     });
     if (!file) return false;
-    for (let written = 0; written < bytes.length;) {
-      written += await file.write(bytes.subarray(written));
+    let written = 0;
+    try {
+      while (written < bytes.length) written += await file.write(bytes.subarray(written));
+    } catch (error) {
+      // The writer counts all of these lines as unsaved, but those that fitted can be read.
+      this.writer.unsaved -= bytes.subarray(0, written).filter((byte) => byte === 0x0a).length;
+      segment.bytes += written;
+      throw error;
     }
     await this.#folder.grow(segment, bytes.length);
     this.#folder.summarizer.note(this.name, bytes.length);

@@ -88,6 +88,11 @@ testWith(
       ];
       await using server = await serve(openPty(), { SERIAL_LOG_DIR: folder.path }, { launcher });
       await assertCaptureGoesOn(server, cause);
+      const { text } = await server.ok("get_log_buffer_info");
+      const { head } = await server.ok("query_serial_logs", { pattern: ".", history: true });
+      const [unsaved, found] = [/(\d+) lines not saved/.exec(text)!, /matches: (\d+)/.exec(head)!];
+      // The newest 2,000 are found in memory.
+      assert.equal(+unsaved[1] + +found[1] - 2000, 20_001);
     }
   },
 );
