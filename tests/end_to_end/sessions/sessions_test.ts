@@ -108,7 +108,7 @@ test("a question holds up no other session, and a yes does not cover what it did
   assert.match(alpha.questions[1], /Risky: FORMAT/);
   answers[1]({ action: "decline" });
   assert.match(await asking, /declined/);
-  assert.equal(new TextDecoder().decode(desk.board.received()), "FOR");
+  await eventually(() => assert.equal(new TextDecoder().decode(desk.board.received()), "FOR"));
 });
 
 test("a session's files and flasher are those of its own process", async () => {
