@@ -40,6 +40,6 @@ testWith(["socat"], "the benchmark drives the real server and prints its table",
   assert.ok(success, new TextDecoder().decode(stderr));
   assert.match(
     new TextDecoder().decode(stdout),
-    /^<!-- results:start -->[^]+\| A command with default settings +\| [\d.,]+ ms[^]+:end -->\n$/,
+    /^Measured with [^]+\| A command with default settings +\| [\d.,]+ ms/,
   );
 });

@@ -89,8 +89,7 @@ async function runBenchmark() {
     }
   }
   const machine = `Linux on ${Deno.build.arch}, ${availableParallelism()} cores`;
-  const parts = [`Measured with Deno ${Deno.version.deno}, ${machine}.`, report];
-  console.log(["<!-- results:start -->", ...parts, "<!-- results:end -->"].join("\n\n"));
+  console.log(`Measured with Deno ${Deno.version.deno}, ${machine}.\n\n${report}`);
   return allRan;
 }
 

@@ -28,7 +28,7 @@ export function verdict(isMet: boolean | undefined) {
   return isMet === undefined ? "needs a peer" : isMet ? "met" : "**missed**";
 }
 
-/** Collects rows, and writes them as the tables of docs/benchmark.md. */
+/** Collects rows, and writes them as Markdown tables. */
 export class Report {
   readonly #tables = new Map<string, string[][]>();
 
