@@ -31,9 +31,10 @@ testWith(SHELL_NEEDS, "programs that fill a busybox shell's screen", async (t) =
   );
 
   await t.step("what follows a program is shown, and its status line is not", async () => {
-    for (const [program, key] of [["vi", ":q"], ["less", "q"]]) {
+    // less ends at the key, so a line end after it might reach the shell and bring a second prompt.
+    for (const [program, key, eol] of [["vi", ":q"], ["less", "q", "none"]]) {
       await send(`seq 40 > n; busybox ${program} n; echo after`);
-      const { ended, lines } = await send(key);
+      const { ended, lines } = await send(key, eol);
       assert.deepEqual([ended, lines.filter(Boolean)], ["prompt", ["after"]]);
     }
   });
