@@ -99,7 +99,8 @@ export class ShellDialogue {
   /** In band, because Ctrl-C does nothing on a console without job control. */
   async #stop(): Promise<void> {
     if (!this.#ended) {
-      await this.#session.write(`#stop${LEAVE_QUESTION}${this.form.end}`.repeat(3));
+      const key = this.form === DENSE_FORM ? LEAVE_QUESTION : "";
+      await this.#session.write(`#stop${key}${this.form.end}`.repeat(3));
       // A `tr` that holds its output back passes nothing on until its input ends.
       if (this.isTesting && this.form === DENSE_FORM) await this.#endInput();
       await this.expect("end");

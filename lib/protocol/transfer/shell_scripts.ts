@@ -20,7 +20,8 @@ function quotePath(path: string): string {
 
 /**
  * A subshell leaves no variable or trap behind, and its exit trap restores the terminal however
- * it ends. `$m WORD` lines report to the server; the command's own echo never looks like one.
+ * it ends, deaf to an interrupt key. `$m WORD` lines report to the server; the command's own echo
+ * never looks like one.
  */
 function script(marker: string, path: string, steps: readonly string[]): string {
   const line = [
@@ -29,7 +30,7 @@ function script(marker: string, path: string, steps: readonly string[]): string 
     "set +uxC",
     "t=",
     "s=$(stty -g)",
-    `trap 'rm -f "$t";stty $s;echo $m end' 0`,
+    `trap 'trap "" 2;rm -f "$t";stty $s;echo $m end' 0`,
     "trap exit 1 2 15",
     "stty -echo",
     "echo $m start $BASH_VERSION$ZSH_NAME${KSH_VERSION+ksh}",
