@@ -57,6 +57,10 @@ const LEAVES_PROGRAM = /\\x0[23]|^hex (?:0d )?0[23]\b/;
 const ANNOUNCES_SLEEP =
   /\b(?:enter|going|go to|start)[^\n]{0,20}(?:deep.?sleep|system off)|going to sleep/i;
 
+function echoIn(before: string): { prompt?: string; command?: string } {
+  return ECHOED.exec(before.slice(-REASON_LENGTH))?.groups ?? {};
+}
+
 function keyOf({ stage, hints }: Banner): string {
   return `${stage} ${hints}`;
 }
@@ -261,7 +265,7 @@ export class BootTracker {
   /** Whether an uptime that fell is news: not a log that a command replays, nor this boot's start. */
   #isRestart(time: number, before: string): boolean {
     if (REPLAYS_LOG.test(this.#commandAt(time))) return false;
-    const { prompt = "", command = "" } = ECHOED.exec(before.slice(-REASON_LENGTH))?.groups ?? {};
+    const { prompt = "", command = "" } = echoIn(before);
     if (/\b(?:dmesg|logread)\b/.test(command)) return false;
     // A Unix system prints much else between a command and its next start.
     if (UNIX_PROMPT.test(prompt) && !MAY_RESTART.test(command) && !this.#hadGap) return false;
@@ -282,7 +286,7 @@ export class BootTracker {
   }
 
   #isReprint(banner: Banner, time: number, before: string): boolean {
-    const echoed = ECHOED.exec(before.slice(-REASON_LENGTH))?.groups?.command;
+    const echoed = echoIn(before).command;
     if (echoed && banner.reprintedBy?.test(echoed) && (!this.#sent || this.#commandAt(time))) {
       this.#sent = { text: echoed, time, reprinted: new Set() };
     }

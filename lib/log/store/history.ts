@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { LineBatch } from "../../analysis/line.ts";
+import { countLines, type LineBatch } from "../../analysis/line.ts";
 import { formatDay } from "../../common/time.ts";
 import { requireFileAccess } from "../../config/file_access.ts";
 import { BatchWriter } from "./batch_writer.ts";
@@ -173,7 +173,7 @@ export class History {
       while (written < bytes.length) written += await file.write(bytes.subarray(written));
     } catch (error) {
       // The writer counts all of these lines as unsaved, but those that fitted can be read.
-      this.writer.unsaved -= bytes.subarray(0, written).filter((byte) => byte === 0x0a).length;
+      this.writer.unsaved -= countLines(new TextDecoder().decode(bytes.subarray(0, written)));
       segment.bytes += written;
       throw error;
     }

@@ -28,8 +28,8 @@ const LINE_FEED_MS = 2000;
 const ABANDONED_MS = 5000;
 const KEYS = /\x1b(?:\[[0-?]*[ -/]*[@-~]|O.)|\r\n|\p{Cc}|\P{Cc}+/gu;
 const ONE_KEY = /^(?:\x1b.*|[^\r\n])$/u;
-/** Besides a pager's prompts: the colon of `less`, and a boot countdown. */
-const TAKES_A_KEY = /^:$|\b(?:press|hit) any key\b/i;
+/** Besides a pager's prompts: a boot countdown. */
+const TAKES_A_KEY = /\b(?:press|hit) any key\b/i;
 /**
  * What a terminal answers by itself when a board asks for its cursor, kind or colours. Nobody typed
  * it, and each open terminal would add its own to an agent's command.
